@@ -1,0 +1,76 @@
+#include <milgrad/tensor/convolution.hpp>
+
+#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/matmul.hpp>
+
+namespace milgrad {
+namespace {
+
+/// Calls visit(position in the columns, position in the image) for each pixel of each patch, but the padding.
+template <class Visit>
+void for_each_patch_pixel(const detail::Patches p, Visit visit) {
+  for (Index tap = 0; tap < p.channels * p.kernel.height * p.kernel.width; ++tap) {
+    const Index kx = tap % p.kernel.width, ky = tap / p.kernel.width % p.kernel.height;
+    const Index channel = tap / (p.kernel.width * p.kernel.height);
+    for (Index oy = 0; oy < p.output.height; ++oy) {
+      const Index y = oy * p.stride.height + ky - p.padding.height;
+      if (y < 0 || y >= p.image.height) continue;
+      for (Index ox = 0; ox < p.output.width; ++ox) {
+        const Index x = ox * p.stride.width + kx - p.padding.width;
+        if (x < 0 || x >= p.image.width) continue;
+        visit((tap * p.output.height + oy) * p.output.width + ox,
+              (channel * p.image.height + y) * p.image.width + x);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+detail::Patches::Patches(const Shape& x, const Shape& weight, const Shape& bias, Size2d step, Size2d border)
+    : stride(step), padding(border) {
+  require(x.rank() == 4 && weight.rank() == 4 && x[1] == weight[1] && bias == Shape{weight[0]},
+          "conv2d: needs input [N, C, H, W], weight [O, C, kh, kw] and bias [O], not {}, {} and {}", x,
+          weight, bias);
+  require(std::min(stride.height, stride.width) >= 1 && std::min(padding.height, padding.width) >= 0,
+          "conv2d: the stride must be at least 1, and the padding at least 0");
+  channels = x[1];
+  image = {x[2], x[3]};
+  kernel = {weight[2], weight[3]};
+  const Size2d room(x[2] + 2 * padding.height - kernel.height, x[3] + 2 * padding.width - kernel.width);
+  require(room.height >= 0 && room.width >= 0, "conv2d: kernel {} is larger than the padded input {}", weight,
+          x);
+  output = {room.height / stride.height + 1, room.width / stride.width + 1};
+}
+
+Tensor detail::Patches::unfold(const Tensor& x, Index n) const {
+  const Tensor picture = slice(x, 0, n, n + 1).contiguous();
+  Tensor columns =
+      Tensor::zeros({channels * kernel.height * kernel.width, output.height * output.width}, x.dtype());
+  with_dtype(x.dtype(), [&]<class T>(T) {
+    const T* from = picture.data<T>();
+    T* to = columns.mutable_data<T>();
+    for_each_patch_pixel(*this, [=](Index column, Index pixel) { to[column] = from[pixel]; });
+  });
+  return columns;
+}
+
+Tensor detail::Patches::fold(const Tensor& columns) const {
+  Tensor picture = Tensor::zeros({1, channels, image.height, image.width}, columns.dtype());
+  with_dtype(columns.dtype(), [&]<class T>(T) {
+    const T* from = columns.data<T>();
+    T* to = picture.mutable_data<T>();
+    for_each_patch_pixel(*this, [=](Index column, Index pixel) { to[pixel] += from[column]; });
+  });
+  return picture;
+}
+
+Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d stride, Size2d padding) {
+  const detail::Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding);
+  const Tensor filters = reshape(weight, {weight.size(0), -1}), offsets = reshape(bias, {-1, 1});
+  std::vector<Tensor> maps;
+  for (Index n = 0; n < x.size(0); ++n) maps.push_back(matmul(filters, patches.unfold(x, n)) + offsets);
+  return reshape(concat(maps), {x.size(0), weight.size(0), patches.output.height, patches.output.width});
+}
+
+}  // namespace milgrad

@@ -1,0 +1,37 @@
+// Convolution as a matrix product: each patch of the image becomes a column, and the filters multiply them.
+#pragma once
+
+#include <milgrad/tensor/tensor.hpp>
+
+namespace milgrad {
+
+/// A height and a width. One number stands for both.
+struct Size2d {
+  Size2d(Index both) : height(both), width(both) {}
+  Size2d(Index rows, Index columns) : height(rows), width(columns) {}
+  bool operator==(const Size2d&) const = default;
+  Index height, width;
+};
+
+/// x: [N, C, H, W], weight: [O, C, kh, kw], bias: [O] -> [N, O, H', W'], with H' = (H + 2 padding - kh) /
+/// stride + 1
+Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d stride = 1,
+              Size2d padding = 0);
+
+namespace detail {
+
+/// The checked sizes of one convolution, and the moves between an image and its patches.
+struct Patches {
+  Patches(const Shape& x, const Shape& weight, const Shape& bias, Size2d step, Size2d border);
+
+  /// Image n of x -> [C kh kw, H' W']
+  Tensor unfold(const Tensor& x, Index n) const;
+  /// The reverse, [C kh kw, H' W'] -> [1, C, H, W]. Where patches overlap, they add up.
+  Tensor fold(const Tensor& columns) const;
+
+  Index channels = 0;
+  Size2d image = 0, kernel = 0, output = 0, stride, padding;
+};
+
+}  // namespace detail
+}  // namespace milgrad

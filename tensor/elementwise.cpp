@@ -1,0 +1,61 @@
+#include <milgrad/tensor/elementwise.hpp>
+
+#include <cmath>
+
+#include <milgrad/tensor/kernels/fast.hpp>
+
+namespace milgrad {
+
+Tensor operator+(const Tensor& a, const Tensor& b) { return zip(a, b, std::plus(), "add"); }
+Tensor operator-(const Tensor& a, const Tensor& b) { return zip(a, b, std::minus(), "subtract"); }
+Tensor operator*(const Tensor& a, const Tensor& b) { return zip(a, b, std::multiplies(), "multiply"); }
+Tensor operator/(const Tensor& a, const Tensor& b) { return zip(a, b, std::divides(), "divide"); }
+
+// A b that shares its storage might overlap a, so it is copied first.
+Tensor& operator+=(Tensor& a, const Tensor& b) {
+  detail::zip_into(a, a, a.is_sole_owner() || b.is_sole_owner() ? b : b.clone(), std::plus(), "add");
+  return a;
+}
+
+Tensor& operator-=(Tensor& a, const Tensor& b) { return a += -b; }
+
+Tensor exp(const Tensor& x) {
+  if (auto y = fast::activation(kernels::Activation::exp, x)) return *y;
+  return map(x, [](auto v) { return std::exp(v); });
+}
+
+Tensor log(const Tensor& x) {
+  return map(x, [](auto v) { return std::log(v); });
+}
+
+Tensor sqrt(const Tensor& x) {
+  return map(x, [](auto v) { return std::sqrt(v); });
+}
+
+Tensor pow(const Tensor& x, double exponent) {
+  return map(x, [exponent](auto v) { return std::pow(v, exponent); });
+}
+
+Tensor relu(const Tensor& x) {
+  if (auto y = fast::activation(kernels::Activation::relu, x)) return *y;
+  return map(x, [](auto v) { return v < 0 ? 0 : v; });
+}
+
+Tensor tanh(const Tensor& x) {
+  if (auto y = fast::activation(kernels::Activation::tanh, x)) return *y;
+  return map(x, [](auto v) { return std::tanh(v); });
+}
+
+Tensor sigmoid(const Tensor& x) {
+  if (auto y = fast::activation(kernels::Activation::sigmoid, x)) return *y;
+  return map(x, [](auto v) { return 1 / (1 + std::exp(-v)); });
+}
+
+bool all_finite(const Tensor& x) {
+  const Tensor flat = x.contiguous();
+  return with_dtype(x.dtype(), [&]<class T>(T) {
+    return std::all_of(flat.data<T>(), flat.data<T>() + x.count(), [](T v) { return std::isfinite(v); });
+  });
+}
+
+}  // namespace milgrad

@@ -1,0 +1,274 @@
+// The backward pass of conv_pool_forward. Only a window's winner has a gradient, and only where ReLU let it
+// through, so it visits at most a quarter of the convolution's outputs:
+//     dweight[filter] += g patch(winner),    dpatch(winner) += g weight[filter]
+// Both are sums of scaled rows, once a patch is contiguous. So the image is cut into strips as wide as the
+// kernel, one for each output column, with the channels last: strip[column][y][kx][channel].
+#include <bit>
+#include <numeric>
+
+#include <milgrad/tensor/kernels/buffer.hpp>
+#include <milgrad/tensor/kernels/simd.hpp>
+#include <milgrad/tensor/kernels/threads.hpp>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/conv_pool_backward.cpp"
+#include <hwy/foreach_target.h>  // includes this file again for each instruction set
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace milgrad::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+namespace {
+
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+constexpr Floats floats;
+constexpr Index lanes = hn::MaxLanes(floats);
+
+struct Term {
+  float scale;
+  std::int32_t offset;
+};
+
+/// out += sum of scale * rows[offset...], over `vectors` vectors that stay in registers.
+template <int vectors>
+HWY_INLINE void add_terms(const Term* terms, Index count, const float* rows, float* out) {
+  constexpr int chains = vectors <= 2 ? 2 : 1;  // a short row alone would wait on each addition
+  Vector sums[chains][vectors];
+#pragma GCC unroll 16
+  for (int v = 0; v < vectors; ++v)
+    sums[chains - 1][v] = hn::Zero(floats), sums[0][v] = hn::LoadU(floats, out + v * lanes);
+  Index t = 0;
+  do {
+#pragma GCC unroll 2
+    for (int c = 0; c < chains; ++c) {
+      const Vector scale = hn::Set(floats, terms[t + c].scale);
+      const float* row = rows + terms[t + c].offset;
+#pragma GCC unroll 16
+      for (int v = 0; v < vectors; ++v)
+        sums[c][v] = hn::MulAdd(scale, hn::LoadU(floats, row + v * lanes), sums[c][v]);
+    }
+  } while ((t += chains) < count);
+#pragma GCC unroll 16
+  for (int v = 0; v < vectors; ++v)
+    hn::StoreU(chains == 2 ? hn::Add(sums[0][v], sums[chains - 1][v]) : sums[0][v], floats, out + v * lanes);
+}
+
+/// The same for any `length` that is a multiple of the lanes. `terms` needs room for one more.
+void add_rows(Term* terms, Index count, const float* rows, float* out, Index length) {
+  if (count == 0) return;
+  terms[count] = {0, terms[0].offset};
+  constexpr int most = lanes == 16 ? 16 : 12;
+  Index done = 0;
+  for (; length - done >= most * lanes; done += most * lanes)
+    add_terms<most>(terms, count, rows + done, out + done);
+  for (; length - done >= 4 * lanes; done += 4 * lanes) add_terms<4>(terms, count, rows + done, out + done);
+  for (; length - done >= 2 * lanes; done += 2 * lanes) add_terms<2>(terms, count, rows + done, out + done);
+  if (done < length) add_terms<1>(terms, count, rows + done, out + done);
+}
+
+/// One thread's scratch space, and its work on one image at a time.
+class ImageGradients {
+ public:
+  ImageGradients(const ConvPool& s, Index row_length)
+      : s_(s),
+        row_length_(row_length),
+        cells_(s.cells()),
+        height_(s.height + 2 * s.pad_height),
+        width_(s.width + 2 * s.pad_width),
+        strip_width_(s.kernel_width * s.channels),
+        strips_count_(2 * s.pooled_width() * height_ * strip_width_ + 2 * row_length),
+        pixels_count_(height_ * width_ * s.channels + lanes),
+        strips_(strips_count_),
+        pixels_(pixels_count_),
+        dpixels_(pixels_count_),
+        scales_(s.filters * cells_),
+        corners_(cells_),
+        offsets_(cells_),
+        terms_(std::max(cells_ + 1, 4 * (s.filters + 1))) {
+    std::fill_n(pixels_.data(), pixels_count_, 0.0F);
+    std::fill_n(strips_.data(), strips_count_, 0.0F);
+    for (Index cell = 0; cell < cells_; ++cell) {
+      corners_[cell] = patch_at(cell / s.pooled_width() * 2, cell % s.pooled_width() * 2);
+    }
+  }
+
+  /// The gradient of each winner: dy, where ReLU let it through.
+  void set_gradients(const float* y, const float* dy, const std::uint8_t* winners) {
+    float* scales = scales_.data();
+    for (Index i = 0, count = s_.filters * cells_; i < count; ++i) {
+      const float gradient = dy[i];
+      scales[i] = y[i] <= 0 ? 0 : gradient;
+    }
+    winners_ = winners;
+  }
+
+  /// dweight is [filters, row_length], with the channels last.
+  void add_to_weights(const float* image, float* dweight, float* dbias) {
+    cut_into_strips(image);
+    const std::int32_t down = patch_at(1, 0), across = patch_at(0, 1), *corners = corners_.data();
+    std::int32_t* offsets = offsets_.data();
+    Term* terms = terms_.data();
+    const Index cells = cells_;
+    for (Index f = 0; f < s_.filters; ++f) {
+      const float* scales = scales_.data() + f * cells;
+      const std::uint8_t* winners = winners_ + f * cells;
+      for (Index i = 0; i < cells; ++i)
+        offsets[i] = corners[i] + (winners[i] >> 1) * down + (winners[i] & 1) * across;
+      Index count = 0;
+      for (Index i = 0; i < cells; ++i) {
+        terms[count] = {scales[i], offsets[i]};
+        count += is_nonzero(scales[i]);
+      }
+      add_rows(terms, count, strips_.data(), dweight + f * row_length_, row_length_);
+      dbias[f] += total(scales, cells);
+    }
+  }
+
+  /// weight is [filters, row_length], with the channels last.
+  void write_input_gradient(const float* weight, float* dimage) {
+    std::fill_n(strips_.data(), strips_count_, 0.0F);
+    const Index filters = s_.filters, cells = cells_;
+    const float* scales = scales_.data();
+    for (Index cell = 0; cell < cells; ++cell) {
+      Term* ends[4];  // a list of filters for each of the window's four outputs
+      for (Index i = 0; i < 4; ++i) ends[i] = terms_.data() + i * (filters + 1);
+      for (Index f = 0; f < filters; ++f) {
+        Term*& end = ends[winners_[f * cells + cell]];
+        *end = {scales[f * cells + cell], std::int32_t(f * row_length_)};
+        end += is_nonzero(scales[f * cells + cell]);
+      }
+      for (Index i = 0; i < 4; ++i) {
+        Term* terms = terms_.data() + i * (filters + 1);
+        add_rows(terms, ends[i] - terms, weight, strips_.data() + corners_[cell] + patch_at(i / 2, i % 2),
+                 row_length_);
+      }
+    }
+    join_strips(dimage);
+  }
+
+ private:
+  std::int32_t patch_at(Index y, Index column) const {
+    return std::int32_t((column * height_ + y) * strip_width_);
+  }
+  Index pixel_at(Index y, Index x) const { return (y * width_ + x) * s_.channels; }
+  static HWY_INLINE Index is_nonzero(float value) { return std::bit_cast<std::uint32_t>(value) << 1 != 0; }
+
+  static HWY_INLINE float total(const float* values, Index count) {
+    Vector sums = hn::Zero(floats);
+    Index i = 0;
+    for (; i + lanes <= count; i += lanes) sums = hn::Add(sums, hn::LoadU(floats, values + i));
+    return std::accumulate(values + i, values + count, hn::GetLane(hn::SumOfLanes(floats, sums)));
+  }
+
+  void cut_into_strips(const float* image) {
+    const Index channels = s_.channels, width = s_.width, strip_width = strip_width_;
+    for (Index c = 0; c < channels; ++c) {
+      for (Index y = 0; y < s_.height; ++y, image += width) {
+        float* to = pixels_.data() + pixel_at(y + s_.pad_height, s_.pad_width) + c;
+        for (Index x = 0; x < width; ++x) to[x * channels] = image[x];
+      }
+    }
+    float* to = strips_.data();  // in rising order: what a copy writes past its row, the next overwrites
+    for (Index column = 0, columns = 2 * s_.pooled_width(); column < columns; ++column) {
+      const float* from = pixels_.data() + pixel_at(0, column);
+      for (Index y = height_, step = pixel_at(1, 0); y > 0; --y, to += strip_width, from += step) {
+        for (Index i = 0; i < strip_width; i += lanes)
+          hn::StoreU(hn::LoadU(floats, from + i), floats, to + i);
+      }
+    }
+  }
+
+  void join_strips(float* dimage) {
+    std::fill_n(dpixels_.data(), pixels_count_, 0.0F);
+    const Index channels = s_.channels, width = s_.width, strip_width = strip_width_;
+    const float* from = strips_.data();
+    for (Index column = 0, columns = 2 * s_.pooled_width(); column < columns; ++column) {
+      float* to = dpixels_.data() + pixel_at(0, column);
+      for (Index y = height_, step = pixel_at(1, 0); y > 0; --y, from += strip_width, to += step) {
+        for (Index i = 0; i < strip_width; i += lanes) {
+          const Vector part = hn::IfThenElseZero(hn::FirstN(floats, std::min(lanes, strip_width - i)),
+                                                 hn::LoadU(floats, from + i));
+          hn::StoreU(hn::Add(hn::LoadU(floats, to + i), part), floats, to + i);
+        }
+      }
+    }
+    for (Index c = 0; c < channels; ++c) {
+      for (Index y = 0; y < s_.height; ++y, dimage += width) {
+        const float* row = dpixels_.data() + pixel_at(y + s_.pad_height, s_.pad_width) + c;
+        for (Index x = 0; x < width; ++x) dimage[x] = row[x * channels];
+      }
+    }
+  }
+
+  ConvPool s_;
+  Index row_length_, cells_, height_, width_, strip_width_, strips_count_,
+      pixels_count_;  // sizes with the padding
+  Buffer<float> strips_, pixels_, dpixels_, scales_;
+  Buffer<std::int32_t> corners_, offsets_;
+  Buffer<Term> terms_;
+  const std::uint8_t* winners_ = nullptr;
+};
+
+}  // namespace
+
+/// Images [begin, end). `sums` gets their dweight as [filters, row_length], channels last, and then their
+/// dbias.
+void backward_images(const ConvPool& s, const ConvPoolBackward& data, Index row_length, float* sums,
+                     Index begin, Index end) {
+  note_target(HWY_TARGET);
+  const Index area = s.kernel_height * s.kernel_width, image_size = s.channels * s.height * s.width;
+  const Buffer<float> weight(s.filters * row_length);
+  for (Index f = 0; data.dx != nullptr && f < s.filters; ++f) {
+    float* row = weight.data() + f * row_length;
+    const float* filter = data.weight + f * s.taps();
+    for (Index i = 0; i < area; ++i) {
+      for (Index c = 0; c < s.channels; ++c) row[i * s.channels + c] = filter[c * area + i];
+    }
+    std::fill(row + s.taps(), row + row_length, 0.0F);
+  }
+  std::fill_n(sums, s.filters * (row_length + 1), 0.0F);
+  ImageGradients gradients(s, row_length);
+  for (Index n = begin; n < end; ++n) {
+    const Index first = n * s.filters * s.cells();
+    gradients.set_gradients(data.y + first, data.dy + first, data.winners + first);
+    gradients.add_to_weights(data.x + n * image_size, sums, sums + s.filters * row_length);
+    if (data.dx != nullptr) gradients.write_input_gradient(weight.data(), data.dx + n * image_size);
+  }
+}
+
+}  // namespace milgrad::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace milgrad::kernels {
+
+HWY_EXPORT(backward_images);
+
+void conv_pool_backward(const ConvPool& s, const ConvPoolBackward& data) {
+  const Index row_length = (s.taps() + 15) / 16 * 16, area = s.kernel_height * s.kernel_width;
+  const Index pieces = std::min(available_threads(), s.images), stride = s.filters * (row_length + 16);
+  const Buffer<float> sums(pieces * stride);
+  run_pieces(pieces, [&](Index i) {
+    HWY_DYNAMIC_DISPATCH(backward_images)
+    (s, data, row_length, &sums[i * stride], s.images * i / pieces, s.images * (i + 1) / pieces);
+  });
+  // The pieces' sums are added in a fixed order, and go back to the weight's own layout.
+  parallel_for(s.filters, 1 + smallest_shared / row_length, [&](Index begin, Index end) {
+    for (Index f = begin; f < end; ++f) {
+      float *row = &sums[f * row_length], *dweight = data.dweight + f * s.taps();
+      data.dbias[f] = sums[s.filters * row_length + f];
+      for (Index piece = 1; piece < pieces; ++piece) {
+        std::transform(row, row + s.taps(), row + piece * stride, row, std::plus());
+        data.dbias[f] += sums[piece * stride + s.filters * row_length + f];
+      }
+      for (Index c = 0; c < s.channels; ++c) {
+        for (Index i = 0; i < area; ++i) dweight[c * area + i] = row[i * s.channels + c];
+      }
+    }
+  });
+}
+
+}  // namespace milgrad::kernels
+#endif

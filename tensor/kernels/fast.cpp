@@ -1,0 +1,64 @@
+#include <milgrad/tensor/kernels/fast.hpp>
+
+#include <milgrad/tensor/runtime.hpp>
+
+namespace milgrad::fast {
+namespace {
+
+bool enabled_for(const Tensor& x) { return x.dtype() == DType::float32 && !reference_kernels(); }
+
+}  // namespace
+
+std::optional<Tensor> activation(kernels::Activation function, const Tensor& x) {
+  if (!enabled_for(x) || !x.is_contiguous()) return std::nullopt;
+  Tensor y = Tensor::empty(x.shape());
+  kernels::activate(function, x.data<float>(), y.mutable_data<float>(), x.count());
+  return y;
+}
+
+bool adam(const kernels::AdamStep& step, Tensor& w, const Tensor& g, Tensor& m, Tensor& v) {
+  for (const Tensor* x : std::array<const Tensor*, 4>{&w, &g, &m, &v}) {
+    if (!enabled_for(*x) || !x->is_contiguous() || x->shape() != w.shape()) return false;
+  }
+  kernels::adam(step, w.mutable_data<float>(), g.data<float>(), m.mutable_data<float>(),
+                v.mutable_data<float>(), w.count());
+  return true;
+}
+
+std::optional<ConvReluPool> ConvReluPool::forward(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                                                  Size2d padding) {
+  const detail::Patches p(x.shape(), weight.shape(), bias.shape(), 1, padding);
+  const Index scratch =
+      p.channels * (p.kernel.width + 1) * (p.output.height + p.kernel.height + 2) * (p.output.width + 1);
+  const bool fits_32_bit_offsets = std::max(scratch, 16 * weight.count()) < Index{1} << 30;
+  if (!enabled_for(x) || p.output.height < 2 || p.output.width < 2 || !fits_32_bit_offsets)
+    return std::nullopt;
+
+  ConvReluPool op;
+  op.shape_ = {x.size(0),       p.channels,     p.image.height, p.image.width, weight.size(0),
+               p.kernel.height, p.kernel.width, padding.height, padding.width};
+  op.x_ = x.contiguous();
+  op.weight_ = weight.contiguous();
+  op.y_ = Tensor::empty({x.size(0), weight.size(0), op.shape_.pooled_height(), op.shape_.pooled_width()});
+  op.winners_ = std::make_shared<kernels::Buffer<std::uint8_t>>(op.y_.count());
+  kernels::conv_pool_forward(op.shape_, op.x_.data<float>(), op.weight_.data<float>(),
+                             bias.contiguous().data<float>(), op.y_.mutable_data<float>(),
+                             op.winners_->data());
+  return op;
+}
+
+std::array<Tensor, 3> ConvReluPool::backward(const Tensor& dy, bool wants_dx) const {
+  Tensor dx = wants_dx ? Tensor::empty(x_.shape()) : Tensor();
+  Tensor dweight = Tensor::empty(weight_.shape()), dbias = Tensor::empty({shape_.filters});
+  kernels::conv_pool_backward(shape_, {.x = x_.data<float>(),
+                                       .weight = weight_.data<float>(),
+                                       .y = y_.data<float>(),
+                                       .dy = dy.contiguous().data<float>(),
+                                       .winners = winners_->data(),
+                                       .dx = wants_dx ? dx.mutable_data<float>() : nullptr,
+                                       .dweight = dweight.mutable_data<float>(),
+                                       .dbias = dbias.mutable_data<float>()});
+  return {dx, dweight, dbias};
+}
+
+}  // namespace milgrad::fast

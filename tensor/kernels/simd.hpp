@@ -1,0 +1,45 @@
+// The Highway kernels. Each is compiled once for every instruction set, and one is chosen at run time.
+#pragma once
+
+#include <milgrad/tensor/shape.hpp>
+
+namespace milgrad::kernels {
+
+enum class Activation { relu, tanh, sigmoid, exp };
+void activate(Activation function, const float* x, float* y, Index count);
+
+/// g += l2 w;  m = beta1 m + (1 - beta1) g;  v = beta2 v + (1 - beta2) g^2;  w = shrink w - rate m / (sqrt(v)
+/// + epsilon)
+struct AdamStep {
+  double l2, beta1, beta2, shrink, rate, epsilon;
+};
+void adam(const AdamStep& step, float* w, const float* g, float* m, float* v, Index count);
+
+/// A convolution of stride 1, then ReLU, then a 2x2 max pool.
+struct ConvPool {
+  Index images, channels, height, width;
+  Index filters, kernel_height, kernel_width, pad_height, pad_width;
+
+  Index pooled_height() const { return (height + 2 * pad_height - kernel_height + 1) / 2; }
+  Index pooled_width() const { return (width + 2 * pad_width - kernel_width + 1) / 2; }
+  Index cells() const { return pooled_height() * pooled_width(); }
+  Index taps() const { return channels * kernel_height * kernel_width; }
+};
+
+/// `winners` has y's shape, and tells which output of each 2x2 window won: 2 row + column.
+void conv_pool_forward(const ConvPool& shape, const float* x, const float* weight, const float* bias,
+                       float* y, std::uint8_t* winners);
+
+struct ConvPoolBackward {
+  const float *x, *weight, *y, *dy;
+  const std::uint8_t* winners;
+  float *dx, *dweight, *dbias;  // dx may be null
+};
+void conv_pool_backward(const ConvPool& shape, const ConvPoolBackward& data);
+
+/// Each kernel notes its Highway target, so that a test can show which code really ran on this thread.
+void note_target(std::int64_t target);
+/// The instruction set of the last kernel since the last call; empty if none ran.
+std::string take_noted_target();
+
+}  // namespace milgrad::kernels

@@ -1,0 +1,60 @@
+#include <milgrad/tensor/random.hpp>
+
+#include <cmath>
+
+#include <milgrad/tensor/kernels/threads.hpp>
+
+namespace milgrad {
+
+/// Marsaglia's polar method.
+double Random::normal(double mean, double deviation) {
+  while (true) {
+    const double u = uniform(-1, 1), v = uniform(-1, 1), s = u * u + v * v;
+    if (s > 0 && s < 1) return mean + deviation * u * std::sqrt(-2 * std::log(s) / s);
+  }
+}
+
+Index Random::below(Index count) {
+  require(count >= 1, "below: there is nothing to draw from");
+  return Index(bits() % std::uint64_t(count));  // the bias is at most count / 2^64
+}
+
+Random& generator() {
+  thread_local Random random;
+  return random;
+}
+
+/// Each draw of 64 bits gives two numbers of 24 bits, which a float holds exactly.
+Tensor uniform(const Shape& shape, double low, double high, DType dtype) {
+  Tensor result = Tensor::empty(shape, dtype);
+  const Index count = shape.count(), pairs = count / 2;
+  Random& random = generator();
+  with_dtype(dtype, [&]<class T>(T) {
+    T* values = result.mutable_data<T>();
+    const auto scaled = [start = T(low), step = T((high - low) * 0x1p-24)](std::uint64_t bits) {
+      return start + step * T(std::int32_t(bits & 0xffffff));
+    };
+    kernels::parallel_for(pairs, 1 << 13, [=](Index begin, Index end) {
+      Random own = random;
+      own.skip(begin);
+      for (Index i = begin; i < end; ++i) {
+        const std::uint64_t bits = own.bits();
+        values[2 * i] = scaled(bits >> 40);
+        values[2 * i + 1] = scaled(bits);
+      }
+    });
+    random.skip(pairs);
+    if (count % 2 == 1) values[count - 1] = scaled(random.bits());
+  });
+  return result;
+}
+
+Tensor randn(const Shape& shape, DType dtype) {
+  Tensor result = Tensor::empty(shape, dtype);
+  with_dtype(dtype, [&]<class T>(T) {
+    std::generate_n(result.mutable_data<T>(), shape.count(), [] { return T(generator().normal()); });
+  });
+  return result;
+}
+
+}  // namespace milgrad

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <utility>
+
+#include <milgrad/tensor/tensor.hpp>
+
+namespace milgrad {
+
+/// SplitMix64, with its own distributions: those of <random> differ between standard libraries.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed = 0) : state_(seed) {}
+  /// One of many independent generators for a seed: one for each epoch, say.
+  Random(std::uint64_t seed, std::uint64_t stream) : state_(Random(Random(seed).bits() ^ stream).bits()) {}
+
+  std::uint64_t bits() {
+    std::uint64_t z = state_ += increment;
+    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
+    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
+    return z ^ (z >> 31);
+  }
+  /// Jumps over `draws` calls of `bits`, so that threads can fill parts of one tensor.
+  void skip(Index draws) { state_ += std::uint64_t(draws) * increment; }
+  /// In [low, high).
+  double uniform(double low = 0, double high = 1) {
+    return low + (high - low) * double(bits() >> 11) * 0x1p-53;
+  }
+  double normal(double mean = 0, double deviation = 1);
+  /// One of 0, ..., count - 1.
+  Index below(Index count);
+
+  template <class T>
+  void shuffle(std::vector<T>& items) {
+    for (Index i = std::ssize(items) - 1; i > 0; --i) std::swap(items[i], items[below(i + 1)]);
+  }
+
+ private:
+  static constexpr std::uint64_t increment = 0x9e3779b97f4a7c15;
+  std::uint64_t state_;
+};
+
+/// This thread's generator, which initial weights, dropout and the functions below draw from.
+Random& generator();
+inline void manual_seed(std::uint64_t seed) { generator() = Random(seed); }
+
+Tensor uniform(const Shape& shape, double low = 0, double high = 1, DType dtype = DType::float32);
+Tensor randn(const Shape& shape, DType dtype = DType::float32);
+
+namespace detail {
+
+/// Lets this thread draw from `replacement` for a while, then puts its own generator back.
+class UseGenerator {
+ public:
+  explicit UseGenerator(Random replacement) : saved_(std::exchange(generator(), replacement)) {}
+  ~UseGenerator() { generator() = saved_; }
+  UseGenerator(const UseGenerator&) = delete;
+  UseGenerator& operator=(const UseGenerator&) = delete;
+
+ private:
+  Random saved_;
+};
+
+}  // namespace detail
+}  // namespace milgrad

@@ -1,0 +1,28 @@
+// How the process computes: on how many threads, and with which kernels. Set these before work starts.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace milgrad {
+
+/// 0, the default, stands for all the cores that the process may use.
+void set_threads(int count);
+int threads();
+
+/// Runs the plain definition of every op, and no hand-written kernel. Products stay on BLAS.
+void set_reference_kernels(bool on);
+bool reference_kernels();
+
+/// The instruction sets that both this build and this CPU have. The first is the best, and the default.
+std::vector<std::string> instruction_sets();
+void set_instruction_set(const std::string& name);
+/// The instruction set in use, or "reference".
+std::string kernels_name();
+
+/// The kernel that OpenBLAS picked, such as "Haswell".
+std::string blas_kernel();
+/// What to do if that kernel is far below the CPU's; empty if it is not.
+std::string blas_advice();
+
+}  // namespace milgrad

@@ -1,0 +1,37 @@
+// Pooling over windows of an image. Fixed and adaptive pooling differ only in where the windows lie.
+#pragma once
+
+#include <milgrad/tensor/convolution.hpp>
+
+namespace milgrad::detail {
+
+class Windows {
+ public:
+  static Windows fixed(const Shape& input, Size2d size, Size2d stride);
+  /// As many windows as `output` asks for, which together cover the image.
+  static Windows adaptive(const Shape& input, Size2d output);
+
+  /// [N, C, H, W] -> [N, C, H', W']
+  Tensor average(const Tensor& x) const;
+  /// The reverse: each window's value is shared evenly among its pixels.
+  Tensor spread(const Tensor& dy) const;
+
+  /// [N, C, H, W] -> [N, C, H', W']. `winners` gets the position in x of each first maximum.
+  Tensor max(const Tensor& x, std::vector<Index>& winners) const;
+  /// The reverse: each window's value goes to its winner.
+  Tensor route(const Tensor& dy, const std::vector<Index>& winners) const;
+
+ private:
+  struct Range {
+    Index begin, end;
+  };
+  explicit Windows(const Shape& input);
+  Shape output_shape() const;
+  template <class Visit>
+  void for_each_pixel(Visit visit) const;
+
+  Shape input_;
+  std::vector<Range> rows_, columns_;
+};
+
+}  // namespace milgrad::detail

@@ -1,0 +1,54 @@
+// Ways to see what a graph does. All of them cover users' own ops too.
+#pragma once
+
+#include <chrono>
+
+#include <milgrad/autograd/variable.hpp>
+
+namespace milgrad {
+
+/// The graph behind `root` as Graphviz DOT, with op names and shapes. Call it before backward, which frees
+/// the graph. `names`, such as a module's `named_parameters()`, label the leaves.
+std::string to_dot(const Variable& root, const NamedVariables& names = {});
+
+/// In its scope, on this thread, the first op that makes a NaN or an infinity throws an Error with its name.
+class DetectAnomalies {
+ public:
+  DetectAnomalies();
+  ~DetectAnomalies();
+  DetectAnomalies(const DetectAnomalies&) = delete;
+  DetectAnomalies& operator=(const DetectAnomalies&) = delete;
+};
+
+/// In its scope, on this thread, times every op. It is a lap timer: an op is charged with the time since the
+/// one before it, so the rows add up to the whole.
+class Profiler {
+ public:
+  Profiler();
+  ~Profiler();
+  Profiler(const Profiler&) = delete;
+  Profiler& operator=(const Profiler&) = delete;
+
+  /// Charges the time since the last op to `name`, for work that is no op. Does nothing without a Profiler.
+  static void lap(const std::string& name, bool backward = false);
+  /// A row for each op, the slowest first.
+  std::string table() const;
+
+ private:
+  struct Row {
+    Index calls = 0;
+    double forward = 0, backward = 0;  // milliseconds
+  };
+  std::map<std::string, Row> rows_;
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  Profiler* outer_;
+};
+
+namespace detail {
+
+void after_forward(const std::string& op, const Tensor& value, const std::vector<Variable>& inputs);
+void check_gradient(const std::string& op, std::size_t input, const Tensor& gradient);
+inline void after_backward(const std::string& op) { Profiler::lap(op, true); }
+
+}  // namespace detail
+}  // namespace milgrad

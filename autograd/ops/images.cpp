@@ -1,0 +1,78 @@
+#include <milgrad/autograd/ops/images.hpp>
+
+#include <milgrad/autograd/ops/pointwise.hpp>
+#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/kernels/fast.hpp>
+#include <milgrad/tensor/matmul.hpp>
+#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/tensor/windows.hpp>
+
+namespace milgrad {
+namespace {
+
+using detail::Windows;
+
+/// dx = dy at each window's first maximum
+Variable max_pool(const char* name, const Variable& x, const Windows& windows) {
+  std::vector<Index> winners;
+  const Tensor y = windows.max(x.value(), winners);
+  return make_op(name, y, {x}, [windows, winners = std::move(winners)](const Tensor& dy, InputGrads& grads) {
+    grads.add(0, windows.route(dy, winners));
+  });
+}
+
+/// dx = dy / the window's area
+Variable avg_pool(const char* name, const Variable& x, const Windows& windows) {
+  return make_op(name, windows.average(x.value()), {x},
+                 [windows](const Tensor& dy, InputGrads& grads) { grads.add(0, windows.spread(dy)); });
+}
+
+}  // namespace
+
+/// For each image, y = filters unfold(x) + bias. So dx = fold(filters' dy), and dfilters = dy unfold(x)'.
+Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride,
+                Size2d padding) {
+  const detail::Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding);
+  const Tensor y = conv2d(x.value(), weight.value(), bias.value(), stride, padding);
+  return make_op("conv2d", y, {x, weight, bias},
+                 [patches, x = x.value(), w = weight.value()](const Tensor& dy, InputGrads& grads) {
+                   const Tensor filters = reshape(w, {w.size(0), -1});
+                   std::vector<Tensor> dx;
+                   for (Index n = 0; n < x.size(0); ++n) {
+                     const Tensor dmaps = reshape(slice(dy, 0, n, n + 1), {w.size(0), -1});
+                     if (grads.wants(0)) dx.push_back(patches.fold(matmul(transpose(filters), dmaps)));
+                     if (grads.wants(1))
+                       grads.add(1, reshape(matmul(dmaps, transpose(patches.unfold(x, n))), w.shape()));
+                   }
+                   if (grads.wants(0)) grads.add(0, concat(dx));
+                   if (grads.wants(2)) grads.add(2, sum(sum(dy, 0), {1, 2}));
+                 });
+}
+
+Variable max_pool2d(const Variable& x, Size2d size, Size2d stride) {
+  return max_pool("max_pool2d", x, Windows::fixed(x.shape(), size, stride));
+}
+
+Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride) {
+  return avg_pool("avg_pool2d", x, Windows::fixed(x.shape(), size, stride));
+}
+
+Variable adaptive_max_pool2d(const Variable& x, Size2d output) {
+  return max_pool("adaptive_max_pool2d", x, Windows::adaptive(x.shape(), output));
+}
+
+Variable adaptive_avg_pool2d(const Variable& x, Size2d output) {
+  return avg_pool("adaptive_avg_pool2d", x, Windows::adaptive(x.shape(), output));
+}
+
+Variable conv_relu_pool(const Variable& x, const Variable& weight, const Variable& bias, Size2d padding) {
+  const auto fused = fast::ConvReluPool::forward(x.value(), weight.value(), bias.value(), padding);
+  if (!fused) return max_pool2d(relu(conv2d(x, weight, bias, 1, padding)), 2);
+  return make_op("conv_relu_pool", fused->output(), {x, weight, bias},
+                 [op = *fused](const Tensor& dy, InputGrads& grads) {
+                   const std::array<Tensor, 3> gradients = op.backward(dy, grads.wants(0));
+                   for (std::size_t i = 0; i < 3; ++i) grads.add(i, gradients[i]);
+                 });
+}
+
+}  // namespace milgrad

@@ -1,0 +1,24 @@
+// Ops on images, which are [N, C, H, W].
+#pragma once
+
+#include <milgrad/autograd/variable.hpp>
+#include <milgrad/tensor/convolution.hpp>
+
+namespace milgrad {
+
+/// weight: [O, C, kh, kw], bias: [O] -> [N, O, H', W']
+Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride = 1,
+                Size2d padding = 0);
+
+Variable max_pool2d(const Variable& x, Size2d size, Size2d stride);
+Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride);
+inline Variable max_pool2d(const Variable& x, Size2d size) { return max_pool2d(x, size, size); }
+inline Variable avg_pool2d(const Variable& x, Size2d size) { return avg_pool2d(x, size, size); }
+Variable adaptive_max_pool2d(const Variable& x, Size2d output);
+Variable adaptive_avg_pool2d(const Variable& x, Size2d output);
+
+/// max_pool2d(relu(conv2d(x, weight, bias, 1, padding)), 2), several times faster. Sequential uses it by
+/// itself.
+Variable conv_relu_pool(const Variable& x, const Variable& weight, const Variable& bias, Size2d padding = 0);
+
+}  // namespace milgrad

@@ -1,0 +1,54 @@
+#include <milgrad/autograd/ops/losses.hpp>
+
+#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/reduce.hpp>
+
+namespace milgrad {
+namespace {
+
+/// Each row's share of the loss, [rows, 1].
+Tensor row_shares(const char* op, const Tensor& logits, Index classes, const std::vector<int>& labels,
+                  std::vector<double> weights) {
+  const Index rows = std::ssize(labels);
+  require(logits.size(0) == rows, "{}: {} labels for logits {}", op, rows, logits.shape());
+  for (const int label : labels)
+    require(label >= 0 && label < classes, "{}: label {} is not in [0, {})", op, label, classes);
+  if (weights.empty()) weights.assign(rows, 1);
+  require(std::ssize(weights) == rows, "{}: {} weights for {} labels", op, weights.size(), rows);
+  for (double& weight : weights) weight /= double(rows);
+  return Tensor::from({rows, 1}, weights, logits.dtype());
+}
+
+}  // namespace
+
+/// With sign = +1 for label 0 and -1 for label 1:  loss = softplus(sign x),  dx = sign sigmoid(sign x)
+Variable binary_cross_entropy(const Variable& logits, const std::vector<int>& labels,
+                              const std::vector<double>& weights) {
+  const Tensor x = reshape(logits.value(), {-1, 1});
+  const Tensor shares = row_shares("binary_cross_entropy", x, 2, labels, weights);
+  const Tensor sign = 1 - 2 * Tensor::from(x.shape(), {labels.begin(), labels.end()}, x.dtype());
+  const Tensor wrongness = sign * x;
+  const Tensor losses =
+      map(wrongness, [](auto v) { return (v < 0 ? 0 : v) + std::log1p(std::exp(-std::abs(v))); });
+  return make_op("binary_cross_entropy", sum(losses * shares), {logits},
+                 [=, shape = logits.shape()](const Tensor& dy, InputGrads& grads) {
+                   grads.add(0, reshape(dy * shares * sign * sigmoid(wrongness), shape));
+                 });
+}
+
+/// loss = -log_softmax(x)[label],  dx = softmax(x) - one_hot(label)
+Variable cross_entropy(const Variable& logits, const std::vector<int>& labels,
+                       const std::vector<double>& weights) {
+  const Tensor& x = logits.value();
+  require(x.rank() == 2, "cross_entropy: needs logits [rows, classes], not {}", x.shape());
+  const Tensor shares = row_shares("cross_entropy", x, x.size(1), labels, weights);
+  std::vector<double> hot(x.count());
+  for (Index row = 0; row < x.size(0); ++row) hot[row * x.size(1) + labels[row]] = 1;
+  const Tensor one_hot = Tensor::from(x.shape(), hot, x.dtype()), log_p = log_softmax(x, 1);
+  const Tensor losses = zip(log_p, one_hot, [](auto v, auto is_label) { return is_label != 0 ? -v : 0; });
+  return make_op("cross_entropy", sum(losses * shares), {logits}, [=](const Tensor& dy, InputGrads& grads) {
+    grads.add(0, dy * shares * (exp(log_p) - one_hot));
+  });
+}
+
+}  // namespace milgrad

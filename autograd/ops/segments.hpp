@@ -1,0 +1,41 @@
+// A batch of ragged bags is one packed tensor, [instances, ...], cut into segments. There is no padding.
+#pragma once
+
+#include <milgrad/autograd/variable.hpp>
+
+namespace milgrad {
+
+class Segments {
+ public:
+  /// Segment i is the next sizes[i] rows.
+  explicit Segments(const std::vector<Index>& sizes);
+  static Segments single(Index rows) { return Segments(std::vector<Index>{rows}); }
+
+  Index count() const { return std::ssize(offsets_) - 1; }
+  /// The rows of x in segment i, as a view.
+  Tensor rows(const Tensor& x, Index i) const;
+  /// [segments, 1]
+  Tensor sizes(DType dtype = DType::float32) const;
+
+ private:
+  std::vector<Index> offsets_ = {0};
+};
+
+/// [instances, ...] -> [segments, ...]
+Variable segment_sum(const Variable& x, const Segments& segments);
+Variable segment_max(const Variable& x, const Segments& segments);
+Variable segment_logsumexp(const Variable& x, const Segments& segments);
+
+/// A softmax along the rows of each segment. The shape stays.
+Variable segment_softmax(const Variable& x, const Segments& segments);
+
+/// a' h for each segment.  a: [instances, B], h: [instances, D] -> [segments, B D]
+Variable segment_weighted_sum(const Variable& a, const Variable& h, const Segments& segments);
+
+namespace detail {
+
+/// Joins f(0), f(1), ..., one for each segment, along the first axis.
+Tensor join_segments(const Segments& segments, const std::function<Tensor(Index)>& f);
+
+}  // namespace detail
+}  // namespace milgrad

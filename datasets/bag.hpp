@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+
+#include <milgrad/tensor/tensor.hpp>
+
+namespace milgrad {
+
+/// Instances with one label. They are read on demand, so a bag may live in memory, in a file, or be made up
+/// anew.
+struct Bag {
+  static constexpr int unlabelled = -1;
+
+  Bag() = default;
+  /// A bag in memory.  instances: [K, ...]
+  Bag(std::string name, const Tensor& instances, int class_index);
+
+  Index size() const { return shape[0]; }
+  Shape instance_shape() const { return shape.without(0); }
+  Tensor instances() const { return read(0, size()); }
+
+  std::string id;
+  /// An index into the dataset's classes. Of two classes, 1 is the positive one.
+  int label = unlabelled;
+  /// The patient. Bags of one group always stay on the same side of a split. Empty for a bag on its own.
+  std::string group;
+  /// [K, features] or [K, channels, height, width]
+  Shape shape;
+  /// Instances [begin, end). It may be called from several threads at once.
+  std::function<Tensor(Index begin, Index end)> read;
+
+  // What is known of each instance, if anything. Training uses none of it.
+  Tensor coordinates;  // [K, 2]
+  std::vector<std::string> instance_names;
+};
+
+using Bags = std::vector<Bag>;
+
+struct Dataset {
+  Bags bags;
+  std::vector<std::string> classes = {"0", "1"};
+  /// A table's feature columns; empty where the features have no names.
+  std::vector<std::string> feature_names = {};
+};
+
+std::vector<int> labels_of(const Bags& bags);
+
+namespace detail {
+
+/// Calls visit(instances) on the whole bag, some megabytes at a time.
+void for_each_chunk(const Bag& bag, const std::function<void(const Tensor&)>& visit);
+
+}  // namespace detail
+}  // namespace milgrad

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <milgrad/tensor/tensor.hpp>
+
+namespace milgrad {
+
+/// The largest random changes to an image. All but the rotation are shares of its size.
+struct Distortion {
+  double degrees = 0, scale = 0, shear = 0, shift = 0, elastic = 0;
+  bool operator==(const Distortion&) const = default;
+};
+
+/// Distorts each of [K, C, H, W] in its own way, drawn from this thread's generator. Edges are repeated.
+Tensor distort(const Tensor& images, const Distortion& limits);
+
+}  // namespace milgrad

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <milgrad/autograd/ops/images.hpp>
+#include <milgrad/autograd/ops/pointwise.hpp>
+#include <milgrad/autograd/ops/products.hpp>
+#include <milgrad/autograd/ops/rearrange.hpp>
+#include <milgrad/nn/module.hpp>
+
+namespace milgrad {
+
+/// A module with one input and one output.
+struct Layer : Module {
+  virtual Variable forward(const Variable& x) const = 0;
+  Variable operator()(const Variable& x) const { return forward(x); }
+};
+
+/// Weights and biases start as in PyTorch: uniform in +-1 / sqrt(the inputs of one unit).
+struct Linear : Layer {
+  Linear(Index inputs, Index outputs);
+  Variable forward(const Variable& x) const override { return linear(x, weight, bias); }
+  Variable &weight, &bias;
+};
+
+struct Conv2d : Layer {
+  Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step = 1, Size2d border = 0);
+  Variable forward(const Variable& x) const override { return conv2d(x, weight, bias, stride, padding); }
+  Variable &weight, &bias;
+  Size2d stride, padding;
+};
+
+struct MaxPool2d : Layer {
+  explicit MaxPool2d(Size2d window) : MaxPool2d(window, window) {}
+  MaxPool2d(Size2d window, Size2d step) : size(window), stride(step) {}
+  Variable forward(const Variable& x) const override { return max_pool2d(x, size, stride); }
+  Size2d size, stride;
+};
+
+struct AvgPool2d : Layer {
+  explicit AvgPool2d(Size2d window) : AvgPool2d(window, window) {}
+  AvgPool2d(Size2d window, Size2d step) : size(window), stride(step) {}
+  Variable forward(const Variable& x) const override { return avg_pool2d(x, size, stride); }
+  Size2d size, stride;
+};
+
+struct AdaptiveMaxPool2d : Layer {
+  explicit AdaptiveMaxPool2d(Size2d size) : output(size) {}
+  Variable forward(const Variable& x) const override { return adaptive_max_pool2d(x, output); }
+  Size2d output;
+};
+
+struct AdaptiveAvgPool2d : Layer {
+  explicit AdaptiveAvgPool2d(Size2d size) : output(size) {}
+  Variable forward(const Variable& x) const override { return adaptive_avg_pool2d(x, output); }
+  Size2d output;
+};
+
+struct ReLU : Layer {
+  Variable forward(const Variable& x) const override { return relu(x); }
+};
+
+struct Tanh : Layer {
+  Variable forward(const Variable& x) const override { return tanh(x); }
+};
+
+struct Sigmoid : Layer {
+  Variable forward(const Variable& x) const override { return sigmoid(x); }
+};
+
+struct Dropout : Layer {
+  explicit Dropout(double share) : rate(share) {}
+  Variable forward(const Variable& x) const override { return is_training() ? dropout(x, rate) : x; }
+  double rate;
+};
+
+/// [N, ...] -> [N, the rest]
+struct Flatten : Layer {
+  Variable forward(const Variable& x) const override { return reshape(x, {x.size(0), -1}); }
+};
+
+/// Layers in a row, named "0", "1", ...  It runs Conv2d, ReLU and MaxPool2d(2) as one `conv_relu_pool`.
+class Sequential : public Layer {
+ public:
+  template <std::derived_from<Layer>... Layers>
+  explicit Sequential(const Layers&... layers) {
+    add(layers...);
+  }
+  template <std::derived_from<Layer>... Layers>
+  void add(const Layers&... layers) {
+    (layers_.push_back(&add_module(std::to_string(layers_.size()), layers)), ...);
+  }
+  Variable forward(const Variable& x) const override;
+
+ private:
+  std::vector<const Layer*> layers_;
+};
+
+}  // namespace milgrad

@@ -1,0 +1,77 @@
+#include <milgrad/nn/optimizers.hpp>
+
+#include <cmath>
+
+#include <milgrad/autograd/inspect.hpp>
+#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/kernels/fast.hpp>
+#include <milgrad/tensor/kernels/threads.hpp>
+
+namespace milgrad {
+
+void Optimizer::step() {
+  const kernels::FlushDenormals flush;
+  for (std::size_t i = 0; i < parameters_.size(); ++i) {
+    const Tensor g = parameters_[i].grad();
+    if (!g.defined()) continue;
+    Tensor w = parameters_[i].value();
+    ++slots_[i].steps;
+    update(w, g, slots_[i]);
+  }
+  Profiler::lap("(optimizer)");
+}
+
+void Optimizer::zero_grad() {
+  for (const Variable& variable : parameters_) variable.zero_grad();
+}
+
+NamedTensors Optimizer::state() const {
+  NamedTensors state;
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    state[fmt::format("{}.steps", i)] = Tensor::full({}, double(slots_[i].steps), DType::float64);
+    if (slots_[i].mean.defined()) state[fmt::format("{}.mean", i)] = slots_[i].mean;
+    if (slots_[i].square.defined()) state[fmt::format("{}.square", i)] = slots_[i].square;
+  }
+  return state;
+}
+
+void Optimizer::load_state(const NamedTensors& state) {
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    const auto copy = [&](std::string_view part) {
+      const auto found = state.find(fmt::format("{}.{}", i, part));
+      return found == state.end() ? Tensor() : found->second.clone();
+    };
+    require(copy("steps").defined(), "the optimiser's state has nothing for parameter {}", i);
+    slots_[i] = {Index(copy("steps").item()), copy("mean"), copy("square")};
+  }
+}
+
+void Sgd::update(Tensor& w, const Tensor& g, Slot& slot) {
+  const Tensor gradient = g + options_.weight_decay * w;
+  slot.mean = slot.steps == 1 ? gradient : options_.momentum * slot.mean + gradient;
+  w -= learning_rate * slot.mean;
+}
+
+void Adam::update(Tensor& w, const Tensor& g, Slot& slot) {
+  Tensor &m = slot.mean, &v = slot.square;
+  if (slot.steps == 1) {
+    m = Tensor::zeros(w.shape(), w.dtype());
+    v = Tensor::zeros(w.shape(), w.dtype());
+  }
+  // The moments start at 0, and so are too small by 1 - beta^steps. Rate and epsilon make up for both.
+  const double first = 1 - std::pow(options_.beta1, slot.steps),
+               second = std::sqrt(1 - std::pow(options_.beta2, slot.steps));
+  const kernels::AdamStep s{.l2 = decays_directly() ? 0 : options_.weight_decay,
+                            .beta1 = options_.beta1,
+                            .beta2 = options_.beta2,
+                            .shrink = decays_directly() ? 1 - learning_rate * options_.weight_decay : 1,
+                            .rate = learning_rate * second / first,
+                            .epsilon = options_.epsilon * second};
+  if (fast::adam(s, w, g, m, v)) return;
+  const Tensor gradient = g + s.l2 * w;
+  m = s.beta1 * m + (1 - s.beta1) * gradient;
+  v = s.beta2 * v + (1 - s.beta2) * gradient * gradient;
+  w.assign(s.shrink * w - s.rate * m / (sqrt(v) + s.epsilon));
+}
+
+}  // namespace milgrad

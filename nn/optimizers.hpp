@@ -1,0 +1,76 @@
+// The update rules are PyTorch's.
+#pragma once
+
+#include <milgrad/autograd/variable.hpp>
+
+namespace milgrad {
+
+class Optimizer {
+ public:
+  Optimizer(std::vector<Variable> parameters, double rate)
+      : learning_rate(rate), parameters_(std::move(parameters)), slots_(parameters_.size()) {}
+  virtual ~Optimizer() = default;
+
+  /// Updates every parameter that has a gradient.
+  void step();
+  void zero_grad();
+
+  /// What it remembers between steps, for a checkpoint. The tensors are shared, not copied.
+  NamedTensors state() const;
+  void load_state(const NamedTensors& state);
+
+  double learning_rate;
+
+ protected:
+  /// What is remembered for one parameter.
+  struct Slot {
+    Index steps = 0;  // this one included
+    Tensor mean, square;
+  };
+  virtual void update(Tensor& w, const Tensor& g, Slot& slot) = 0;
+
+ private:
+  std::vector<Variable> parameters_;
+  std::vector<Slot> slots_;
+};
+
+struct SgdOptions {
+  double lr = 1e-2, momentum = 0, weight_decay = 0;
+};
+
+class Sgd : public Optimizer {
+ public:
+  explicit Sgd(std::vector<Variable> parameters, const SgdOptions& options = {})
+      : Optimizer(std::move(parameters), options.lr), options_(options) {}
+
+ private:
+  void update(Tensor& w, const Tensor& g, Slot& slot) override;
+  SgdOptions options_;
+};
+
+struct AdamOptions {
+  double lr = 1e-3, weight_decay = 0, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8;
+};
+
+/// The weight decay is added to the gradient.
+class Adam : public Optimizer {
+ public:
+  explicit Adam(std::vector<Variable> parameters, const AdamOptions& options = {})
+      : Optimizer(std::move(parameters), options.lr), options_(options) {}
+
+ private:
+  virtual bool decays_directly() const { return false; }
+  void update(Tensor& w, const Tensor& g, Slot& slot) override;
+  AdamOptions options_;
+};
+
+/// The weight decay shrinks the weights directly.
+class AdamW : public Adam {
+ public:
+  using Adam::Adam;
+
+ private:
+  bool decays_directly() const override { return true; }
+};
+
+}  // namespace milgrad

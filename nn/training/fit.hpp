@@ -1,0 +1,68 @@
+// The training loop.
+#pragma once
+
+#include <filesystem>
+
+#include <milgrad/datasets/augmentation.hpp>
+#include <milgrad/nn/training/metrics.hpp>
+
+namespace milgrad {
+
+struct Epoch {
+  int number;  // from 1
+  double learning_rate;
+  /// On the training bags, as they were met.
+  double loss, accuracy;
+  std::optional<Metrics> validation;
+};
+
+struct History {
+  std::vector<Epoch> epochs;
+  /// Whose weights the model has: the one with the lowest validation loss, or without validation the last.
+  int kept_epoch = 0;
+};
+
+/// The defaults are the paper's, for MNIST-bags.
+struct TrainOptions {
+  int epochs = 20;
+  std::string optimizer = "adam";  // or "adamw", "sgd"
+  double lr = 5e-4;
+  double weight_decay = 1e-4;
+  double momentum = 0.9;  // SGD's
+  /// Bags in a step. The loss is their mean.
+  Index batch_size = 1;
+  /// Each class counts equally in the loss, however rare it is.
+  bool class_weights = false;
+  /// The share of the bags that is held out to choose the epoch.
+  double validation = 0;
+  /// Stop after this many epochs without a lower validation loss; 0 for never.
+  int patience = 0;
+  /// Let the rate fall to 0 along half a cosine.
+  bool cosine_schedule = false;
+  /// The model is the mean of the weights after each epoch of this last share of the training.
+  double averaging = 0;
+  Augmentation augmentation = {};
+  /// Give a model that has no normalisation that of the training bags.
+  bool normalize = true;
+  /// The most instances that go through the model at once; 0 chooses by their size.
+  Index chunk = 0;
+  std::uint64_t seed = 1;
+  /// If set, the whole state is saved here after epochs, and `fit` goes on from the file if it is there.
+  std::filesystem::path checkpoint = {};
+
+  std::function<void(double share_done)> on_step = nullptr;
+  std::function<void(const Epoch&)> on_epoch = nullptr;
+  /// Called after each checkpoint, while the model has the weights that would be kept.
+  std::function<void()> on_checkpoint = nullptr;
+};
+
+/// The loss was NaN or infinite. The model has the best weights from before, and the checkpoint stays.
+class Diverged : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The same model, bags, options and thread count give the same weights, also across a checkpoint.
+History fit(MilModel& model, const Bags& bags, const TrainOptions& options = {});
+
+}  // namespace milgrad

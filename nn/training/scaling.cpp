@@ -1,0 +1,43 @@
+#include <milgrad/nn/training/scaling.hpp>
+
+#include <cmath>
+
+#include <milgrad/tensor/views.hpp>
+
+namespace milgrad {
+
+Normalization detail::fit_normalization(const Bags& bags) {
+  const Shape instance = bags.at(0).instance_shape();
+  const Index features = instance[0], pixels = instance.count() / features;
+  // Sums are taken around the first instance, so that a large mean does not swamp a small deviation.
+  const std::vector<double> origin =
+      slice(reshape(bags[0].read(0, 1), {features, pixels}), 1, 0, 1).to_vector();
+  std::vector<double> sums(features), squares(features);
+  double count = 0;
+  for (const Bag& bag : bags) {
+    for_each_chunk(bag, [&](const Tensor& chunk) {
+      const Tensor x = chunk.to(DType::float32).contiguous();
+      for (const float *row = x.data<float>(), *end = row + x.count(); row < end; row += features * pixels) {
+        for (Index p = 0; p < pixels; ++p) {
+          for (Index f = 0; f < features; ++f) {
+            const double offset = row[f * pixels + p] - origin[f];
+            sums[f] += offset;
+            squares[f] += offset * offset;
+          }
+        }
+      }
+    });
+    count += double(bag.size() * pixels);
+  }
+  std::vector<double> means(features), deviations(features);
+  for (Index f = 0; f < features; ++f) {
+    means[f] = origin[f] + sums[f] / count;
+    const double deviation = std::sqrt(std::max(0.0, squares[f] / count - std::pow(sums[f] / count, 2)));
+    deviations[f] = deviation > 1e-30 ? deviation : 1;
+  }
+  Shape shape = {features};
+  while (shape.rank() < instance.rank()) shape.push_back(1);
+  return {Tensor::from(shape, means), Tensor::from(shape, deviations)};
+}
+
+}  // namespace milgrad

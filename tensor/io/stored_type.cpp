@@ -46,22 +46,25 @@ void decode(const char* bytes, StoredType type, Index count, T* out) {
 
 }  // namespace
 
-Tensor read_numbers(std::istream& in, Index offset, StoredType type, const Shape& shape, DType dtype) {
+Tensor decode_numbers(char* bytes, StoredType type, const Shape& shape, DType dtype) {
   Tensor result = Tensor::empty(shape, dtype);
   const Index count = shape.count();
-  with_dtype(dtype, [&]<class T>(T) {
-    T* out = result.mutable_data<T>();
-    if (type.kind == StoredType::floating && type.bytes == sizeof(T) && !type.big_endian) {
-      return read_at(in, offset, reinterpret_cast<char*>(out), count * type.bytes);
-    }
-    kernels::Buffer<char> bytes(count * type.bytes);
-    read_at(in, offset, bytes.data(), count * type.bytes);
-    for (Index i = 0; type.big_endian && i < count; ++i) {
-      std::reverse(bytes.data() + i * type.bytes, bytes.data() + (i + 1) * type.bytes);
-    }
-    decode(bytes.data(), type, count, out);
-  });
+  for (Index i = 0; type.big_endian && i < count; ++i)
+    std::reverse(bytes + i * type.bytes, bytes + (i + 1) * type.bytes);
+  with_dtype(dtype, [&]<class T>(T) { decode(bytes, type, count, result.mutable_data<T>()); });
   return result;
+}
+
+Tensor read_numbers(std::istream& in, Index offset, StoredType type, const Shape& shape, DType dtype) {
+  const Index size = shape.count() * type.bytes;
+  if (type.kind == StoredType::floating && type.bytes == 4 && !type.big_endian && dtype == DType::float32) {
+    Tensor result = Tensor::empty(shape);
+    read_at(in, offset, reinterpret_cast<char*>(result.mutable_data<float>()), size);
+    return result;
+  }
+  const kernels::Buffer<char> bytes(size);
+  read_at(in, offset, bytes.data(), size);
+  return decode_numbers(bytes.data(), type, shape, dtype);
 }
 
 }  // namespace milgrad::detail

@@ -14,6 +14,9 @@ struct StoredType {
   bool big_endian = false;
 };
 
+/// Decodes shape.count() numbers. It may reorder `bytes`.
+Tensor decode_numbers(char* bytes, StoredType type, const Shape& shape, DType dtype);
+
 /// Reads shape.count() numbers from byte `offset` on.
 Tensor read_numbers(std::istream& in, Index offset, StoredType type, const Shape& shape, DType dtype);
 

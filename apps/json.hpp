@@ -1,0 +1,21 @@
+// Results and settings as JSON.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <milgrad/nn/training/recipes.hpp>
+
+namespace milgrad::app {
+
+using Json = nlohmann::ordered_json;
+
+inline Json as_json(std::optional<double> value) { return value ? Json(*value) : Json(); }
+Json as_json(const Metrics& metrics);
+Json as_json(const Recipe& recipe);
+
+/// A path need not be UTF-8; such bytes are replaced.
+inline std::string as_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace milgrad::app

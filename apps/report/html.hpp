@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace milgrad::app {
+
+/// Users' text, safe between tags and in attributes.
+std::string html_text(std::string_view text);
+
+/// The first row is the header. Every cell is text.
+std::string html_table(const std::vector<std::vector<std::string>>& rows);
+
+/// An <img> with the picture inside it. `pixels` are rows of `width` pixels of `channels` bytes.
+std::string html_image(const std::vector<unsigned char>& pixels, int width, int channels,
+                       std::string_view description);
+
+}  // namespace milgrad::app

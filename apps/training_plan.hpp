@@ -1,0 +1,36 @@
+#pragma once
+
+#include <milgrad/apps/run_folder.hpp>
+#include <milgrad/nn/training/model_file.hpp>
+
+namespace milgrad::app {
+
+/// Checks the data, tells its notes, and refuses it if it has problems. A `model` decides the classes and
+/// columns.
+DataCheck load_data(const Flags& flags, const std::optional<TrainedModel>& model, bool labels_required);
+std::string describe(const Dataset& data);
+
+std::optional<TrainedModel> load_init(const Flags& flags);
+
+/// What to train and how: the recipe, changed by the flags, starting from --init if there is one.
+class TrainingPlan {
+ public:
+  TrainingPlan(const Flags& flags, const Dataset& data, std::optional<TrainedModel> init);
+
+  Json settings() const;
+  /// A new network, with its initial weights from this thread's generator or from --init.
+  std::unique_ptr<MilModel> make_network() const;
+  /// Trains with a progress bar and checkpoints, and writes model.safetensors and history.csv.
+  std::pair<TrainedModel, History> train(const Dataset& data, const RunFolder& folder) const;
+
+  Recipe recipe;
+  /// In place of one fitted to the training bags.
+  std::optional<Normalization> normalization;
+
+ private:
+  void start_from_init(const Flags& flags);
+  std::string recipe_name_;
+  std::optional<TrainedModel> init_;
+};
+
+}  // namespace milgrad::app

@@ -1,0 +1,85 @@
+#include <milgrad/datasets/readers/columns.hpp>
+#include <milgrad/datasets/readers/numbers.hpp>
+#include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+constexpr Index most_title_rows = 50;
+
+std::vector<std::string_view> filled_cells(const TextTable& table, Index row) {
+  std::vector<std::string_view> cells;
+  for (Index column = 0; column < table.width(row); ++column) {
+    if (!table.cell(row, column).empty()) cells.push_back(table.cell(row, column));
+  }
+  return cells;
+}
+
+Index count_numbers(const std::vector<std::string_view>& cells) {
+  return std::count_if(cells.begin(), cells.end(), is_number);
+}
+
+/// Text that is narrower than the table. A short row of numbers is a fault, never a title.
+bool is_title(const TextTable& table, Index row, Index width) {
+  const std::vector<std::string_view> cells = filled_cells(table, row);
+  const bool narrow = cells.size() == 1 || std::ssize(cells) < width - 1 ||
+                      (table.width(row) < width && count_numbers(cells) > 0);
+  return width > 1 && narrow && !is_number(cells[0]) && !is_missing(cells[0]) && count_numbers(cells) <= 1;
+}
+
+/// Mostly words, or pandas' default names 0, 1, 2, ...
+bool looks_like_header(const TextTable& table, Index row) {
+  std::vector<std::string_view> cells = filled_cells(table, row);
+  if ((cells.size() >= 2 && counts_up(cells, 0)) || (cells.size() >= 8 && counts_up(cells, 1))) return true;
+  std::erase_if(cells, is_missing);
+  const Index words = std::ssize(cells) - count_numbers(cells);
+  std::erase_if(cells, [](std::string_view cell) { return !is_number(cell); });
+  return words > std::ssize(cells) || (words > 0 && cells.size() >= 2 && counts_up(cells, 0));
+}
+
+}  // namespace
+
+bool counts_up(const std::vector<std::string_view>& cells, int from) {
+  return std::all_of(cells.begin(), cells.end(),
+                     [&](std::string_view cell) { return cell == std::to_string(from++); });
+}
+
+Columns find_header(const TextTable& table, bool no_header,
+                    const std::function<bool(Index row)>& names_header) {
+  require(table.rows() > 0, "the file is empty");
+  const Index usual = table.usual_width().first, last = std::min(table.rows() - 1, most_title_rows);
+  Index top = 0;
+  while (top < last && is_title(table, top, usual) && (no_header || !names_header(top))) ++top;
+  // A title may be as wide as the table, but it does not go on with numbers.
+  for (Index row = top; !no_header && row <= last; ++row) {
+    if (names_header(row)) top = row;
+    if (names_header(row) || count_numbers(filled_cells(table, row)) > 1) break;
+  }
+
+  Columns columns;
+  columns.has_header = !no_header && (names_header(top) || looks_like_header(table, top));
+  columns.first_row = top + (columns.has_header ? 1 : 0);
+  if (top > 0)
+    columns.notes.push_back(fmt::format("the text above line {} is taken for a title", table.line(top)));
+  // R's write.table gives its row names no header cell.
+  const bool row_names = columns.has_header && top + 1 < table.rows() &&
+                         table.width(top + 1) == table.width(top) + 1 && usual == table.width(top + 1) &&
+                         table.cell(top + 1, 0) == "1" &&
+                         table.cell(table.rows() - 1, 0) == std::to_string(table.rows() - 1 - top);
+  if (row_names) columns.names.emplace_back();
+  const Index width = columns.has_header ? table.width(top) : usual;
+  require(width <= max_features + 64, "{} columns are past the limit of {} features", width, max_features);
+  for (Index column = 0; column < width; ++column) {
+    columns.names.emplace_back(columns.has_header ? table.cell(top, column) : "");
+    require_utf8(columns.names.back(), "the header");
+  }
+  for (Index row = columns.first_row; row < table.rows(); ++row) {
+    require(table.width(row) <= std::ssize(columns.names), "line {} has {} cells, but {} {}", table.line(row),
+            table.width(row), columns.has_header ? "the header has" : "the other rows have",
+            columns.names.size());
+  }
+  return columns;
+}
+
+}  // namespace milgrad::detail

@@ -1,0 +1,116 @@
+#include <milgrad/datasets/readers/numbers.hpp>
+
+#include <charconv>
+#include <cmath>
+
+#include <milgrad/datasets/readers/text.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+std::optional<double> parse_plain(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+}
+
+/// Whether the spaces in a whole number stand as in 12 345 678.
+bool groups_thousands(std::string_view digits) {
+  for (std::size_t i = 0; i < digits.size(); ++i) {
+    if ((digits[i] == ' ') != ((digits.size() - i) % 4 == 0)) return false;
+  }
+  return !digits.starts_with(' ') && !digits.starts_with('0');
+}
+
+/// The mark of the first cell that can be read in only one way, such as 0,5. 1,234 can be read in two.
+char decimal_mark(const TextTable& table, Index first_row, const std::vector<Index>& columns) {
+  const char usual = table.separator() == ';' ? ',' : '.';
+  std::string doubt;
+  bool has_integers = false, has_usual = false, has_other = false;
+  for (Index row = first_row; row < table.rows(); ++row) {
+    for (const Index column : columns) {
+      const std::string_view cell = table.cell(row, column);
+      if (cell.find_first_of(".,") == std::string_view::npos) {
+        has_integers = true;
+        continue;
+      }
+      const bool point = parse_number(cell, '.').has_value(), comma = parse_number(cell, ',').has_value();
+      if (point != comma) return point ? '.' : ',';
+      if (!point) continue;
+      (cell.find(usual) != std::string_view::npos ? has_usual : has_other) = true;
+      if (doubt.empty())
+        doubt = fmt::format("line {}, column {}: {}", table.line(row), column + 1, in_quotes(cell));
+    }
+  }
+  const bool only_three_decimals_after_a_point = usual == ',' && !has_integers && !has_usual;
+  require(!has_other || only_three_decimals_after_a_point,
+          "{} is ambiguous: the mark may be decimal or group thousands; save the numbers without thousands "
+          "separators, "
+          "or with another number of decimals",
+          doubt);
+  return has_other ? '.' : usual;
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view cell, char mark) {
+  if (mark == '.') {
+    if (const auto value = parse_plain(cell)) return value;
+  }
+  if (cell.size() > 400) return std::nullopt;
+  std::string text = lower_case(cell);
+  if (text == "true" || text == "false") return text == "true" ? 1 : 0;
+  replace_all(text, "\u2212", "-");
+  for (const std::string_view group : {mark == '.' ? "," : ".", "'", "\u2019", "\u00a0", "\u202f"})
+    replace_all(text, group, " ");
+  std::replace(text.begin(), text.end(), mark, '.');
+  if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
+  if (text.find(' ') != std::string::npos) {
+    const std::size_t sign = text.starts_with('-') ? 1 : 0, whole_end = text.find_first_of(".e");
+    if (text.find(' ', whole_end) != std::string::npos ||
+        !groups_thousands(text.substr(sign, whole_end - sign)))
+      return std::nullopt;
+    std::erase(text, ' ');
+  }
+  return parse_plain(text);
+}
+
+Tensor parse_columns(const TextTable& table, Index first_row, const std::vector<Index>& columns,
+                     const std::vector<std::string>& names, std::vector<std::string>& problems) {
+  constexpr Index most_listed = 100;
+  Index filled = 0;
+  for (Index row = first_row; row < table.rows(); ++row) filled += table.width(row);
+  const Shape shape = {table.rows() - first_row, std::ssize(columns)};
+  require(shape.count() <= 4 * filled + 4096, "most rows have far fewer cells than the {} columns of numbers",
+          columns.size());
+
+  const char mark = decimal_mark(table, first_row, columns);
+  Tensor numbers = Tensor::empty(shape);
+  float* next = numbers.mutable_data<float>();
+  Index faults = 0;
+  for (Index row = first_row; row < table.rows(); ++row) {
+    for (const Index column : columns) {
+      const std::string_view cell = table.cell(row, column);
+      const std::optional<double> value = parse_number(cell, mark);
+      const bool good = value && std::abs(*value) <= std::numeric_limits<float>::max();
+      *next++ = good ? float(*value) : 0;
+      if (good || ++faults > most_listed) continue;
+      std::string fault = in_quotes(cell) + (value ? " is not a finite float32 number" : " is not a number");
+      if (!value && is_number(cell))
+        fault += fmt::format(", since other cells have '{}' as their decimal mark", mark);
+      problems.push_back(fmt::format("line {}, column {}{}: {}", table.line(row), column + 1,
+                                     names.empty() || names[column].empty() ? "" : " (" + names[column] + ")",
+                                     cell.empty() ? "the cell is empty" : fault));
+    }
+  }
+  if (faults > most_listed)
+    problems.push_back(fmt::format("{} more cells are not finite numbers", faults - most_listed));
+  return numbers;
+}
+
+}  // namespace milgrad::detail

@@ -1,0 +1,20 @@
+// Numbers as people write them: 1.5, 1,5, +1.5E3, 1., 1,234.5, 1.234,5, 1 234,5.
+#pragma once
+
+#include <optional>
+
+#include <milgrad/datasets/readers/text_table.hpp>
+#include <milgrad/tensor/tensor.hpp>
+
+namespace milgrad::detail {
+
+/// `mark` is the decimal mark, '.' or ','. The other one may only group thousands.
+std::optional<double> parse_number(std::string_view cell, char mark);
+inline bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
+
+/// The given columns of the rows from `first_row` on, as [rows, columns]. The whole table has one decimal
+/// mark. A cell that is no finite number is added to `problems` with its line and column, and reads as 0.
+Tensor parse_columns(const TextTable& table, Index first_row, const std::vector<Index>& columns,
+                     const std::vector<std::string>& names, std::vector<std::string>& problems);
+
+}  // namespace milgrad::detail

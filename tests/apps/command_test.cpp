@@ -1,0 +1,148 @@
+// The milgrad command, run as a user runs it.
+#include <milgrad/tests/apps/shell.hpp>
+
+TEST_CASE("the demo learns real images, and says which") {
+  const Shell shell;
+  const auto results =
+      shell.json("milgrad mnist --epochs 4 --num_bags_test 200 --reg 0.0001 --no-cuda --out a");
+  CHECK(results["dataset"] == "fashion-mnist");
+  CHECK(results["test"]["auc"].get<double>() > 0.85);
+  CHECK(results["test"]["key_instance_hit_rate"].get<double>() > 0.7);
+  CHECK(shell.text("stdout") == shell.text("a/metrics.json"));
+  CHECK_THAT(shell.text("stderr"), Says("Fashion-MNIST") && !Says("\r"));
+  CHECK_THAT(shell.text("a/report.html"),
+             Says("To get the digits") && Says("ROC curve") && Says("worst mistakes") && !Says("http"));
+}
+
+TEST_CASE("the same seed gives the same bytes") {
+  const Shell shell;
+  const std::string command =
+      "milgrad mnist --recipe augmented --epochs 2 --num-bags-train 6 --num-bags-test 2 --threads 2 ";
+  for (const char* flags : {"--out a", "--out b", "--out c --seed 2"}) shell.json(command + flags);
+  CHECK((shell.text("a/model.safetensors") == shell.text("b/model.safetensors")));
+  CHECK((shell.text("a/model.safetensors") != shell.text("c/model.safetensors")));
+}
+
+TEST_CASE("wrong usage gets one line and exit status 2") {
+  const Shell shell;
+  const std::string command =
+      GENERATE("", "mnist --lr nan", "mnist --epochs 0", "mnist --seed -1", "mnist --model none",
+               "mnist --data nowhere", "cv bags.csv --shard 3/2 --out a", "cv bags.csv --folds 99",
+               "train nowhere.csv", "train bags.csv --resume", "predict bags.csv bags.csv",
+               "train bags.csv --out bags.csv/x");
+  INFO(command);
+  CHECK(shell.run("milgrad " + command + " 2>&1 >/dev/null | grep -v '^[0-9]* bags' >&2; exit 0") == 0);
+  const std::string message = shell.text("stderr");
+  CHECK(std::count(message.begin(), message.end(), '\n') == 1);
+  CHECK(shell.run("milgrad " + command) == 2);
+  CHECK_FALSE(std::filesystem::exists(shell / "runs"));
+}
+
+TEST_CASE("every command's help has an example") {
+  const Shell shell;
+  for (const std::string command :
+       {"mnist", "reproduce", "check", "train", "cv", "predict", "export", "bench"}) {
+    CHECK(shell.run("milgrad " + command + " --help") == 0);
+    CHECK_THAT(shell.text("stdout"), Says("Example:") && Says("  milgrad " + command));
+  }
+}
+
+TEST_CASE("train and predict give one probability, and ids stay text") {
+  const Shell shell;
+  shell.write("odd.csv", "bag,label,a\n<script>,=1+1,1\n\"x,\"\"y\",b,2\n=cmd,b,3\n");
+  shell.json("milgrad train odd.csv --out a");
+  CHECK(shell.json("milgrad predict a/model.safetensors odd.csv --out b").contains("test"));
+  CHECK(shell.text("a/predictions.csv") == shell.text("b/predictions.csv"));
+  CHECK(shell.text("a/attention.csv") == shell.text("b/attention.csv"));
+  CHECK_THAT(shell.text("b/predictions.csv"),
+             Says("<script>,'=1+1,") && Says("\n\"x,\"\"y\",b,") && Says("\n'=cmd,"));
+  CHECK_THAT(shell.text("b/report.html"), Says("&lt;script&gt;") && !Says("<script"));
+}
+
+TEST_CASE("results are never overwritten unasked") {
+  const Shell shell;
+  shell.json("milgrad train bags.csv --out a");
+  const std::string model = shell.text("a/model.safetensors");
+  for (const char* command :
+       {"train bags.csv --seed 2 --out a", "train bags.csv --seed 2 --out a --resume",
+        "cv bags.csv --folds 2 --out a --resume", "predict a/model.safetensors bags.csv --out a --overwrite",
+        "export a/model.safetensors a/model.safetensors --overwrite",
+        "export a/model.safetensors bags.csv"}) {
+    CHECK(shell.run(std::string("milgrad ") + command) == 2);
+  }
+  CHECK((shell.text("a/model.safetensors") == model));
+  shell.json("milgrad train bags.csv --seed 2 --out a --overwrite");
+  CHECK((shell.text("a/model.safetensors") != model));
+}
+
+TEST_CASE("after kill -9 or a full disk, --resume ends with the same bytes") {
+  const Shell shell;
+  const std::string train = "milgrad train bags.csv --embed 32 --hidden 8 --epochs 300 --out ";
+  shell.json(train + "whole");
+  shell.run(train +
+            "broken & for i in $(seq 3000); do [ -e broken/model.safetensors ] && break; sleep 0.01; done; "
+            "kill -9 $!; wait");
+  CHECK_NOTHROW(load_model(shell / "broken/model.safetensors"));
+  CHECK(shell.run("ulimit -f 8; " + train + "broken --resume 2>/dev/null") == 1);
+  shell.json(train + "broken --resume");
+  for (const std::string file : {"/model.safetensors", "/history.csv", "/predictions.csv"})
+    CHECK((shell.text("broken" + file) == shell.text("whole" + file)));
+}
+
+TEST_CASE("shards under GNU parallel join to the results of one run") {
+  const Shell shell;
+  const std::string cv = "milgrad cv bags.csv --folds 4 --repeats 2 --epochs 3 --out ";
+  const auto whole = shell.json(cv + "whole");
+  CHECK(whole["cv"]["interval"]["by"] == "patient");
+  REQUIRE(shell.run("HOME=$PWD parallel " + cv + "shared --threads 1 --shard {}/3 ::: 1 2 3") == 0);
+  CHECK(shell.run(cv + "shared --lr 0.1") == 2);
+  CHECK(shell.json(cv + "shared")["cv"] == whole["cv"]);
+  CHECK(shell.text("shared/predictions.csv") == shell.text("whole/predictions.csv"));
+}
+
+TEST_CASE("a cell of reproduce is the run of mnist with the same flags") {
+  const Shell shell;
+  const auto grid =
+      shell.json("milgrad reproduce --models max --bags 6 --seeds 2 --epochs 1 --num-bags-test 20");
+  const auto single = shell.json(
+      "milgrad mnist --model max --num-bags-train 6 --seed 2 --epochs 1 --num-bags-test 20 --threads 1");
+  CHECK(grid["results"][0]["aucs"][1] == single["test"]["auc"]);
+}
+
+TEST_CASE("check and bench give their keys") {
+  const Shell shell;
+  const auto check = shell.json("gzip -k bags.csv && milgrad check bags.csv.gz");
+  CHECK(check["classes"] == nlohmann::json{{"normal", 12}, {"tumor", 12}});
+  CHECK((check["bags"] == 24 && check["features"] == 4 && check["problems"].empty()));
+  CHECK(shell.json("milgrad bench train-musk --profile")["ms_per_bag"].get<double>() > 0);
+  CHECK_THAT(shell.text("stderr"), Says("segment_softmax") && Says("backward ms"));
+}
+
+#ifdef __x86_64__
+TEST_CASE("a slow OpenBLAS kernel gets a warning with the remedy") {
+  const Shell shell;
+  shell.run("OPENBLAS_CORETYPE=Prescott milgrad --version");
+  const bool slow =
+      shell.text("stdout").find("Prescott") != std::string::npos && instruction_sets()[0].starts_with("avx");
+  shell.json("OPENBLAS_CORETYPE=Prescott milgrad check bags.csv");
+  CHECK((shell.text("stderr").find("Set OPENBLAS_CORETYPE=") != std::string::npos) == slow);
+}
+#endif
+
+TEST_CASE("files of format version 1 still open") {
+  const Shell shell;
+  std::filesystem::copy(fixture("format_1"), shell / "old", std::filesystem::copy_options::recursive);
+  const std::string flags = " bags.csv --recipe plain --embed 4 --hidden 2 --resume ";
+  const auto stored = [&](const std::string& run) {
+    return nlohmann::json::parse(contents_of(fixture("format_1/" + run + "/metrics.json")));
+  };
+  const auto close = [](const nlohmann::json& a, const nlohmann::json& b) {
+    return std::abs(a["loss"].get<double>() - b["loss"].get<double>()) < 1e-5;
+  };
+  CHECK(close(shell.json("milgrad predict old/train/model.safetensors bags.csv")["test"],
+              stored("train")["train"]));
+  CHECK(shell.json("milgrad train" + flags + "--epochs 3 --out old/train")["kept_epoch"] == 3);
+  CHECK_THAT(shell.text("stderr"), !Says("epoch 2/3"));
+  CHECK(close(shell.json("milgrad cv" + flags + "--epochs 2 --folds 2 --out old/cv")["cv"],
+              stored("cv")["cv"]));
+}

@@ -1,0 +1,90 @@
+#include <milgrad/tests/catch.hpp>
+
+#include <milgrad/readers.hpp>
+
+namespace {
+
+const ReadOptions no_labels{.labels_required = false};
+
+}  // namespace
+
+TEST_CASE("every dtype, order and layout gives the same numbers") {
+  int files = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(fixture("arrays"))) {
+    const bool hdf5 = entry.path().extension() == ".h5";
+#ifndef MILGRAD_WITH_HDF5
+    if (hdf5) continue;
+#endif
+    INFO(entry.path());
+    const Bag bag = read_dataset(entry.path(), no_labels).bags.at(0);
+    CHECK(bag.read(4, 6).to_vector() == Values{16, 17, 18, 19, 20, 21, 22, 23});
+    if (hdf5) CHECK(bag.coordinates.at({1, 1}) == 768);
+    ++files;
+  }
+  CHECK(files >= 9);
+}
+
+TEST_CASE("check lists all problems at once") {
+  const Scratch folder;
+  const auto labels = folder.write(
+      "labels.csv",
+      "slide_id,label\ngood.svs,a\ngood,b\nnan,b\nnarrow,a\nempty,a\nno_tiles,b\n../arrays/float32,a\n");
+  const std::string problems =
+      fmt::format("{}", fmt::join(check_data(fixture("faulty"), {.labels = labels}).problems, "\n"));
+  CHECK_THAT(problems, Says("bag 'empty' is empty") &&
+                           Says("bag 'nan' holds a NaN at instance 2, feature 1") &&
+                           Says("bag 'narrow' has 3 features") && Says("'../arrays/float32' is missing") &&
+                           Says("'unlisted' has a missing label") &&
+                           Says("duplicate of line 2, with a conflicting label"));
+#ifdef MILGRAD_WITH_HDF5
+  CHECK_THAT(problems, Says("bag 'no_tiles' is empty"));
+#endif
+}
+
+TEST_CASE("a bag's own CSV may have any header or none") {
+  const Scratch folder;
+  folder.write("bag1.csv", "0,1,2\n5,6,7\n");
+  folder.write("bag2.csv", ",0,1,2\n0,5,6,7\n");
+  folder.write("bag3.tsv", "5\t6\t7\n");
+  folder.write("bag10.CSV", "Title\n5,0;6,0;7,0\n");
+  folder.write(
+      "labels.csv",
+      "Cohort A\nCase ID;Slide ID;Label\np;bag10;Tumor\np;bag1;normal\nq;bag2;tumor\nq;bag3;normal\n");
+  const Dataset data = read_dataset(folder.path());
+  CHECK(labels_of(data.bags) == std::vector{0, 1, 0, 1});
+  CHECK(data.bags[3].group == "p");
+  for (const Bag& bag : data.bags) CHECK(bag.instances().to_vector() == Values{5, 6, 7});
+}
+
+TEST_CASE("bags' CSV columns are matched by name") {
+  const Scratch folder;
+  folder.write("1.csv", "a,b\n1,2\n");
+  folder.write("2.csv", "b,a\n4,3\n");
+  CHECK(read_dataset(folder.path(), no_labels).bags[1].instances().to_vector() == Values{3, 4});
+}
+
+TEST_CASE("copies of a bag are reported, and put in one group") {
+  const Scratch folder;
+  for (const char* name : {"a.npy", "b.npy"})
+    std::filesystem::copy(fixture("faulty/good.npy"), folder / name);
+  std::filesystem::copy(fixture("faulty/unlisted.npy"), folder / "c.npy");
+  const DataCheck check = check_data(folder.path(), no_labels);
+  CHECK_THAT(check.copies.at(0), Says("'b' is a duplicate of bag 'a'"));
+  CHECK(detail::groups_of(check.data.bags) == std::vector<std::vector<Index>>{{0, 1}, {2}});
+}
+
+TEST_CASE("images come in natural order, and grey among colour becomes colour") {
+  const Bags bags = read_dataset(fixture("images"), no_labels).bags;
+  CHECK(fmt::format("{}", bags.at(0).shape) == "[3, 3, 6, 8]");
+  CHECK(distance(mean(bags[0].instances(), {1, 2, 3}), {1, 2, 10}) == 0);
+  CHECK(distance(mean(bags.at(1).instances(), {2, 3}), {10, 20, 30, 128, 128, 128}) == 0);
+  CHECK(read_dataset(fixture("images/grey"), no_labels).bags.at(0).shape[1] == 1);
+}
+
+TEST_CASE("another format is named, with what to convert it to") {
+  const std::string extension = GENERATE(".pt", ".arff", ".mat", ".xlsx");
+  const Scratch folder;
+  CHECK_THROWS_WITH(read_dataset(folder.write("a" + extension, "x")),
+                    Says(extension) && Says("convert it to"));
+  CHECK_THROWS_WITH(read_dataset(folder.path()), Says(extension) && Says("convert it to"));
+}

@@ -1,0 +1,52 @@
+#include <milgrad/tests/catch.hpp>
+
+TEST_CASE("a saved model describes itself, and its export takes the same raw input") {
+  const Scratch folder;
+  const Shape input = GENERATE(Shape{4}, Shape{3, 20, 24});
+  const Architecture architecture{.model = GENERATE("attention", "gated_attention"),
+                                  .input = input,
+                                  .embed = 8,
+                                  .hidden = 4,
+                                  .dropout = 0.5};
+  const TrainedModel model{architecture, make_model(architecture), {"normal", "tumör"}};
+  const Bags bags = {{"", randn(input.inserting(0, 5)) * 30 + 100, 0}};
+  model.network->normalization = detail::fit_normalization(bags);
+  const Prediction expected = predict(*model.network, bags[0]);
+
+  save_model(folder / "model", model);
+  const TrainedModel loaded = load_model(folder / "model");
+  CHECK(loaded.classes == model.classes);
+  CHECK(predict(*loaded.network, bags[0]).logits == expected.logits);
+
+  export_pytorch(folder / "exported", loaded);
+  const TrainedModel exported = load_model(folder / "exported");
+  CHECK_NOTHROW(exported.require_input(input));
+  CHECK_FALSE(exported.network->normalization.has_value());
+  CHECK(distance(predict(*exported.network, bags[0]).logits, expected.logits) < 1e-5);
+}
+
+TEST_CASE("a model with no PyTorch form is not exported") {
+  const Scratch folder;
+  for (const Architecture& a : {Architecture{.model = "max"}, Architecture{.classes = 3},
+                                Architecture{.branches = 2}, Architecture{.input = {1, 8, 8}}}) {
+    CHECK_THROWS_WITH(export_pytorch(folder / "x", {a, make_model(a)}), Says("no PyTorch form"));
+  }
+}
+
+TEST_CASE("a PyTorch checkpoint gives PyTorch's outputs") {
+  const TrainedModel model = load_model(fixture("pytorch_checkpoint.safetensors"));
+  const NamedTensors torch = load_safetensors(fixture("pytorch_outputs.safetensors")).tensors;
+  const Prediction prediction = predict(*model.network, Bag("", torch.at("bag"), 0));
+  CHECK(distance(prediction.logits, torch.at("logit").to_vector()) < 1e-6);
+  CHECK(distance(prediction.weights, torch.at("weights")) < 1e-6);
+  CHECK_THROWS_WITH(model.require_input({512}), "the model takes 4 features, but the data has 512 features");
+  CHECK_THROWS_WITH(load_model(fixture("pytorch_outputs.safetensors")), Says("neither a milgrad model"));
+}
+
+TEST_CASE("a newer format version is refused") {
+  const Scratch folder;
+  Safetensors file = load_safetensors(fixture("format_1/train/model.safetensors"));
+  file.metadata["format_version"] = "2";
+  save_safetensors(folder / "newer", file);
+  CHECK_THROWS_WITH(load_model(folder / "newer"), Says("format version 2, from a newer milgrad"));
+}

@@ -1,0 +1,203 @@
+#include <milgrad/tests/catch.hpp>
+
+#include <set>
+
+namespace {
+
+std::unique_ptr<MilModel> toy_model(Index classes = 2) {
+  return make_model({.model = "gated_attention",
+                     .input = {4},
+                     .classes = classes,
+                     .embed = 16,
+                     .hidden = 8,
+                     .dropout = 0.1});
+}
+
+std::unique_ptr<MilModel> seeded_model() {
+  manual_seed(9);
+  return toy_model();
+}
+
+CvResult toy_cv(const Bags& bags, const CvOptions& options) {
+  return cross_validate(
+      bags, [] { return toy_model(); }, {.epochs = 4, .lr = 0.01, .validation = 0.25}, options);
+}
+
+Values logits_of(const CvResult& result, int fold = -1) {
+  Values logits;
+  for (const CvResult::Repeat& repeat : result.repeats) {
+    for (std::size_t i = 0; i < repeat.folds.size(); ++i) {
+      if (fold < 0 || repeat.folds[i] == fold) logits.push_back(repeat.predictions[i].logits.at(0));
+    }
+  }
+  return logits;
+}
+
+}  // namespace
+
+TEST_CASE("AUC counts a tie as a half, and is undefined for one class") {
+  CHECK(auc({0.1, 0.4, 0.35, 0.8}, {false, false, true, true}) == 0.75);
+  CHECK(auc({0.5, 0.5, 0.9}, {false, true, true}) == 0.75);
+  CHECK_FALSE(auc({0.1, 0.9}, {true, true}).has_value());
+  CHECK_FALSE(auc({NAN, 0.9}, {false, true}).has_value());
+  const Metrics m = evaluate({{Values{0}}, {Values{-2}}, {Values{3}}, {Values{-1}}}, {1, 1, 1, 0});
+  CHECK(distance(Values{m.accuracy, m.balanced_accuracy, m.auc.value()}, {0.75, 5.0 / 6, 2.0 / 3}) < 1e-12);
+}
+
+TEST_CASE("every model learns toy bags of two and three classes") {
+  const int classes = GENERATE(2, 3);
+  const Bags train = toy_bags(90, classes), test = toy_bags(90, classes, 2);
+  for (const std::string& name : model_names()) {
+    INFO(name);
+    const auto model =
+        make_model({.model = name, .input = {4}, .classes = classes, .embed = 16, .hidden = 8});
+    fit(*model, train, {.epochs = 15, .lr = 0.01, .batch_size = 4, .class_weights = true});
+    CHECK(evaluate(predict(*model, test), labels_of(test)).auc.value() >
+          (name == "instance_mean" ? 0.8 : 0.9));
+  }
+}
+
+TEST_CASE("class weights make a rare class count as much as a common one") {
+  Bags bags(10, Bag("", Tensor::ones({1, 4}), 0));
+  bags[0].label = 1;
+  for (const bool weighted : {false, true}) {
+    MilModel model(Sequential(), MeanPooling(), 4);
+    fit(model, bags,
+        {.epochs = 200, .optimizer = "sgd", .lr = 0.5, .batch_size = 10, .class_weights = weighted});
+    CHECK(std::abs(predict(model, bags[0]).probabilities()[1] - (weighted ? 0.5 : 0.1)) < 0.01);
+  }
+}
+
+TEST_CASE("constant features give an AUC of a half") {
+  Bags bags;
+  for (int i = 0; i < 20; ++i) bags.emplace_back("", Tensor::full({1 + i % 7, 4}, 3), i % 2);
+  const auto model = seeded_model();
+  fit(*model, bags, {.epochs = 2});
+  CHECK(evaluate(predict(*model, bags), labels_of(bags)).auc == 0.5);
+  CHECK(toy_cv(bags, {.folds = 3}).mean.auc == 0.5);
+}
+
+TEST_CASE("validation keeps the best epoch, scales without it, and stops early") {
+  Bags bags = toy_bags(40);
+  for (Bag& bag : bags) bag.label = int(generator().below(2));
+  const auto model = seeded_model();
+  const History history = fit(*model, bags, {.epochs = 100, .lr = 0.02, .validation = 0.3, .patience = 3});
+  CHECK(std::ssize(history.epochs) == history.kept_epoch + 3);
+  const Split split = hold_out(bags, 0.3, 1);
+  const double loss = evaluate(predict(*model, split.held_out), labels_of(split.held_out)).loss;
+  for (const Epoch& epoch : history.epochs)
+    CHECK((epoch.number == history.kept_epoch ? epoch.validation->loss == loss
+                                              : epoch.validation->loss >= loss));
+  std::vector<Tensor> instances;
+  for (const Bag& bag : split.kept) instances.push_back(bag.instances());
+  CHECK(distance(model->normalization->mean, mean(concat(instances), 0)) < 1e-6);
+}
+
+TEST_CASE("averaging gives the mean of the last epochs' weights") {
+  const auto model = seeded_model();
+  std::vector<Tensor> heads;
+  fit(*model, toy_bags(10), {.epochs = 6, .lr = 0.01, .averaging = 0.5, .on_epoch = [&](const Epoch&) {
+                               heads.push_back(model->state().at("head.weight"));
+                             }});
+  CHECK(distance(model->state().at("head.weight"), (heads[3] + heads[4] + heads[5]) / 3) < 1e-6);
+}
+
+TEST_CASE("a NaN loss stops training, and the weights from before stay") {
+  const auto model = seeded_model();
+  Bags bags = toy_bags(10);
+  NamedTensors good;
+  const auto spoil = [&](const Epoch&) {
+    good = model->state();
+    bags[3].instances().mutable_data<float>()[0] = NAN;
+  };
+  CHECK_THROWS_WITH(fit(*model, bags, {.on_epoch = spoil}), Says("stopped in epoch 2: the loss is NaN"));
+  CHECK(distance(model->state(), good) == 0);
+}
+
+TEST_CASE("training that is broken off and resumed ends with the same weights") {
+  const Scratch folder;
+  const Bags bags = toy_bags(20);
+  TrainOptions options{.epochs = 6,
+                       .lr = 0.01,
+                       .validation = GENERATE(0.0, 0.3),
+                       .cosine_schedule = true,
+                       .averaging = 0.9,
+                       .augmentation = {.redraw_negatives = true, .noise = 0.1}};
+  options.optimizer = GENERATE("adam", "sgd");
+  const auto unbroken = seeded_model();
+  fit(*unbroken, bags, options);
+  options.checkpoint = folder / "checkpoint";
+  options.on_checkpoint = [] { throw std::runtime_error("killed"); };
+  for (int kill = 0; kill < 3; ++kill) CHECK_THROWS_WITH(fit(*seeded_model(), bags, options), "killed");
+  options.on_checkpoint = nullptr;
+  const auto resumed = seeded_model();
+  CHECK(fit(*resumed, bags, options).epochs.size() == 6);
+  CHECK(distance(resumed->state(), unbroken->state()) == 0);
+}
+
+TEST_CASE("folds are stratified, and no patient is in two of train, validation and test") {
+  const std::vector<int> plain = stratified_folds(toy_bags(20), 5, 1);
+  std::map<std::pair<int, int>, int> counts;
+  for (int i = 0; i < 20; ++i) ++counts[{plain[i], i % 2}];
+  for (const auto& entry : counts) CHECK(entry.second == 2);
+
+  Bags bags = toy_bags(30);
+  for (int i = 0; i < 30; ++i) bags[i].group = std::to_string(i % 10);
+  const std::vector<int> folds = stratified_folds(bags, 5, 1);
+  for (int i = 10; i < 30; ++i) CHECK(folds[i] == folds[i - 10]);
+  const Split split = hold_out(bags, 0.2, 1);
+  std::set<std::string> kept;
+  for (const Bag& bag : split.kept) kept.insert(bag.group);
+  CHECK(split.held_out.size() == 6);
+  for (const Bag& bag : split.held_out) CHECK_FALSE(kept.contains(bag.group));
+  CHECK_THROWS_WITH(stratified_folds(bags, 11, 1), Says("patients"));
+}
+
+TEST_CASE("nothing of a test fold reaches its model") {
+  Bags bags = toy_bags(20);
+  const CvOptions options{.folds = 5, .fixed_folds = stratified_folds(bags, 5, 1)};
+  const CvResult before = toy_cv(bags, options);
+  std::size_t last = 0;
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    if (options.fixed_folds[i] == 0) bags[last = i].label ^= 1;
+  }
+  CHECK(logits_of(toy_cv(bags, options), 0) == logits_of(before, 0));
+  CHECK(logits_of(toy_cv(bags, options), 1) != logits_of(before, 1));
+  bags[last].instances().assign(Tensor::full({}, 1000));
+  CHECK(logits_of(toy_cv(bags, options), 0)[0] == logits_of(before, 0)[0]);
+}
+
+TEST_CASE("cross-validation gives the same results on any threads and shards") {
+  const Scratch folder;
+  const Bags bags = toy_bags(20);
+  set_threads(1);
+  const CvResult serial = toy_cv(bags, {.folds = 5, .repeats = 2});
+  set_threads(3);
+  CHECK(logits_of(serial).size() == 40);
+  CHECK(serial.repeats[0].folds != serial.repeats[1].folds);
+  CHECK(logits_of(toy_cv(bags, {.folds = 5, .repeats = 2})) == logits_of(serial));
+  for (int shard = 1; shard <= 3; ++shard)
+    CHECK(toy_cv(bags, {.folds = 5, .repeats = 2, .jobs = {folder.path(), shard, 3}}).repeats.empty());
+  const auto no_training = []() -> std::unique_ptr<MilModel> { throw std::logic_error("a fold ran again"); };
+  CHECK(logits_of(cross_validate(bags, no_training, {},
+                                 {.folds = 5, .repeats = 2, .jobs = {folder.path()}})) == logits_of(serial));
+  set_threads(0);
+}
+
+TEST_CASE("the interval is by patient, and the baseline finds a label that the size gives away") {
+  Bags bags;
+  CvResult result{{{}}, {}, {}, {}, {}};
+  for (int i = 0; i < 200; ++i) {
+    const int patient = i / 10, label = patient % 2;
+    bags.emplace_back("", Tensor::ones({label == 1 ? 20 + i % 3 : 3 + i % 3, 1}), label);
+    result.repeats[0].folds.push_back(patient % 5);
+    result.repeats[0].predictions.push_back({Values{(patient < 14) == (label == 1) ? 1.0 : -1.0}});
+  }
+  detail::add_statistics(result, bags, 1);
+  CHECK(result.mean.accuracy == 0.7);
+  CHECK(result.size_baseline.auc == 1);
+  CHECK(std::abs(result.high.accuracy - result.low.accuracy - 3.92 * std::sqrt(0.21 / 200)) < 0.02);
+  for (int i = 0; i < 200; ++i) bags[i].group = std::to_string(i / 10);
+  detail::add_statistics(result, bags, 1);
+  CHECK(std::abs(result.high.accuracy - result.low.accuracy - 3.92 * std::sqrt(0.21 / 20)) < 0.06);
+}

@@ -1,0 +1,29 @@
+// A project outside milgrad, which trains a model with an op of its own.
+#include <milgrad/milgrad.hpp>
+
+using namespace milgrad;
+
+/// y = x sigmoid(x),  dx = dy (s + y (1 - s)), with s = sigmoid(x)
+Variable swish(const Variable& x) {
+  const Tensor s = sigmoid(x.value()), y = x.value() * s;
+  return make_op("swish", y, {x},
+                 [s, y](const Tensor& dy, InputGrads& grads) { grads.add(0, dy * (s + y * (1 - s))); });
+}
+
+struct Swish : Layer {
+  Variable forward(const Variable& x) const override { return swish(x); }
+};
+
+int main() {
+  gradcheck(swish, randn({3, 4}));
+
+  Bags bags;
+  for (int i = 0; i < 80; ++i)
+    bags.emplace_back(std::to_string(i), concat({randn({5, 3}), randn({1, 3}) + 4 * (i % 2)}), i % 2);
+  const Split split = hold_out(bags, 0.3, 1);
+  MilModel model(Sequential(Linear(3, 16), Swish()), AttentionPooling(16, 8), 16);
+  fit(model, split.kept, {.lr = 0.01});
+  const double area = evaluate(predict(model, split.held_out), labels_of(split.held_out)).auc.value();
+  fmt::print("held-out AUC: {:.3f}\n", area);
+  return area > 0.9 ? 0 : 1;
+}

@@ -1,0 +1,76 @@
+#include <milgrad/tests/catch.hpp>
+
+#include <sstream>
+
+#include <milgrad/tensor/io/npy.hpp>
+
+namespace {
+
+Safetensors parse_safetensors(const std::string& header, const std::string& body) {
+  const std::uint64_t length = header.size();
+  std::istringstream in(std::string(reinterpret_cast<const char*>(&length), 8) + header + body);
+  return detail::read_safetensors(in);
+}
+
+detail::NpyHeader parse_npy(const std::string& header) {
+  std::istringstream in(std::string("\x93NUMPY\x01\x00", 8) + char(header.size()) + '\0' + header +
+                        "12345678");
+  return detail::read_npy_header(in);
+}
+
+}  // namespace
+
+TEST_CASE("safetensors keep names, dtypes, views and metadata") {
+  const Scratch folder;
+  const Safetensors saved{{{"a", transpose(randn({2, 3}))}, {"b", randn({}, DType::float64)}},
+                          {{"note", "é"}}};
+  save_safetensors(folder / "x", saved);
+  const Safetensors loaded = load_safetensors(folder / "x");
+  CHECK(distance(loaded.tensors, saved.tensors) == 0);
+  CHECK(loaded.tensors.at("b").dtype() == DType::float64);
+  CHECK(loaded.metadata == saved.metadata);
+  const std::string bytes = contents_of(folder / "x");
+  for (std::size_t size = 0; size < bytes.size(); ++size)
+    CHECK_THROWS_AS(load_safetensors(folder.write("cut", bytes.substr(0, size))), Error);
+}
+
+TEST_CASE("a safetensors header is checked before anything is allocated") {
+  CHECK_THROWS_WITH(
+      parse_safetensors(R"({"a":{"dtype":"F32","shape":[1000000000000],"data_offsets":[0,4000000000000]}})",
+                        "1234"),
+      Says("cut off"));
+  CHECK_THROWS_WITH(parse_safetensors(R"({"a":{"dtype":"F32","shape":[-1],"data_offsets":[0,4]}})", "1234"),
+                    Says("not valid"));
+  CHECK_THROWS_WITH(parse_safetensors(R"({"a":{"dtype":"F32","shape":[2],"data_offsets":[0,4]}})", "1234"),
+                    Says("do not fit"));
+  CHECK_THROWS_WITH(parse_safetensors(R"({"a":7})", ""), Says("not valid"));
+}
+
+TEST_CASE("float16 is decoded exactly") {
+  const std::string halves("\x01\x00\x00\xc0\xff\x7b\x00\x7c\x00\x7e", 10);
+  const Safetensors file =
+      parse_safetensors(R"({"a":{"dtype":"F16","shape":[5],"data_offsets":[0,10]}})", halves);
+  CHECK(distance(file.tensors.at("a"), {0x1p-24, -2, 65504, INFINITY, NAN}) == 0);
+}
+
+TEST_CASE("rows of an npy file in Fortran order") {
+  std::ifstream in = detail::open_file(fixture("fortran_3d.npy"));
+  CHECK(detail::read_npy_rows(in, detail::read_npy_header(in), 1, 2).to_vector() ==
+        Values{8, 9, 10, 11, 12, 13, 14, 15});
+}
+
+TEST_CASE("wrong npy headers are refused") {
+  CHECK(parse_npy("{'descr': '<f4', 'fortran_order': False, 'shape': (1L, 2L)}").shape.count() == 2);
+  CHECK_THROWS_WITH(parse_npy("{'descr': '<f4', 'fortran_order': False, 'shape': (500000, 4608)}"),
+                    Says("cut off"));
+  CHECK_THROWS_WITH(parse_npy("{'descr': '|O', 'fortran_order': False, 'shape': (1,)}"), Says("objects"));
+  CHECK_THROWS_WITH(parse_npy("{'descr': '<f4', 'fortran_order': False, 'shape': (-1,)}"), Says("not valid"));
+}
+
+TEST_CASE("a file that is not committed leaves the old one, and nothing else") {
+  const Scratch folder;
+  folder.write("x", "old");
+  detail::AtomicFile(folder / "x").write("new");
+  CHECK(contents_of(folder / "x") == "old");
+  CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
+}

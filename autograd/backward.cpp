@@ -42,6 +42,7 @@ class detail::BackwardPass {
       after_backward(node.op);
     }
     // Last, so that a pass that fails changes no parameter's gradient.
+    const ReadAsOf unchecked(0, "");  // gradients are meant to change, also inside `recompute`
     for (auto& entry : leaves_) {
       Tensor& gradient = entry.second.gradient;
       const bool own = gradient.is_sole_owner() && gradient.is_contiguous();

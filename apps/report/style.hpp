@@ -42,10 +42,11 @@ em { margin-left: 6px; padding: 1px 9px; border-radius: 10px; color: #fff; font-
 .right { background: #00795a }
 .wrong { background: #b8420a }
 .row { display: flex; flex-wrap: wrap; gap: 16px }
-.row > .table { flex: 1 1 260px }
+.row > .table { flex: 1 1 auto }
 img { display: block; width: 100%; image-rendering: pixelated }
-.map { flex: 0 0 190px }
-.map img { height: 190px; object-fit: contain }
+.map { flex: 1 1 240px }
+.map img { height: 240px; object-fit: contain }
+.map small { display: block; text-align: center }
 .instances { display: flex; flex-wrap: wrap; gap: 6px }
 .instances figure { width: 70px; text-align: center; font-size: 12px; line-height: 1.35 }
 .instances div { border: 4px solid; border-radius: 5px }

@@ -60,7 +60,9 @@ class ColumnFinder {
     if (!columns_.label && named("x").empty()) columns_.label = by_usual_name({"y"}, "--label-column");
     if (!columns_.group) columns_.group = by_usual_name(group_names, "--group-column");
     require(columns_.bag.has_value(),
-            "no column has a usual name for the bag (bag, slide_id, ...): give --bag-column. {}", listing());
+            "no column has a usual name for the bag (bag, slide_id, ...): give --bag-column, and --no-header "
+            "if the first row is data. {}",
+            listing());
     require(columns_.label || !options_.labels_required,
             "no column has a usual name for the label (label, class, ...): give --label-column. {}",
             listing());

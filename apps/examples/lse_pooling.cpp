@@ -1,0 +1,38 @@
+// A new MIL pooling, trained and cross-validated with the library's loop.
+#include <milgrad/milgrad.hpp>
+
+using namespace milgrad;
+
+/// z = log(mean(exp(r h))) / r for each feature: the mean for a small sharpness r, the maximum for a large
+/// one.
+struct LogSumExpPooling : Pooling {
+  Variable& log_sharpness = add_parameter("log_sharpness", Tensor::zeros({}));
+
+  Pooled forward(const Variable& h, const Segments& bags) const override {
+    const Variable r = exp(log_sharpness), scaled = r * h;
+    const Variable z = (segment_logsumexp(scaled, bags) - log(bags.sizes(h.value().dtype()))) / r;
+    const Tensor shares = segment_softmax(scaled.detach(), bags).value();
+    return {z, reshape(shares, {h.size(0), 1, h.size(1)})};
+  }
+};
+
+int main() {
+  Bags bags;  // a positive bag has one instance that stands out
+  for (int i = 0; i < 80; ++i) {
+    const Tensor instances = randn({3 + generator().below(8), 5});
+    if (i % 2 == 1) slice(instances, 0, 0, 1).assign(randn({5}) + 3);
+    bags.emplace_back(std::to_string(i), instances, i % 2);
+  }
+
+  const auto make = [] {
+    return std::make_unique<MilModel>(Sequential(Linear(5, 16), ReLU()), LogSumExpPooling(), 16);
+  };
+  const TrainOptions training{.epochs = 20, .lr = 0.01};
+
+  const auto model = make();
+  fit(*model, bags, training);
+  fmt::print("learned sharpness: {}\n", exp(model->state().at("pooling.log_sharpness")));
+
+  const CvResult cv = cross_validate(bags, make, training, {.folds = 5});
+  fmt::print("out-of-fold AUC: {:.3f}\n", cv.mean.auc.value());
+}

@@ -1,0 +1,40 @@
+"""The workloads of `milgrad bench`, and how a peer reports one."""
+
+import json
+import resource
+import statistics
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Workload(NamedTuple):
+    bags: int
+    shape: tuple[int, ...]  # one bag
+    channels: tuple[int, ...]  # into and out of each convolution; empty for features
+    kernel: int
+    padding: int
+    features: int
+    embed: int
+    hidden: int
+
+
+WORKLOADS = {
+    "train-10": Workload(200, (10, 1, 28, 28), (1, 20, 50), 5, 0, 800, 500, 128),
+    "train-100": Workload(20, (100, 1, 28, 28), (1, 20, 50), 5, 0, 800, 500, 128),
+    "infer-10": Workload(200, (10, 1, 28, 28), (1, 20, 50), 5, 0, 800, 500, 128),
+    "train-musk": Workload(200, (5, 166), (), 0, 0, 166, 256, 64),
+    "train-slide": Workload(4, (10_000, 1024), (), 0, 0, 1024, 512, 256),
+    "train-colour": Workload(100, (10, 3, 32, 32), (3, 16, 32), 3, 1, 2048, 500, 128),
+}
+
+
+def report(one_pass: Callable[[], None], work: Workload) -> None:
+    """Prints the median of 5 passes after a warm-up, under the keys of `milgrad bench --json`."""
+    times = []
+    for _ in range(6):
+        start = time.perf_counter()
+        one_pass()
+        times.append((time.perf_counter() - start) * 1000 / work.bags)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    print(json.dumps({"ms_per_bag": statistics.median(times[1:]), "instances_per_bag": work.shape[0], "peak_mb": peak}))

@@ -40,13 +40,14 @@ class Command {
 
   Command& model() {
     group_ = "Model";
-    choice("--model", f_.model, model_names(), "The pooling (images: attention; features: gated_attention)");
+    choice("--model", f_.model, model_names(), "The pooling (attention)");
     number<Index>("--branches", f_.branches, 1, 1024, "Attention branches (1)");
     number<Index>("--embed", f_.embed, 1, 65536, "The embedding's width (images: 500; features: 256)");
     number<Index>("--hidden", f_.hidden, 1, 65536, "The attention's width (images: 128; features: 64)");
-    number<double>("--dropout", f_.dropout, 0, below_one, "Dropout after the embedding (the recipe's)");
+    number<double>("--dropout", f_.dropout, 0, below_one,
+                   "Dropout after the embedding (0; augmented features: 0.25)");
     number<double>("--input-dropout", f_.input_dropout, 0, below_one,
-                   "Dropout on the features (the recipe's)");
+                   "Dropout on the features (0; augmented: 0.2)");
     text("--init", f_.init, "MODEL",
          "Start from this model or PyTorch checkpoint, and take its architecture");
     return *this;
@@ -59,10 +60,9 @@ class Command {
            "dropout and weight "
            "averaging for features; for images, distortions and redrawn negative bags, which assumes that a "
            "negative bag has no positive instance");
-    number<int>("--epochs", f_.epochs, 1, 100'000, "Passes over the bags (the recipe's; plain: 20)");
-    number<double>("--lr", f_.lr, 0, 1e38, "The learning rate (the recipe's; plain: 0.0005)");
-    number<double>("--weight-decay,--reg", f_.weight_decay, 0, 1e6,
-                   "Weight decay (the recipe's; plain: 0.0001)");
+    number<int>("--epochs", f_.epochs, 1, 100'000, "Passes over the bags (20; augmented images: 100 to 300)");
+    number<double>("--lr", f_.lr, 0, 1e38, "The learning rate (0.0005; augmented images: 0.0004)");
+    number<double>("--weight-decay,--reg", f_.weight_decay, 0, 1e6, "Weight decay (0.0001)");
     choice("--optimizer", f_.optimizer, {"adam", "adamw", "sgd"}, "The optimiser (adam)");
     number<double>("--momentum", f_.momentum, 0, below_one, "SGD's momentum (0.9)");
     number<Index>("--batch-size", f_.batch_size, 1, 1'000'000, "Bags in a step; the loss is their mean (1)");

@@ -48,6 +48,8 @@ RunFolder::RunFolder(const Flags& flags, Json settings)
   lock();
 
   if (flags.overwrite) clear();
+  if (flags.resume && !fs::exists(path_ / "run.json"))
+    inform(fmt::format("note: {} holds no run to resume, so this one starts afresh", path_.string()));
   const auto has = [&](const char* name) { return fs::exists(path_ / name); };
   const bool has_results = std::any_of(result_names.begin(), result_names.end(), has);
   const bool joins_shards =

@@ -27,7 +27,7 @@ DataCheck load_data(const Flags& flags, const std::optional<TrainedModel>& model
   ReadOptions options = flags.read;
   options.labels_required = labels_required;
   if (model) options.feature_names = model->feature_names;
-  if (model && !(labels_required && model->from_pytorch)) options.classes = model->classes;
+  if (model) options.classes = model->classes;
   DataCheck check = check_data(flags.data, options);
   for (const std::string& note : check.notes) inform("note: " + note);
   check.require_usable();

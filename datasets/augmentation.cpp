@@ -1,17 +1,11 @@
 #include <milgrad/datasets/augmentation.hpp>
 
-#include <numbers>
-
-#include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/random.hpp>
+#include <milgrad/tensor/views.hpp>
 
 namespace milgrad::detail {
 
-Augmenter::Augmenter(const Bags& bags, const Augmentation& options, const Tensor& deviation)
-    : bags_(bags),
-      options_(options),
-      noise_limit_((deviation.defined() ? deviation : Tensor::ones({})) *
-                   (std::numbers::sqrt3 * options.noise)) {
+Augmenter::Augmenter(const Bags& bags, const Augmentation& options) : bags_(bags), options_(options) {
   for (const Bag& bag : bags) {
     for (Index k = 0; options.redraw_negatives && bag.label == 0 && k < bag.size(); ++k)
       negatives_.emplace_back(&bag, k);
@@ -33,14 +27,11 @@ Bag Augmenter::operator()(Index i) const {
       return concat(instances);
     };
   }
-  bag.read = [this, read = bag.read](Index begin, Index end) {
-    Tensor x = read(begin, end);
-    if (options_.distortion != Distortion()) x = distort(x, options_.distortion);
-    if (options_.noise == 0) return x;
-    Tensor noisy = uniform(x.shape(), -1, 1);
-    zip_into(noisy, noisy, noise_limit_, std::multiplies(), "noise");
-    return noisy += x;
-  };
+  if (options_.distortion != Distortion()) {
+    bag.read = [this, read = bag.read](Index begin, Index end) {
+      return distort(read(begin, end), options_.distortion);
+    };
+  }
   return bag;
 }
 

@@ -12,23 +12,21 @@ struct Augmentation {
   /// For two classes: a negative bag is drawn anew from all the negative bags' instances.
   /// This assumes that a negative bag has no positive instance.
   bool redraw_negatives = false;
-  /// Uniform noise, whose deviation is this share of each feature's.
-  double noise = 0;
 };
 
 namespace detail {
 
 class Augmenter {
  public:
-  /// `bags` must outlive it. `deviation` is each feature's; undefined stands for 1.
-  Augmenter(const Bags& bags, const Augmentation& options, const Tensor& deviation);
+  /// `bags` must outlive it.
+  Augmenter(const Bags& bags, const Augmentation& options);
   /// A variation of bag i. Its `read` draws from this thread's generator too.
   Bag operator()(Index i) const;
 
  private:
   const Bags& bags_;
   Augmentation options_;
-  Tensor noise_limit_;
+
   std::vector<std::pair<const Bag*, Index>> negatives_;
 };
 

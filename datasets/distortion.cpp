@@ -9,46 +9,30 @@
 namespace milgrad {
 namespace {
 
-/// A coarse grid over the new image, which says where in the old one each knot looks. Between knots it is
-/// interpolated, so an affine map is exact, and a random nudge to each knot is a smooth elastic distortion.
-constexpr Index knots = 4;
 struct Point {
   float x, y;
 };
-using Grid = std::array<std::array<Point, knots>, knots>;
 
-Grid random_grid(const Distortion& limits, double height, double width, Random& random) {
+/// Pixel (x, y) of the new image looks at origin + x across + y down in the old one.
+struct AffineMap {
+  Point origin, across, down;
+};
+
+AffineMap random_map(const Distortion& limits, double height, double width, Random& random) {
   const auto within = [&](double limit) { return random.uniform(-limit, limit); };
   const double angle = within(limits.degrees) * std::numbers::pi / 180, shear = within(limits.shear);
   const double scale_x = 1 + within(limits.scale), scale_y = 1 + within(limits.scale);
-  const double shift_x = within(limits.shift), shift_y = within(limits.shift);
-  const double cos = std::cos(angle), sin = std::sin(angle);
-  Grid grid;
-  for (Index i = 0; i < knots; ++i) {
-    for (Index j = 0; j < knots; ++j) {
-      const double y = (double(i) / (knots - 1) - 0.5) * (height - 1) * scale_y;
-      const double x = (double(j) / (knots - 1) - 0.5) * (width - 1) * scale_x + shear * y;
-      grid[i][j].x = float(cos * x - sin * y + (width - 1) / 2 + width * (shift_x + within(limits.elastic)));
-      grid[i][j].y =
-          float(sin * x + cos * y + (height - 1) / 2 + height * (shift_y + within(limits.elastic)));
-    }
-  }
-  return grid;
+  const double cos = std::cos(angle), sin = std::sin(angle), centre_x = (width - 1) / 2,
+               centre_y = (height - 1) / 2;
+  const Point across = {float(cos * scale_x), float(sin * scale_x)};
+  const Point down = {float((cos * shear - sin) * scale_y), float((sin * shear + cos) * scale_y)};
+  const Point origin = {
+      float(centre_x + width * within(limits.shift) - centre_x * across.x - centre_y * down.x),
+      float(centre_y + height * within(limits.shift) - centre_x * across.y - centre_y * down.y)};
+  return {origin, across, down};
 }
 
 float between(float a, float b, float part) { return a + (b - a) * part; }
-Point between(Point a, Point b, float part) { return {between(a.x, b.x, part), between(a.y, b.y, part)}; }
-
-/// For each pixel along a side, the knot before it and how far on it lies.
-std::vector<std::pair<Index, float>> knots_along(Index side) {
-  std::vector<std::pair<Index, float>> places;
-  for (Index i = 0; i < side; ++i) {
-    const double place = double(i) * (knots - 1) / double(side - 1);
-    const Index knot = std::min(Index(place), knots - 2);
-    places.emplace_back(knot, float(place - double(knot)));
-  }
-  return places;
-}
 
 float bilinear(const float* plane, Index height, Index width, Point at) {
   const float x = std::min(std::max(at.x, 0.0F), float(width - 1)),
@@ -65,9 +49,8 @@ Tensor distort(const Tensor& images, const Distortion& limits) {
   require(images.rank() == 4 && std::min(images.size(2), images.size(3)) >= 2,
           "distort: needs images [K, C, H, W] of at least 2x2, not {}", images.shape());
   const Index channels = images.size(1), height = images.size(2), width = images.size(3);
-  std::vector<Grid> grids(images.size(0));
-  for (Grid& grid : grids) grid = random_grid(limits, double(height), double(width), generator());
-  const auto rows = knots_along(height), columns = knots_along(width);
+  std::vector<AffineMap> maps(images.size(0));
+  for (AffineMap& one : maps) one = random_map(limits, double(height), double(width), generator());
 
   const Tensor source = images.contiguous();
   Tensor result = Tensor::empty(images.shape());
@@ -75,14 +58,13 @@ Tensor distort(const Tensor& images, const Distortion& limits) {
   float* to = result.mutable_data<float>();
   kernels::parallel_for(images.size(0) * channels, 1, [&](Index begin, Index end) {
     for (Index plane = begin; plane < end; ++plane) {
-      const Grid& grid = grids[plane / channels];
+      const AffineMap m = maps[plane / channels];
       float* pixel = to + plane * height * width;
-      for (const auto& [i, down] : rows) {
-        std::array<Point, knots> line;
-        for (Index j = 0; j < knots; ++j) line[j] = between(grid[i][j], grid[i + 1][j], down);
-        for (const auto& [j, across] : columns) {
-          *pixel++ =
-              bilinear(from + plane * height * width, height, width, between(line[j], line[j + 1], across));
+      for (Index y = 0; y < height; ++y) {
+        for (Index x = 0; x < width; ++x) {
+          const Point at = {m.origin.x + float(x) * m.across.x + float(y) * m.down.x,
+                            m.origin.y + float(x) * m.across.y + float(y) * m.down.y};
+          *pixel++ = bilinear(from + plane * height * width, height, width, at);
         }
       }
     }

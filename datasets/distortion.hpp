@@ -4,9 +4,9 @@
 
 namespace milgrad {
 
-/// The largest random changes to an image. All but the rotation are shares of its size.
+/// The largest random changes to an image. Scale, shear and shift are shares of its size.
 struct Distortion {
-  double degrees = 0, scale = 0, shear = 0, shift = 0, elastic = 0;
+  double degrees = 0, scale = 0, shear = 0, shift = 0;
   bool operator==(const Distortion&) const = default;
 };
 

@@ -40,7 +40,8 @@ std::vector<std::vector<Index>> detail::groups_of(const Bags& bags) {
 std::vector<int> stratified_folds(const Bags& bags, int folds, std::uint64_t seed) {
   std::vector<std::vector<Index>> groups = shuffled_groups(bags, seed);
   require(folds >= 2, "cross-validation needs at least 2 folds");
-  require(folds <= std::ssize(groups), "{} folds need at least as many {}, and there are {}", folds,
+  require(folds <= std::ssize(groups),
+          "{} folds need at least as many {}, and there are {}: use fewer --folds", folds,
           groups.size() == bags.size() ? "bags" : "patients (groups)", groups.size());
   std::stable_sort(groups.begin(), groups.end(),
                    [](const auto& a, const auto& b) { return a.size() > b.size(); });

@@ -25,11 +25,12 @@ void run_export(const Flags& flags) {
        {"positive", model.classes[1]},
        {"features", model.feature_names},
        {"normalization_folded", folded}},
-      fmt::format("Wrote {}: {}, input {}, embed {}, hidden {}. It gives the logit of class '{}'.\n{}",
-                  flags.export_file.string(), a.model, a.input, a.embed, a.hidden, model.classes[1],
-                  folded ? "The normalisation is folded into the first layer, so give it the raw numbers, as "
-                           "in your files (pixels from 0 to 255).\n"
-                         : ""));
+      fmt::format(
+          "Wrote {} (safetensors): {}, input {}, embed {}, hidden {}. It gives the logit of class '{}'.\n{}",
+          flags.export_file.string(), a.model, a.input, a.embed, a.hidden, model.classes[1],
+          folded ? "The normalisation is folded into the first layer, so give it the raw numbers, as "
+                   "in your files .\n"
+                 : ""));
 }
 
 }  // namespace milgrad::app

@@ -18,16 +18,18 @@ std::optional<double> label_number(std::string_view label) {
 int polarity(const std::string& key) {
   const std::string word = plain_name(key);
   const bool negated = key.starts_with("no ") || key.starts_with("no_") || key.starts_with("no-") ||
-                       key.starts_with("not ") || key.starts_with("not_") || key.starts_with("non");
-  if (is_one_of(key, "0 -1 -") || negated || word.starts_with("normal") ||
-      is_one_of(
-          word,
-          "neg negative no n false f healthy benign control absent inactive wt wildtype mss low clean ok")) {
+                       key.starts_with("not ") || key.starts_with("not_") || key.starts_with("non") ||
+                       key.starts_with("uninfected") || key.ends_with('-');
+  if (is_one_of(key, "0 -1") || negated || word.starts_with("normal") ||
+      is_one_of(word,
+                "neg negative no n false f healthy benign control absent inactive wt wildtype mss low clean "
+                "ok alive survived")) {
     return -1;
   }
-  return is_one_of(key, "1 +") || is_one_of(word,
-                                            "pos positive yes y true t tumor tumour cancer malignant "
-                                            "abnormal disease diseased case present active high")
+  return key == "1" || key.ends_with('+') ||
+                 is_one_of(word,
+                           "pos positive yes y true t tumor tumour cancer malignant "
+                           "abnormal disease diseased case present active high")
              ? 1
              : 0;
 }
@@ -49,7 +51,8 @@ std::vector<std::string> find_classes(const std::vector<std::string>& labels, co
   std::map<std::string, std::string> names;  // of several spellings, the last in ASCII order: lower case
   for (const std::string& label : labels) {
     const std::string key = class_key(label);
-    if (!key.empty()) names[key] = label_number(key) ? key : std::max(names[key], label);
+    if (!key.empty())
+      names[key] = label_number(key) ? key : std::max(names[key], label.substr(0, key.size()));
   }
   require(names.size() <= max_classes,
           "there are {} different labels, past the limit of {} classes: is that the right --label-column?",
@@ -83,11 +86,26 @@ std::map<std::string, int> match_classes(const ReadOptions& options, const std::
   return numbers;
 }
 
+/// A label that one bag alone has, beside two classes or more, is most often another spelling of one of them.
+void report_stray_labels(Reading& reading) {
+  const Dataset& data = reading.data;
+  if (data.classes.size() < 3 || data.bags.size() < 4 * data.classes.size()) return;
+  std::map<int, std::vector<const Bag*>> members;
+  for (const Bag& bag : data.bags) members[bag.label].push_back(&bag);
+  for (const auto& [label, bags] : members) {
+    if (label == Bag::unlabelled || bags.size() > 1) continue;
+    reading.problems.push_back(
+        fmt::format("only bag {} has the label {}: is it misspelt? A class needs two bags",
+                    in_quotes(bags[0]->id), in_quotes(data.classes[label])));
+  }
+}
+
 }  // namespace
 
 std::string class_key(std::string_view label) {
   if (is_missing(label)) return "";
   const std::optional<double> number = label_number(label);
+  if (label.size() > 1 && label.ends_with('.')) label.remove_suffix(1);
   return number ? fmt::format("{}", *number + 0.0) : lower_case(label);  // + 0.0 turns -0 into 0
 }
 
@@ -95,10 +113,26 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
   Dataset& data = reading.data;
   require(reading.has_labels || !options.labels_required,
           "the bags have no labels: give --labels with a sheet that has the columns slide_id and label");
-  data.classes = options.classes.empty() ? find_classes(reading.labels, options.positive) : options.classes;
+  // Training may start from a model of another task, and then the labels bring their own classes.
+  const auto is_models = [&](const std::string& label) {
+    return std::any_of(options.classes.begin(), options.classes.end(),
+                       [&](const std::string& name) { return class_key(name) == class_key(label); });
+  };
+  const bool is_bare = options.classes == std::vector<std::string>{"0", "1"};
+  const bool own_classes =
+      options.classes.empty() ||
+      (options.labels_required &&
+       (is_bare || std::none_of(reading.labels.begin(), reading.labels.end(), is_models)));
+  data.classes = own_classes ? find_classes(reading.labels, options.positive) : options.classes;
   std::map<std::string, int> numbers;
   for (const std::string& name : data.classes) numbers.emplace(class_key(name), int(numbers.size()));
-  if (!options.classes.empty()) numbers = match_classes(options, reading.labels);
+  if (!own_classes) numbers = match_classes(options, reading.labels);
+  if (own_classes && data.classes.size() == 2 && options.positive.empty() && !label_number(data.classes[0]) &&
+      polarity(class_key(data.classes[0])) == polarity(class_key(data.classes[1]))) {
+    reading.notes.push_back(
+        fmt::format("{} is the positive class only because it comes later in the alphabet; see --positive",
+                    in_quotes(data.classes[1])));
+  }
 
   std::map<std::string, Index> unknown;
   for (std::size_t i = 0; i < data.bags.size(); ++i) {
@@ -115,6 +149,7 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
     reading.problems.push_back(fmt::format("label {} ({} bags) is not one of the model's classes: {}",
                                            in_quotes(label), count, fmt::join(data.classes, ", ")));
   }
+  if (own_classes && options.labels_required) report_stray_labels(reading);
   if (data.classes.size() == 1 && options.labels_required)
     reading.problems.push_back(
         fmt::format("there is only one class, {}; training needs two", in_quotes(data.classes[0])));

@@ -3,40 +3,12 @@
 #include <charconv>
 #include <set>
 
+#include <milgrad/datasets/readers/column_clues.hpp>
 #include <milgrad/datasets/readers/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::detail {
 namespace {
-
-// The usual names, as `plain_name` spells them. A name in an earlier list wins; two in one list are
-// ambiguous.
-using Ranks = std::vector<std::string_view>;
-constexpr std::string_view patient_names = "caseid case patientid patient subjectid subject donorid donor";
-const Ranks bag_names = {
-    "bag bagid bagname bagids", "slideid slide slidename wsi moleculename molecule moleculeid",
-    "scanid scan seriesid imageid image sampleid sample filename file", patient_names, "id name"};
-const Ranks label_names = {"baglabel slidelabel baglabels",
-                           "label labels class target diagnosis outcome category"};
-const Ranks group_names = {patient_names, "group groupid"};
-constexpr std::string_view other_ids =
-    "index idx row rowid rownumber level0 instance instanceid instancename tile tileid patch patchid slice "
-    "sliceid "
-    "conformation conformationname fold split";
-
-bool is_among(const std::string& name, const Ranks& ranks) {
-  return std::any_of(ranks.begin(), ranks.end(),
-                     [&](std::string_view names) { return is_one_of(name, names); });
-}
-
-bool names_an_id_or_label(const std::string& name) {
-  const std::string plain = plain_name(name), lower = lower_case(name);
-  const bool ends_in_id = lower.size() > 3 && lower.ends_with("id") &&
-                          is_one_of(plain_name(lower.substr(lower.size() - 3)), "id");
-  return name.empty() || plain.starts_with("unnamed") || plain.ends_with("label") || ends_in_id ||
-         name.ends_with("ID") || is_one_of(plain, other_ids) || is_among(plain, bag_names) ||
-         is_among(plain, label_names) || is_among(plain, group_names);
-}
 
 class ColumnFinder {
  public:
@@ -60,12 +32,18 @@ class ColumnFinder {
     if (!columns_.label && named("x").empty()) columns_.label = by_usual_name({"y"}, "--label-column");
     if (!columns_.group) columns_.group = by_usual_name(group_names, "--group-column");
     require(columns_.bag.has_value(),
-            "no column has a usual name for the bag (bag, slide_id, ...): give --bag-column, and --no-header "
-            "if the first row is data. {}",
-            listing());
+            "no column has a usual name for the bag (bag, slide_id, ...): give --bag-column{}. {}",
+            options_.no_header ? "" : ", and --no-header if the first row is data", listing());
     require(columns_.label || !options_.labels_required,
             "no column has a usual name for the label (label, class, ...): give --label-column. {}",
             listing());
+  }
+
+  void note_ids() {
+    std::string note = "the bag is " + describe(columns_.bag.value());
+    if (columns_.label) note += ", the label " + describe(*columns_.label);
+    if (columns_.group) note += ", the patient " + describe(*columns_.group);
+    columns_.notes.push_back(note);
   }
 
   void ignore_where_present() {
@@ -84,10 +62,12 @@ class ColumnFinder {
       if (used_.contains(column)) continue;
       const std::string& name = columns_.names[column];
       const bool is_id = columns_.has_header && names_an_id_or_label(name);
-      require(!is_id || !name.empty() || column == 0 || is_blank(column) || is_row_index(column),
+      require(!is_id || !name.empty() || column == 0 || is_blank(table_, columns_, column) ||
+                  is_row_index(table_, columns_, column),
               "column {} has values but no name: name it, or give --ignore-column {}", column + 1,
               column + 1);
-      if (!wanted.contains(name) && (is_id || (columns_.features.empty() && is_row_index(column)))) {
+      if (!wanted.contains(name) &&
+          (is_id || (columns_.features.empty() && is_row_index(table_, columns_, column)))) {
         left_out.push_back(describe(column));
         continue;
       }
@@ -99,9 +79,10 @@ class ColumnFinder {
     if (!options_.feature_names.empty() && columns_.has_header)
       columns_.select_features(options_.feature_names);
     for (const Index column : columns_.features) {
-      if (!holds_text(column) || text.size() >= 10) continue;
+      const std::string_view word = typical_word(table_, columns_, column);
+      if (word.empty() || text.size() >= 10) continue;
       text.push_back(fmt::format("{} holds text, such as {}: give --ignore-column {}", describe(column),
-                                 in_quotes(table_.cell(columns_.first_row, column)), column + 1));
+                                 in_quotes(word), column + 1));
     }
     require(text.empty(), "the features must be numbers, but {}", fmt::join(text, "; "));
     require(!columns_.features.empty(),
@@ -179,48 +160,6 @@ class ColumnFinder {
         fmt::format("{} and {} are taken for coordinates, not features", describe(x[0]), describe(y[0])));
   }
 
-  /// Counts the rows, or each bag's rows, and is not named like its neighbour, as f1 is like f2.
-  bool is_row_index(Index column) const {
-    const auto stem = [&](Index i) {
-      return columns_.names[i].substr(0, columns_.names[i].find_first_of("0123456789"));
-    };
-    if (column + 1 == std::ssize(columns_.names) ||
-        (columns_.has_header && !columns_.names[column].empty() && stem(column) == stem(column + 1)))
-      return false;
-    const auto counts_up_within = [&](std::optional<Index> bag) {
-      std::map<std::string_view, std::vector<std::string_view>> runs;
-      for (Index row = columns_.first_row; row < table_.rows(); ++row)
-        runs[bag ? table_.cell(row, *bag) : ""].push_back(table_.cell(row, column));
-      const auto all_from = [&](int from) {
-        return std::all_of(runs.begin(), runs.end(),
-                           [&](const auto& run) { return counts_up(run.second, from); });
-      };
-      return table_.rows() - columns_.first_row >= std::ssize(runs) + 3 && (all_from(0) || all_from(1));
-    };
-    return counts_up_within(std::nullopt) || counts_up_within(columns_.bag);
-  }
-
-  bool is_blank(Index column) const {
-    for (Index row = columns_.first_row; row < table_.rows(); ++row) {
-      if (!table_.cell(row, column).empty()) return false;
-    }
-    return true;
-  }
-
-  /// Most of its first rows are words. A stray word is a fault of that cell.
-  bool holds_text(Index column) const {
-    Index words = 0, numbers = 0;
-    for (Index row = columns_.first_row; row < std::min(table_.rows(), columns_.first_row + 20); ++row) {
-      const std::string_view cell = table_.cell(row, column);
-      if (is_number(cell)) {
-        ++numbers;
-      } else if (!is_missing(cell)) {
-        ++words;
-      }
-    }
-    return words > numbers;
-  }
-
   const TextTable& table_;
   const ReadOptions& options_;
   Columns columns_;
@@ -249,6 +188,7 @@ ColumnFinder with_ids(const TextTable& table, const ReadOptions& options) {
   require(columns.first_row < table.rows(), "there are no rows below the header");
   ColumnFinder finder(table, options, std::move(columns));
   finder.find_ids();
+  finder.note_ids();
   return finder;
 }
 
@@ -270,14 +210,20 @@ void Columns::select_features(const std::vector<std::string>& wanted) {
   for (const std::string& name : wanted) {
     require(exact.count(name) <= 1, "two columns are named {}", in_quotes(name));
     require(exact.contains(name) || any_case.count(lower_case(name)) == 1,
-            "feature column {} is missing: {} features are needed, and there are {}", in_quotes(name),
-            wanted.size(), features.size());
+            "feature column {} is missing: {} features are needed, and there are {}, the first named {}",
+            in_quotes(name), wanted.size(), features.size(),
+            in_quotes(features.empty() ? "" : names[features[0]]));
     selected.push_back(exact.contains(name) ? exact.find(name)->second
                                             : any_case.find(lower_case(name))->second);
   }
-  if (features.size() > selected.size())
-    notes.push_back(fmt::format("{} columns that the model does not know are left out",
-                                features.size() - selected.size()));
+  const std::set<Index> known(selected.begin(), selected.end());
+  std::vector<std::string> unknown;
+  for (const Index column : features) {
+    if (!known.contains(column) && unknown.size() < 8) unknown.push_back(in_quotes(names[column]));
+  }
+  if (!unknown.empty())
+    notes.push_back(fmt::format("the model uses {} of the {} feature columns, and not: {}", selected.size(),
+                                features.size(), fmt::join(unknown, ", ")));
   features = selected;
 }
 

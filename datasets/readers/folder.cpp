@@ -43,7 +43,7 @@ std::vector<fs::path> list_bags(const fs::path& folder, const ReadOptions& optio
 
 Bag read_bag(const fs::path& path, const ReadOptions& options, Reading& reading) {
   require_utf8(id_of(path), "its name");
-  if (fs::is_directory(path)) return read_image_bag(path);
+  if (fs::is_directory(path)) return read_image_bag(path, reading.image_bits);
   if (extension_of(path) == ".npy") return read_npy_bag(path);
   if (is_one_of(extension_of(path), ".h5 .hdf5")) return read_hdf5_bag(path);
   return read_csv_bag(path, options, reading.data.feature_names, reading.notes);
@@ -61,6 +61,25 @@ void make_grey_bags_colour(Bags& bags) {
     bag.read = [grey = bag.read, shape = bag.shape](Index begin, Index end) {
       return broadcast_to(grey(begin, end), shape.with(0, end - begin)).contiguous();
     };
+  }
+}
+
+/// Shapes that are valid, but most likely not what was meant.
+void question_layout(bool all_csv, Reading& reading) {
+  const Bags& bags = reading.data.bags;
+  if (bags.size() < 3 || !reading.problems.empty()) return;
+  const auto all = [&](auto holds) { return std::all_of(bags.begin(), bags.end(), holds); };
+  const auto row = [](const Bag& bag, Index k) { return bag.read(k, k + 1).to_vector(); };
+  if (all([](const Bag& bag) { return bag.size() == 1; })) {
+    reading.notes.push_back(
+        fmt::format("every bag has one instance, of {}: is the first axis really the instances'?",
+                    bags[0].instance_shape()));
+  } else if (all_csv && reading.data.feature_names.empty() &&
+             all([&](const Bag& bag) { return row(bag, 0) == row(bags[0], 0); }) &&
+             !all([&](const Bag& bag) { return row(bag, bag.size() - 1) == row(bags[0], 0); })) {
+    reading.problems.emplace_back(
+        "every file starts with the same row of numbers. If it is a header, remove it or put letters in its "
+        "names; if it is an instance, add a header above it");
   }
 }
 
@@ -90,6 +109,10 @@ void read_folder(const fs::path& path, const ReadOptions& options, Reading& read
     reading.labels.emplace_back();
   }
   make_grey_bags_colour(reading.data.bags);
+  question_layout(
+      std::all_of(seen.begin(), seen.end(),
+                  [](const auto& bag) { return is_one_of(extension_of(bag.second), ".csv .tsv"); }),
+      reading);
 }
 
 }  // namespace milgrad::detail

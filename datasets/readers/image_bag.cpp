@@ -32,7 +32,7 @@ void decode_image(const std::filesystem::path& path, Load load, const Shape& sha
 
 }  // namespace
 
-Bag read_image_bag(const std::filesystem::path& folder) {
+Bag read_image_bag(const std::filesystem::path& folder, int& bits) {
   Bag bag;
   Shape instance;
   std::string advice;
@@ -48,6 +48,11 @@ Bag read_image_bag(const std::filesystem::path& folder) {
     }
     require_utf8(name, "the name of an image");
     const Shape own = naming_file(name, [&] { return image_shape(path); });
+    const int own_bits = stbi_is_16_bit(path.c_str()) != 0 ? 16 : 8;
+    if (bits == 0) bits = own_bits;
+    require(own_bits == bits,
+            "{} has {} bits a pixel, but the images before it have {}: their numbers are on different scales",
+            name, own_bits, bits);
     if (bag.instance_names.empty()) instance = own;
     if (own.without(0) != instance.without(0)) {
       fail("the images differ in size: {} is {}x{}, and {} is {}x{}", bag.instance_names[0], instance[2],

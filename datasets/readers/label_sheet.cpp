@@ -34,7 +34,6 @@ void join_label_sheet(const ReadOptions& options, Reading& reading) {
           bags[i].id;
   }
 
-  reading.labels.assign(bags.size(), "");
   reading.has_labels = true;
   std::map<std::size_t, Index> row_of_bag;
   Index absent = 0;
@@ -65,8 +64,13 @@ void join_label_sheet(const ReadOptions& options, Reading& reading) {
     }
     if (columns.group && is_missing(group) && options.labels_required)
       report(fmt::format("bag {} has no patient", in_quotes(id)));
-    reading.labels[found->second] = label_in(first);
-    if (columns.group) bags[found->second].group = group;
+    std::string& label = reading.labels[found->second];  // a table may have given one already
+    if (!is_missing(label) && class_key(label) != class_key(label_in(first))) {
+      report(fmt::format("bag {} has conflicting labels: {} here, and {} in the table", in_quotes(id),
+                         in_quotes(label_in(first)), in_quotes(label)));
+    }
+    label = label_in(first);
+    if (columns.group) bags[found->second].group = lower_case(group);
   }
   if (absent > 0 && !options.labels_required)
     reading.notes.push_back(fmt::format("{} bags of the label sheet are missing from the data", absent));

@@ -45,6 +45,7 @@ DataCheck check_data(const std::filesystem::path& path, const ReadOptions& optio
     detail::assign_classes(rest, reading);
   } catch (const Error& error) {
     reading.problems.emplace_back(error.what());
+    reading.data.classes.clear();
   }
   detail::check_contents(reading);
   return std::move(static_cast<DataCheck&>(reading));

@@ -12,6 +12,7 @@ struct Reading : DataCheck {
   /// why.
   std::vector<std::string> labels;
   bool has_labels = false;
+  int image_bits = 0;
 };
 
 class TextTable;
@@ -31,7 +32,8 @@ void check_contents(Reading& reading);
 // One bag from one file. They throw an Error if it cannot be read. The shape may have a size of 0.
 Bag read_npy_bag(const std::filesystem::path& path);
 Bag read_hdf5_bag(const std::filesystem::path& path);
-Bag read_image_bag(const std::filesystem::path& folder);
+/// `bits` is the depth of the images so far (0 at first), which must not change.
+Bag read_image_bag(const std::filesystem::path& folder, int& bits);
 /// Its columns are put in the order of `names`, which the first file with a header fills.
 Bag read_csv_bag(const std::filesystem::path& path, const ReadOptions& options,
                  std::vector<std::string>& names, std::vector<std::string>& notes);

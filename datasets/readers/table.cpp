@@ -35,6 +35,24 @@ std::string agreed_value(const TextTable& table, const std::vector<Index>& rows,
   return std::string(first);
 }
 
+/// A feature with one value for each class is the label under another name.
+void note_copies_of_label(const TextTable& table, const Columns& columns, std::vector<std::string>& notes) {
+  for (const Index column : columns.features) {
+    std::map<std::string_view, std::string_view> value_of, label_of;
+    Index row = columns.first_row;
+    for (; row < table.rows(); ++row) {
+      const std::string_view label = table.cell(row, columns.label.value()), value = table.cell(row, column);
+      if (value_of.emplace(label, value).first->second != value ||
+          label_of.emplace(value, label).first->second != label)
+        break;
+    }
+    if (row < table.rows() || value_of.size() < 2 || row - columns.first_row < 4 * std::ssize(value_of))
+      continue;
+    notes.push_back(fmt::format(
+        "column {0} gives the label away: if it is a copy of it, give --ignore-column {0}", column + 1));
+  }
+}
+
 }  // namespace
 
 void read_table(const TextTable& table, const std::string& file, const ReadOptions& options,
@@ -69,7 +87,8 @@ void read_table(const TextTable& table, const std::string& file, const ReadOptio
     if (places.defined()) bag.coordinates = gather_rows(places, rows, columns.first_row);
     const std::string conflict = fmt::format("bag {} has conflicting ", in_quotes(id));
     if (columns.group)
-      bag.group = agreed_value(table, rows, *columns.group, conflict + "patients", as_written, problems);
+      bag.group =
+          lower_case(agreed_value(table, rows, *columns.group, conflict + "patients", lower_case, problems));
     if (columns.group && is_missing(bag.group) && options.labels_required)
       problems.push_back(
           fmt::format("bag {} has no patient in column {}", in_quotes(id), *columns.group + 1));
@@ -78,6 +97,7 @@ void read_table(const TextTable& table, const std::string& file, const ReadOptio
                       : "");
     reading.data.bags.push_back(std::move(bag));
   }
+  if (columns.label) note_copies_of_label(table, columns, reading.notes);
   reading.has_labels = columns.label.has_value();
   reading.data.feature_names = columns.feature_names();
   reading.notes.insert(reading.notes.end(), columns.notes.begin(), columns.notes.end());

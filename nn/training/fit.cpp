@@ -58,8 +58,7 @@ class Trainer {
         split_(split),
         options_(options),
         optimizer_(make_optimizer(model, options)),
-        augmenter_(split.kept, options.augmentation,
-                   model.normalization ? model.normalization->deviation : Tensor()),
+        augmenter_(split.kept, options.augmentation),
         class_weights_(options.class_weights ? balancing_weights(split.kept, model.classes())
                                              : std::vector<double>()) {
     state_.weights = state_.kept = model.state();
@@ -190,7 +189,8 @@ class Trainer {
 History fit(MilModel& model, const Bags& bags, const TrainOptions& options) {
   require_trainable(model, bags, options);
   const Split split = hold_out(bags, options.validation, options.seed);
-  if (options.normalize && !model.normalization) model.normalization = detail::fit_normalization(split.kept);
+  if (options.normalize && !model.normalization)
+    model.normalization = detail::fit_normalization(split.kept, options.robust_scaling);
   return Trainer(model, split, options).run();
 }
 

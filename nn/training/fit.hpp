@@ -44,6 +44,8 @@ struct TrainOptions {
   Augmentation augmentation = {};
   /// Give a model that has no normalisation that of the training bags.
   bool normalize = true;
+  /// Let that normalisation damp features that have rare, large values.
+  bool robust_scaling = false;
   /// The most instances that go through the model at once; 0 chooses by their size.
   Index chunk = 0;
   std::uint64_t seed = 1;

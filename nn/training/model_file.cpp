@@ -95,6 +95,8 @@ void save_model(const std::filesystem::path& path, const TrainedModel& model) {
 }
 
 TrainedModel load_model(const std::filesystem::path& path) {
+  require(!std::filesystem::is_directory(path),
+          "{} is a folder; a run's model is the model.safetensors in it", path.string());
   const Safetensors file = load_safetensors(path);
   const detail::UseGenerator untouched((Random()));  // the initial weights are overwritten
   return detail::naming_file(path, [&] {
@@ -106,6 +108,12 @@ TrainedModel load_model(const std::filesystem::path& path) {
       TrainedModel model = described ? read_described(file) : detail::import_pytorch(file.tensors);
       model.from_pytorch = !described;
       model.takes_raw_inputs = described || file.metadata.contains("inputs");
+      if (!described && model.takes_raw_inputs && file.metadata.contains("classes") &&
+          file.metadata.contains("features")) {
+        model.classes = json::parse(file.metadata.at("classes")).get<std::vector<std::string>>();
+        model.feature_names = json::parse(file.metadata.at("features")).get<std::vector<std::string>>();
+        require(model.classes.size() == 2, "an export has two classes");
+      }
       model.network->eval();
       return model;
     } catch (const json::exception& error) {

@@ -1,5 +1,6 @@
 // To and from checkpoints of the paper's PyTorch code.
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include <milgrad/nn/training/model_file.hpp>
 #include <milgrad/tensor/elementwise.hpp>
@@ -56,7 +57,11 @@ void export_pytorch(const std::filesystem::path& path, const TrainedModel& model
   for (const auto& [ours, theirs] : names) {
     for (const char* part : {".weight", ".bias"}) renamed[theirs + part] = state.at(ours + part);
   }
-  save_safetensors(path, {renamed, {{"format", "pt"}, {"inputs", "raw"}}});
+  save_safetensors(path, {renamed,
+                          {{"format", "pt"},
+                           {"inputs", "raw"},
+                           {"classes", nlohmann::json(model.classes).dump()},
+                           {"features", nlohmann::json(model.feature_names).dump()}}});
 }
 
 TrainedModel detail::import_pytorch(const NamedTensors& tensors) {

@@ -9,7 +9,6 @@ Recipe plain_recipe(const Dataset& data) {
   network.input = data.bags[0].instance_shape();
   network.classes = std::ssize(data.classes);
   if (network.input.rank() == 1) {
-    network.model = "gated_attention";
     network.embed = 256;
     network.hidden = 64;
   }
@@ -21,15 +20,16 @@ Recipe augmented_recipe(const Dataset& data) {
   TrainOptions& training = recipe.training;
   if (recipe.architecture.input.rank() == 1) {
     recipe.architecture.dropout = 0.25;
-    training.augmentation.noise = 0.5;
+    recipe.architecture.input_dropout = 0.2;
+    training.robust_scaling = true;
     training.averaging = 0.5;
     return recipe;
   }
-  constexpr Index steps = 12000;  // few bags need more epochs
-  training.epochs = int(std::clamp<Index>(steps / std::ssize(data.bags), 40, 300));
+  constexpr Index steps = 7500;  // few bags need more epochs
+  training.epochs = int(std::clamp<Index>(steps / std::ssize(data.bags), 100, 300));
+  training.lr = 4e-4;
   training.cosine_schedule = true;
-  training.augmentation.distortion = {
-      .degrees = 15, .scale = 0.15, .shear = 0.2, .shift = 0.07, .elastic = 0.06};
+  training.augmentation.distortion = {.degrees = 15, .scale = 0.15, .shear = 0.2, .shift = 0.07};
   training.augmentation.redraw_negatives = data.classes.size() == 2;
   return recipe;
 }

@@ -6,13 +6,13 @@
 
 namespace milgrad {
 
-Normalization detail::fit_normalization(const Bags& bags) {
+Normalization detail::fit_normalization(const Bags& bags, bool robust) {
   const Shape instance = bags.at(0).instance_shape();
   const Index features = instance[0], pixels = instance.count() / features;
   // Sums are taken around the first instance, so that a large mean does not swamp a small deviation.
   const std::vector<double> origin =
       slice(reshape(bags[0].read(0, 1), {features, pixels}), 1, 0, 1).to_vector();
-  std::vector<double> sums(features), squares(features);
+  std::vector<double> sums(features), squares(features), lows(features), highs(features);
   double count = 0;
   for (const Bag& bag : bags) {
     for_each_chunk(bag, [&](const Tensor& chunk) {
@@ -23,6 +23,8 @@ Normalization detail::fit_normalization(const Bags& bags) {
             const double offset = row[f * pixels + p] - origin[f];
             sums[f] += offset;
             squares[f] += offset * offset;
+            lows[f] = std::min(lows[f], offset);
+            highs[f] = std::max(highs[f], offset);
           }
         }
       }
@@ -32,7 +34,8 @@ Normalization detail::fit_normalization(const Bags& bags) {
   std::vector<double> means(features), deviations(features);
   for (Index f = 0; f < features; ++f) {
     means[f] = origin[f] + sums[f] / count;
-    const double deviation = std::sqrt(std::max(0.0, squares[f] / count - std::pow(sums[f] / count, 2)));
+    double deviation = std::sqrt(std::max(0.0, squares[f] / count - std::pow(sums[f] / count, 2)));
+    if (robust) deviation = std::sqrt(deviation * (highs[f] - lows[f]) / 4);
     deviations[f] = deviation > 1e-30 ? deviation : 1;
   }
   Shape shape = {features};

@@ -31,7 +31,8 @@ TEST_CASE("wrong usage gets one line and exit status 2") {
                "train nowhere.csv", "train bags.csv --resume", "predict bags.csv bags.csv",
                "train bags.csv --out bags.csv/x");
   INFO(command);
-  CHECK(shell.run("milgrad " + command + " 2>&1 >/dev/null | grep -v '^[0-9]* bags' >&2; exit 0") == 0);
+  CHECK(shell.run("milgrad " + command +
+                  " 2>&1 >/dev/null | grep -v -e '^[0-9]* bags' -e ^note: >&2; exit 0") == 0);
   const std::string message = shell.text("stderr");
   CHECK(std::count(message.begin(), message.end(), '\n') == 1);
   CHECK(shell.run("milgrad " + command) == 2);

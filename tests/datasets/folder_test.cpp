@@ -88,3 +88,19 @@ TEST_CASE("another format is named, with what to convert it to") {
                     Says(extension) && Says("convert it to"));
   CHECK_THROWS_WITH(read_dataset(folder.path()), Says(extension) && Says("convert it to"));
 }
+
+TEST_CASE("a row of numbers that starts every file is not taken for an instance") {
+  const Scratch folder;
+  for (int i = 0; i < 3; ++i) folder.write(fmt::format("{}.csv", i), fmt::format("400,410\n{},2\n", i));
+  CHECK_THROWS_WITH(read_dataset(folder.path(), no_labels), Says("If it is a header"));
+}
+
+TEST_CASE("a sheet beside a table gives patients in any letter case, and must agree on the labels") {
+  const Scratch folder;
+  const auto table = folder.write("t.csv", "bag,label,a\nx,0,1\ny,1,2\n");
+  const Bags bags =
+      read_dataset(table, {.labels = folder.write("l.csv", "bag,label,PatientNo\nx,0,p1\ny,1,P1\n")}).bags;
+  CHECK(detail::groups_of(bags).size() == 1);
+  CHECK_THROWS_WITH(read_dataset(table, {.labels = folder.write("l.csv", "bag,label\nx,1\ny,0\n")}),
+                    Says("conflicting labels"));
+}

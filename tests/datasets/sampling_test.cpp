@@ -52,7 +52,7 @@ TEST_CASE("negative bags are redrawn from negative bags only") {
   const Bags bags = {{"", Tensor::from({2, 1}, {1, 2}), 0},
                      {"", Tensor::from({2, 1}, {8, 9}), 1},
                      {"", Tensor::from({1, 1}, {3}), 0}};
-  const detail::Augmenter augment(bags, {.redraw_negatives = true}, {});
+  const detail::Augmenter augment(bags, {.redraw_negatives = true});
   std::set<double> seen;
   for (int draw = 0; draw < 50; ++draw) {
     for (const double value : augment(0).instances().to_vector()) seen.insert(value);

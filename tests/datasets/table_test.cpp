@@ -85,6 +85,7 @@ TEST_CASE("the positive class is the natural one, in any row order") {
                                                                               {"non-musk", "musk"},
                                                                               {"healthy", "covid"},
                                                                               {"FALSE", "TRUE"},
+                                                                              {"HER2-", "HER2+"},
                                                                               {"2", "10"}}));
   const std::string first = fmt::format("x,{},1\n", negative), second = fmt::format("y,{},2\n", positive);
   CHECK(labels_of(table_from("bag,label,a\n" + first + second).bags) == std::vector{0, 1});
@@ -117,4 +118,23 @@ TEST_CASE("malformed numbers are not numbers") {
   for (const char* cell : {"1,23", "1 2", "0,123", "1.2.3", "0x10", "+-1", "1e", "5%", "-", ",", "1,234,56"})
     CHECK_FALSE(detail::parse_number(cell, '.').has_value());
   CHECK(detail::parse_number("-1.234.567,5", ',') == -1234567.5);
+}
+
+TEST_CASE("another spelling of a label does not become a class") {
+  std::string text = "bag,label,f1\n";
+  for (int i = 0; i < 12; ++i) text += fmt::format("b{},{},0.{}\n", i, i % 2 == 0 ? "normal" : "tumor", i);
+  CHECK(table_from(text + "x,Tumor.,1\n").classes == std::vector<std::string>{"normal", "tumor"});
+  CHECK_THROWS_WITH(table_from(text + "x,tumour,1\n"), Says("only bag 'x' has the label 'tumour'"));
+}
+
+TEST_CASE("a feature that gives the label away is pointed out") {
+  std::string text = "bag,label,f1,f2\n";
+  for (int i = 0; i < 12; ++i) text += fmt::format("b{0},{1},0.{0},{1}\n", i, i % 2);
+  CHECK_THAT(fmt::format("{}", check_data(Scratch().write("t.csv", text)).notes),
+             Says("--ignore-column 4") && !Says("--ignore-column 3"));
+}
+
+TEST_CASE("training from a model of another task brings its own classes") {
+  CHECK(table_from("bag,label,f\nx,a,1\ny,b,2\n", {.classes = {"normal", "tumor"}}).classes ==
+        std::vector<std::string>{"a", "b"});
 }

@@ -21,6 +21,7 @@ TEST_CASE("a saved model describes itself, and its export takes the same raw inp
   export_pytorch(folder / "exported", loaded);
   const TrainedModel exported = load_model(folder / "exported");
   CHECK_NOTHROW(exported.require_input(input));
+  CHECK(exported.classes == model.classes);
   CHECK_FALSE(exported.network->normalization.has_value());
   CHECK(distance(predict(*exported.network, bags[0]).logits, expected.logits) < 1e-5);
 }

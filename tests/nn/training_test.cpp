@@ -122,7 +122,7 @@ TEST_CASE("training that is broken off and resumed ends with the same weights") 
                        .validation = GENERATE(0.0, 0.3),
                        .cosine_schedule = true,
                        .averaging = 0.9,
-                       .augmentation = {.redraw_negatives = true, .noise = 0.1}};
+                       .augmentation = {.redraw_negatives = true}};
   options.optimizer = GENERATE("adam", "sgd");
   const auto unbroken = seeded_model();
   fit(*unbroken, bags, options);

@@ -1,0 +1,65 @@
+#include <milgrad/datasets/readers/column_clues.hpp>
+
+#include <milgrad/datasets/readers/numbers.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+
+namespace milgrad::detail {
+
+bool is_among(const std::string& name, const Ranks& ranks) {
+  return std::any_of(ranks.begin(), ranks.end(),
+                     [&](std::string_view names) { return is_one_of(name, names); });
+}
+
+bool names_an_id_or_label(const std::string& name) {
+  constexpr std::string_view other_ids =
+      "index idx row rowid rownumber level0 instance instanceid instancename tile tileid patch patchid slice "
+      "sliceid "
+      "conformation conformationname fold split";
+  const std::string plain = plain_name(name), lower = lower_case(name);
+  const bool ends_in_id = lower.size() > 3 && lower.ends_with("id") &&
+                          is_one_of(plain_name(lower.substr(lower.size() - 3)), "id");
+  return name.empty() || plain.starts_with("unnamed") || plain.ends_with("label") || ends_in_id ||
+         name.ends_with("ID") || is_one_of(plain, other_ids) || is_among(plain, bag_names) ||
+         is_among(plain, label_names) || is_among(plain, group_names);
+}
+
+bool is_row_index(const TextTable& table, const Columns& columns, Index column) {
+  const std::vector<std::string>& names = columns.names;
+  const auto stem = [&](Index i) { return names[i].substr(0, names[i].find_first_of("0123456789")); };
+  if (column + 1 == std::ssize(names) || (!names[column].empty() && stem(column) == stem(column + 1)))
+    return false;
+  const auto counts_up_within = [&](std::optional<Index> bag) {
+    std::map<std::string_view, std::vector<std::string_view>> runs;
+    for (Index row = columns.first_row; row < table.rows(); ++row)
+      runs[bag ? table.cell(row, *bag) : ""].push_back(table.cell(row, column));
+    const auto all_from = [&](int from) {
+      return std::all_of(runs.begin(), runs.end(),
+                         [&](const auto& run) { return counts_up(run.second, from); });
+    };
+    return table.rows() - columns.first_row >= std::ssize(runs) + 3 && (all_from(0) || all_from(1));
+  };
+  return counts_up_within(std::nullopt) || counts_up_within(columns.bag);
+}
+
+bool is_blank(const TextTable& table, const Columns& columns, Index column) {
+  for (Index row = columns.first_row; row < table.rows(); ++row) {
+    if (!table.cell(row, column).empty()) return false;
+  }
+  return true;
+}
+
+std::string_view typical_word(const TextTable& table, const Columns& columns, Index column) {
+  std::vector<std::string_view> words;
+  std::size_t numbers = 0;
+  for (Index row = columns.first_row; row < std::min(table.rows(), columns.first_row + 20); ++row) {
+    const std::string_view cell = table.cell(row, column);
+    if (is_number(cell)) {
+      ++numbers;
+    } else if (!is_missing(cell)) {
+      words.push_back(cell);
+    }
+  }
+  return words.size() > numbers ? words[0] : "";
+}
+
+}  // namespace milgrad::detail

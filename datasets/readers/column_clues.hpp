@@ -1,0 +1,30 @@
+// What a column's name, or its values, say about its purpose.
+#pragma once
+
+#include <milgrad/datasets/readers/columns.hpp>
+
+namespace milgrad::detail {
+
+// The usual names, as `plain_name` spells them. A name in an earlier list wins; two in one list are
+// ambiguous.
+using Ranks = std::vector<std::string_view>;
+constexpr std::string_view patient_names =
+    "caseid case caseno casenumber patientid patient patientno patientnr patientnumber mrn subjectid subject "
+    "donorid donor";
+inline const Ranks bag_names = {
+    "bag bagid bagname bagids", "slideid slide slidename wsi moleculename molecule moleculeid",
+    "scanid scan seriesid imageid image sampleid sample filename file", patient_names, "id name"};
+inline const Ranks label_names = {"baglabel slidelabel baglabels",
+                                  "label labels class target diagnosis outcome category"};
+inline const Ranks group_names = {patient_names, "group groupid"};
+
+bool is_among(const std::string& name, const Ranks& ranks);
+bool names_an_id_or_label(const std::string& name);
+
+/// It counts the rows, or each bag's rows, and is not named like its neighbour, as f1 is like f2.
+bool is_row_index(const TextTable& table, const Columns& columns, Index column);
+bool is_blank(const TextTable& table, const Columns& columns, Index column);
+/// One of its words, if most of its first rows are words. A stray word is a fault of that cell alone.
+std::string_view typical_word(const TextTable& table, const Columns& columns, Index column);
+
+}  // namespace milgrad::detail

@@ -1,5 +1,6 @@
 #include <milgrad/nn/training/chunks.hpp>
 
+#include <milgrad/autograd/inspect.hpp>
 #include <milgrad/autograd/ops/recompute.hpp>
 
 namespace milgrad::detail {
@@ -27,7 +28,9 @@ Variable logits_in_chunks(const MilModel& model, const Bag& bag, Index chunk) {
   std::vector<Variable> summaries;
   for (const auto& range : chunks_of(bag, chunk)) {
     const auto summary = [&model, &bag, range] {
-      return model.pooling().summarise(model.embed(bag.read(range.first, range.second)));
+      const Tensor x = bag.read(range.first, range.second);
+      Profiler::lap("(data)");
+      return model.pooling().summarise(model.embed(x));
     };
     summaries.push_back(recompute(summary, parameters));
   }

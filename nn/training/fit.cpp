@@ -71,6 +71,7 @@ class Trainer {
   }
 
   History run() {
+    Profiler::lap("(setup)");
     while (!finished()) {
       Epoch epoch = train_epoch(epochs_done() + 1);
       judge(epoch);

@@ -57,7 +57,7 @@ Tensor decode_numbers(char* bytes, StoredType type, const Shape& shape, DType dt
 
 Tensor read_numbers(std::istream& in, Index offset, StoredType type, const Shape& shape, DType dtype) {
   const Index size = shape.count() * type.bytes;
-  if (type.kind == StoredType::floating && type.bytes == 4 && !type.big_endian && dtype == DType::float32) {
+  if (type.is_native_float() && dtype == DType::float32) {
     Tensor result = Tensor::empty(shape);
     read_at(in, offset, reinterpret_cast<char*>(result.mutable_data<float>()), size);
     return result;

@@ -12,6 +12,8 @@ struct StoredType {
   Kind kind;
   Index bytes;
   bool big_endian = false;
+
+  bool is_native_float() const { return kind == floating && bytes == 4 && !big_endian; }
 };
 
 /// Decodes shape.count() numbers. It may reorder `bytes`.

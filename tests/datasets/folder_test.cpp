@@ -104,3 +104,16 @@ TEST_CASE("a sheet beside a table gives patients in any letter case, and must ag
   CHECK_THROWS_WITH(read_dataset(table, {.labels = folder.write("l.csv", "bag,label\nx,1\ny,0\n")}),
                     Says("conflicting labels"));
 }
+
+TEST_CASE("a cohort too large for memory is read a part at a time") {
+  const Scratch folder;
+  const std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (40000, 1024)}";
+  const auto path =
+      folder.write("big.npy", std::string("\x93NUMPY\x01\x00", 8) + char(header.size()) + '\0' + header);
+  std::filesystem::resize_file(path, 10 + header.size() + 4 * 40000 * 1024);
+  const Bag bag = read_dataset(path, no_labels).bags.at(0);
+  std::fstream(path).seekp(-4, std::ios::end).write("\0\0\x80\x3f", 4);  // 1.0, after the check
+  const Tensor rows = bag.read(38000, 40000);
+  CHECK(rows.at({1999, 1023}) == 1);
+  CHECK(sum(rows).item() == 1);
+}

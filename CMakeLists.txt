@@ -8,7 +8,6 @@ option(MILGRAD_TESTS "Build the tests and the examples" OFF)
 option(MILGRAD_HDF5 "Read HDF5 files, if libhdf5 is found" ON)
 option(MILGRAD_CURL "Download MNIST, if libcurl is found" ON)
 option(MILGRAD_FUZZ "Build the libFuzzer targets (Clang)" OFF)
-option(MILGRAD_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -7,7 +7,7 @@ endforeach()
 
 function(milgrad_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${MILGRAD_WERROR}>:-Werror>)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow)
 endfunction()
 
 # The static library milgrad_<name>, from every source in the given folders: a new file needs no edit here.

@@ -6,6 +6,13 @@
 
 namespace milgrad {
 
+MilModel::MilModel(const Parts& parts, Index width, Index classes)
+    : encoder_(add_module("encoder", parts.encoder)),
+      pooling_(add_module("pooling", parts.pooling)),
+      head_(add_module("head", Linear(pooling_.branches() * width, classes == 2 ? 1 : classes))) {
+  require(classes >= 2, "a model needs at least two classes, not {}", classes);
+}
+
 MilOutput MilModel::forward(const Variable& x, const Segments& bags) const {
   const Variable h = embed(x);                      // [instances, width]
   const Pooled pooled = pooling_.forward(h, bags);  // [bags, branches * width]

@@ -31,10 +31,7 @@ class MilModel : public Module {
   /// The encoder turns [instances, ...] into [instances, width].
   template <std::derived_from<Layer> Encoder, std::derived_from<Pooling> Pool>
   MilModel(const Encoder& encoder, const Pool& pooling, Index width, Index classes = 2)
-      : encoder_(add_module("encoder", encoder)),
-        pooling_(add_module("pooling", pooling)),
-        head_(add_module("head", Linear(pooling.branches() * width, classes == 2 ? 1 : classes))) {
-    require(classes >= 2, "a model needs at least two classes, not {}", classes);
+      : MilModel(Parts{std::make_shared<Encoder>(encoder), std::make_shared<Pool>(pooling)}, width, classes) {
   }
 
   /// x: [instances, ...], the bags one after another
@@ -56,6 +53,12 @@ class MilModel : public Module {
   std::optional<Normalization> normalization;
 
  private:
+  struct Parts {
+    std::shared_ptr<Layer> encoder;
+    std::shared_ptr<Pooling> pooling;
+  };
+  MilModel(const Parts& parts, Index width, Index classes);
+
   Layer& encoder_;
   Pooling& pooling_;
   Linear& head_;

@@ -2,6 +2,7 @@
 
 #include <milgrad/apps/csv_files.hpp>
 #include <milgrad/apps/terminal.hpp>
+#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/random.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
@@ -47,8 +48,8 @@ std::string describe(const Dataset& data) {
     instances += bag.size();
     instance = bag.instance_shape();
   }
-  std::string text = fmt::format("{} bags, {} instances", data.bags.size(), instances);
-  if (instance.rank() == 1) text += fmt::format(" of {} features", instance[0]);
+  std::string text = detail::counted(data.bags.size(), "bag") + ", " + detail::counted(instances, "instance");
+  if (instance.rank() == 1) text += " of " + detail::counted(instance[0], "feature");
   if (instance.rank() == 3)
     text += fmt::format(" of {} x {} x {} pixels", instance[0], instance[1], instance[2]);
   const std::vector<Index> sizes = class_sizes(data);

@@ -5,6 +5,7 @@
 #include <milgrad/apps/commands/mnist_task.hpp>
 #include <milgrad/apps/run_folder.hpp>
 #include <milgrad/autograd/inspect.hpp>
+#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/nn/attention.hpp>
 #include <milgrad/tensor/runtime.hpp>
 
@@ -119,8 +120,8 @@ void run_bench(const Flags& flags) {
        {"kernels", kernels_name()},
        {"blas", blas_kernel()},
        {"threads", threads()}},
-      fmt::format("{}: {:.3f} ms a bag, {} MB at the peak ({} data, {} kernels, {} threads)\n",
-                  flags.workload, median, peak.dump(), work.data, kernels_name(), threads()));
+      fmt::format("{}: {:.3f} ms a bag, {} MB at the peak ({} data, {} kernels, {})\n", flags.workload,
+                  median, peak.dump(), work.data, kernels_name(), detail::counted(threads(), "thread")));
 }
 
 }  // namespace milgrad::app

@@ -29,7 +29,7 @@ inline std::pair<Dataset, Dataset> sample_bags(const Mnist& images, MnistBagOpti
   Dataset train{make_mnist_bags(images.train, options)};
   options.seed = seeds.bits();
   options.count = test_count;
-  return {std::move(train), {make_mnist_bags(images.test, options)}};
+  return {std::move(train), Dataset{make_mnist_bags(images.test, options)}};
 }
 
 inline Normalization mnist_normalization() {

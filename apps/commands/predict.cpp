@@ -2,6 +2,7 @@
 #include <milgrad/apps/report/report.hpp>
 #include <milgrad/apps/terminal.hpp>
 #include <milgrad/apps/training_plan.hpp>
+#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/nn/training/scaling.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 
@@ -50,7 +51,7 @@ void run_predict(const Flags& flags) {
 
   Report report(fmt::format("Predictions for {}", flags.data.string()), describe(data));
   Json results = {{"bags", data.bags.size()}, {"classes", data.classes}};
-  std::string summary = fmt::format("Scored {} bags.\n", data.bags.size());
+  std::string summary = fmt::format("Scored {}.\n", detail::counted(data.bags.size(), "bag"));
   if (!labels.empty()) {
     const Metrics metrics = evaluate(labelled, labels);
     results["test"] = as_json(metrics);

@@ -5,6 +5,7 @@
 #include <milgrad/apps/commands/mnist_task.hpp>
 #include <milgrad/apps/report/charts.hpp>
 #include <milgrad/apps/report/report.hpp>
+#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
@@ -117,8 +118,8 @@ void run_reproduce(const Flags& flags) {
     cells[i % cells.size()].aucs.push_back((*runs)[i].at("auc").item());
 
   const std::string method =
-      fmt::format("Mean test AUC ± its standard error over {} seeds, on {} balanced test bags of {}.",
-                  flags.seeds, flags.test_bags, dataset_title(images));
+      fmt::format("Mean test AUC ± its standard error over {}, on {} balanced test bags of {}.",
+                  detail::counted(flags.seeds, "seed"), flags.test_bags, dataset_title(images));
   Report report("The MNIST-bags experiment", method);
   if (!images.notice.empty()) report.notice(images.notice);
   std::string summary = method + "\n", csv = "model,mean_bag_length,train_bags,auc,standard_error\n";

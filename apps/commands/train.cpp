@@ -2,6 +2,7 @@
 #include <milgrad/apps/report/report.hpp>
 #include <milgrad/apps/terminal.hpp>
 #include <milgrad/apps/training_plan.hpp>
+#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/datasets/splits.hpp>
 
 namespace milgrad::app {
@@ -40,7 +41,7 @@ void run_train(const Flags& flags) {
     const Metrics metrics = evaluate(own, labels_of(*bags));
     results[name] = as_json(metrics);
     report.metrics(metrics, name);
-    summary += fmt::format("{} ({} bags): {}\n", name, bags->size(), describe(metrics));
+    summary += fmt::format("{} ({}): {}\n", name, detail::counted(bags->size(), "bag"), describe(metrics));
   }
   results["validation_bags"] = Json::array();
   for (const Bag& bag : split.held_out) results["validation_bags"].push_back(bag.id);

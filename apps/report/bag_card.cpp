@@ -4,6 +4,7 @@
 
 #include <milgrad/apps/explanation.hpp>
 #include <milgrad/apps/report/html.hpp>
+#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
@@ -116,9 +117,10 @@ std::string bag_card(const Bag& bag, const Prediction& prediction, const std::ve
                               : bag.label == prediction.predicted() ? R"(<em class="right">right</em>)"
                                                                     : R"(<em class="wrong">wrong</em>)";
   const std::string facts =
-      fmt::format("{}predicted {} · p({}) = {:.3f} · bias {:+.2f} · {} instances{}",
+      fmt::format("{}predicted {} · p({}) = {:.3f} · bias {:+.2f} · {}{}",
                   labelled ? "label " + classes[bag.label] + " · " : "", classes[prediction.predicted()],
-                  classes[explained], prediction.probabilities()[explained], prediction.bias, bag.size(),
+                  classes[explained], prediction.probabilities()[explained], prediction.bias,
+                  detail::counted(bag.size(), "instance"),
                   bag.size() > shown ? fmt::format(", the {} heaviest shown", shown) : "");
   return fmt::format(R"(<article{}><h3>Bag {} {}</h3><p>{}</p><div class="row">{}{}</div></article>)",
                      images ? R"( class="wide")" : "", html_text(bag.id), verdict, html_text(facts),

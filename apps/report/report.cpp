@@ -5,6 +5,7 @@
 #include <milgrad/apps/report/charts.hpp>
 #include <milgrad/apps/report/style.hpp>
 #include <milgrad/apps/terminal.hpp>
+#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
@@ -112,9 +113,9 @@ void Report::predictions(const Dataset& data, const std::vector<Prediction>& pre
           "The first bags of each class. An instance's weight (bold, under a picture) says how much it "
           "counts; its signed contribution says whether it argues for the "
           "class in p( ) or against it. Colours go by rank.");
-  section(
-      "The worst mistakes", cards(mistakes, worst_mistakes),
-      fmt::format("{} bags are wrong. These gave their true class the lowest probability.", mistakes.size()));
+  section("The worst mistakes", cards(mistakes, worst_mistakes),
+          fmt::format("Of the {} predicted wrongly, these gave their true class the lowest probability.",
+                      detail::counted(mistakes.size(), "bag")));
 }
 
 void Report::section(const std::string& heading, const std::string& html, const std::string& lead) {

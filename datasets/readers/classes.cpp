@@ -146,8 +146,9 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
     }
   }
   for (const auto& [label, count] : unknown) {
-    reading.problems.push_back(fmt::format("label {} ({} bags) is not one of the model's classes: {}",
-                                           in_quotes(label), count, fmt::join(data.classes, ", ")));
+    reading.problems.push_back(fmt::format("label {} ({}) is not one of the model's classes: {}",
+                                           in_quotes(label), counted(count, "bag"),
+                                           fmt::join(data.classes, ", ")));
   }
   if (own_classes && options.labels_required) report_stray_labels(reading);
   if (data.classes.size() == 1 && options.labels_required)

@@ -68,8 +68,9 @@ void check_widths(Reading& reading) {
                                       [](const auto& a, const auto& b) { return a.second < b.second; });
   for (const Bag& bag : reading.data.bags) {
     if (!bag.read || width_of(bag) == usual->first) continue;
-    reading.problems.push_back(fmt::format("the widths differ: bag {} has {}, but {} other bags have {}",
-                                           in_quotes(bag.id), width_of(bag), usual->second, usual->first));
+    reading.problems.push_back(fmt::format("the widths differ: bag {} has {}, but the usual is {} ({})",
+                                           in_quotes(bag.id), width_of(bag), usual->first,
+                                           counted(usual->second, "bag")));
   }
 }
 

@@ -34,9 +34,9 @@ std::vector<fs::path> list_bags(const fs::path& folder, const ReadOptions& optio
   require(!bags.empty(), "the folder holds no bags: no .npy, .h5 or .csv files, and no folders of images");
   if (!others.empty()) {
     const std::string advice = foreign_format_advice(others[0]);
-    reading.notes.push_back(fmt::format("{} files are not bags, such as {}{}", others.size(),
-                                        in_quotes(others[0].filename().string()),
-                                        advice.empty() ? "" : ", " + advice));
+    reading.notes.push_back(
+        fmt::format("not taken for bags: {}, such as {}{}", counted(others.size(), "file"),
+                    in_quotes(others[0].filename().string()), advice.empty() ? "" : ", " + advice));
   }
   return bags;
 }

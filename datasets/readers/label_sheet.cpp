@@ -73,7 +73,8 @@ void join_label_sheet(const ReadOptions& options, Reading& reading) {
     if (columns.group) bags[found->second].group = lower_case(group);
   }
   if (absent > 0 && !options.labels_required)
-    reading.notes.push_back(fmt::format("{} bags of the label sheet are missing from the data", absent));
+    reading.notes.push_back(
+        fmt::format("missing from the data: {} of the label sheet", counted(absent, "bag")));
   reading.notes.insert(reading.notes.end(), columns.notes.begin(), columns.notes.end());
 }
 

@@ -79,7 +79,7 @@ void read_table(const TextTable& table, const std::string& file, const ReadOptio
     const std::string id = agreed_value(table, rows, bag_column, "", as_written, problems);
     if (id.empty()) {
       problems.push_back(
-          fmt::format("line {} has no bag id ({} rows in all)", table.line(rows[0]), rows.size()));
+          fmt::format("line {} has no bag id ({} in all)", table.line(rows[0]), counted(rows.size(), "row")));
       continue;
     }
     Bag bag(id, gather_rows(features, rows, columns.first_row), Bag::unlabelled);

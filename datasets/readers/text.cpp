@@ -57,6 +57,10 @@ void require_utf8(std::string_view text, std::string_view where) {
   }
 }
 
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string in_quotes(std::string_view text) {
   std::string shown(text.substr(0, 80));
   std::replace_if(

@@ -21,6 +21,8 @@ bool natural_less(std::string_view a, std::string_view b);
 void require_utf8(std::string_view text, std::string_view where);
 /// For a message: in quotes, on one line, and cut if it is long.
 std::string in_quotes(std::string_view text);
+/// "1 bag", "2 bags"
+std::string counted(std::size_t count, std::string_view noun);
 
 /// In lower case, and looking through a ".gz".
 std::string extension_of(const std::filesystem::path& path);

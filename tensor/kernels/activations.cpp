@@ -25,13 +25,15 @@ HWY_INLINE Vector clamped_exp(Vector x) {
 }
 
 template <Activation function>
-HWY_INLINE Vector apply(Vector x) {
+HWY_INLINE Vector apply(Vector input) {
+  const auto is_nan = hn::IsNaN(input);  // Min and Max lose a NaN, and Exp would cast it to an integer
+  const Vector x = hn::IfThenZeroElse(is_nan, input);
   const Vector one = hn::Set(floats, 1.0F);
   Vector y = hn::Max(x, hn::Zero(floats));
   if constexpr (function == Activation::tanh) y = hn::Tanh(floats, x);
   if constexpr (function == Activation::exp) y = clamped_exp(x);
   if constexpr (function == Activation::sigmoid) y = hn::Div(one, hn::Add(one, clamped_exp(hn::Neg(x))));
-  return hn::IfThenElse(hn::IsNaN(x), x, y);  // Min and Max lose a NaN
+  return hn::IfThenElse(is_nan, input, y);
 }
 
 template <Activation function>

@@ -8,6 +8,7 @@ endforeach()
 function(milgrad_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow)
+  set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON) # a layer need not wait for the one below
 endfunction()
 
 # The static library milgrad_<name>, from every source in the given folders: a new file needs no edit here.

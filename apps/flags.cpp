@@ -57,8 +57,8 @@ class Command {
     group_ = "Training";
     choice("--recipe", f_.recipe, {"plain", "augmented"},
            "plain (the default for images): the optimiser alone. augmented (the default for features): "
-           "dropout and weight "
-           "averaging for features; for images, distortions and redrawn negative bags, which assumes that a "
+           "dropout, label smoothing and weight averaging for features; for images, distortions and redrawn "
+           "negative bags, which assumes that a "
            "negative bag has no positive instance");
     number<int>("--epochs", f_.epochs, 1, 100'000, "Passes over the bags (20; augmented images: 100 to 300)");
     number<double>("--lr", f_.lr, 0, 1e38, "The learning rate (0.0005; augmented images: 0.0004)");

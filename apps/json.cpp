@@ -28,6 +28,7 @@ Json as_json(const Recipe& recipe) {
       {"momentum", t.momentum},
       {"batch_size", t.batch_size},
       {"class_weights", t.class_weights},
+      {"label_smoothing", t.label_smoothing},
       {"validation", t.validation},
       {"patience", t.patience},
       {"cosine_schedule", t.cosine_schedule},

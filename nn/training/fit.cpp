@@ -21,6 +21,8 @@ void require_trainable(const MilModel& model, const Bags& bags, const TrainOptio
   require(!bags.empty(), "fit: there are no bags");
   require(options.epochs >= 1 && options.batch_size >= 1,
           "fit: the epochs and the batch size must be at least 1");
+  require(options.label_smoothing >= 0 && options.label_smoothing < 1,
+          "fit: label smoothing must be in [0, 1)");
   require(options.patience == 0 || options.validation > 0, "patience needs a validation fraction above 0");
   require(!options.augmentation.redraw_negatives || model.classes() == 2,
           "fit: only two classes have negative bags to redraw");
@@ -112,7 +114,8 @@ class Trainer {
         batch.push_back(augmenter_(order[i]));
 
       optimizer_->zero_grad();
-      const detail::Tally tally = detail::add_gradients(model_, batch, class_weights_, options_.chunk);
+      const detail::Tally tally =
+          detail::add_gradients(model_, batch, class_weights_, options_.chunk, options_.label_smoothing);
       if (!std::isfinite(tally.loss)) diverge(number);
       optimizer_->step();
 

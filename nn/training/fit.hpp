@@ -33,6 +33,8 @@ struct TrainOptions {
   Index batch_size = 1;
   /// Each class counts equally in the loss, however rare it is.
   bool class_weights = false;
+  /// The share of each label that is spread evenly over the classes. The reported loss is the plain one.
+  double label_smoothing = 0;
   /// The share of the bags that is held out to choose the epoch.
   double validation = 0;
   /// Stop after this many epochs without a lower validation loss; 0 for never.

@@ -22,6 +22,7 @@ Recipe augmented_recipe(const Dataset& data) {
     recipe.architecture.dropout = 0.25;
     recipe.architecture.input_dropout = 0.2;
     training.robust_scaling = true;
+    training.label_smoothing = 0.2;
     training.averaging = 0.5;
     return recipe;
   }

@@ -15,7 +15,7 @@ struct Recipe {
 Recipe plain_recipe(const Dataset& data);
 
 /// For images: distortions and, with two classes, redrawn negative bags, which assumes that a negative bag
-/// has no positive instance. For features: robust scaling, dropout and weight averaging.
+/// has no positive instance. For features: robust scaling, dropout, label smoothing and weight averaging.
 Recipe augmented_recipe(const Dataset& data);
 
 }  // namespace milgrad

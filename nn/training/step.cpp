@@ -3,7 +3,9 @@
 #include <span>
 
 #include <milgrad/autograd/inspect.hpp>
+#include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/losses.hpp>
+#include <milgrad/autograd/ops/reductions.hpp>
 #include <milgrad/nn/training/chunks.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 
@@ -23,10 +25,23 @@ Variable packed_logits(const MilModel& model, std::span<const Bag> bags) {
   return model.forward(x, Segments(sizes)).logits;
 }
 
+/// The cross-entropy against (1 - s) one_hot + s / classes is the plain one, plus s times this:
+/// the label's logit - the mean logit. Of two classes, the first has no column, and its logit is 0.
+Variable confidence(const Variable& logits, Index classes, const std::vector<int>& labels,
+                    const std::vector<double>& weights) {
+  std::vector<double> factors;
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    const double share = (weights.empty() ? 1 : weights[row]) / double(labels.size());
+    for (Index c = classes - logits.size(1); c < classes; ++c)
+      factors.push_back(share * ((c == labels[row] ? 1 : 0) - 1.0 / double(classes)));
+  }
+  return sum(logits * Tensor::from(logits.shape(), factors, logits.value().dtype()));
+}
+
 }  // namespace
 
 Tally add_gradients(const MilModel& model, const Bags& batch, const std::vector<double>& class_weights,
-                    Index chunk) {
+                    Index chunk, double smoothing) {
   const Index room = instances_at_once(batch.at(0), chunk);
   Tally tally;
   for (std::size_t begin = 0, end = 0; begin < batch.size(); begin = end) {
@@ -44,7 +59,9 @@ Tally add_gradients(const MilModel& model, const Bags& batch, const std::vector<
         rows <= room ? packed_logits(model, pack) : logits_in_chunks(model, pack[0], chunk);
     const Variable loss = model.classes() == 2 ? binary_cross_entropy(logits, labels, weights)
                                                : cross_entropy(logits, labels, weights);
-    loss.backward(scalar_like(loss.value(), double(pack.size()) / double(batch.size())));
+    const Variable objective =
+        smoothing == 0 ? loss : loss + smoothing * confidence(logits, model.classes(), labels, weights);
+    objective.backward(scalar_like(loss.value(), double(pack.size()) / double(batch.size())));
 
     tally.loss += loss.item() * double(pack.size());
     const std::vector<int> predicted = MilOutput{logits, {}}.predictions();

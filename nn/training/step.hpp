@@ -13,6 +13,6 @@ struct Tally {
 /// Adds the gradient of the batch's mean loss to the parameters. `class_weights` may be empty. Bags are
 /// packed into as few passes as memory allows, and one that is too large goes in chunks.
 Tally add_gradients(const MilModel& model, const Bags& batch, const std::vector<double>& class_weights,
-                    Index chunk);
+                    Index chunk, double smoothing = 0);
 
 }  // namespace milgrad::detail

@@ -68,6 +68,23 @@ TEST_CASE("class weights make a rare class count as much as a common one") {
   }
 }
 
+TEST_CASE("label smoothing spreads its share evenly over the classes") {
+  const int classes = GENERATE(2, 3);
+  const bool weighted = GENERATE(false, true);
+  Bags bags(10, Bag("", Tensor::ones({1, 4}), 0));
+  for (int label = 1; label < classes; ++label) bags[label].label = label;
+  MilModel model(Sequential(), MeanPooling(), 4, classes);
+  fit(model, bags,
+      {.epochs = 200,
+       .optimizer = "sgd",
+       .lr = 0.5,
+       .batch_size = 10,
+       .class_weights = weighted,
+       .label_smoothing = 0.2});
+  const double share = weighted ? 1.0 / classes : 0.1;
+  CHECK(std::abs(predict(model, bags[0]).probabilities()[1] - (0.8 * share + 0.2 / classes)) < 0.002);
+}
+
 TEST_CASE("constant features give an AUC of a half") {
   Bags bags;
   for (int i = 0; i < 20; ++i) bags.emplace_back("", Tensor::full({1 + i % 7, 4}, 3), i % 2);

@@ -180,12 +180,12 @@ ColumnFinder with_ids(const TextTable& table, const ReadOptions& options) {
     return bag && table.width(row) >= (label ? 2 : usual);
   };
   Columns columns = find_header(table, options.no_header, names_header);
+  require(columns.first_row < table.rows(), "there are no rows below the header");
   require(columns.has_header || options.no_header,
           "line {} holds data, not a header: give --no-header, with --bag-column and --label-column as "
           "positions from 1 to {}, "
           "and --ignore-column for any other id",
           table.line(columns.first_row), columns.names.size());
-  require(columns.first_row < table.rows(), "there are no rows below the header");
   ColumnFinder finder(table, options, std::move(columns));
   finder.find_ids();
   finder.note_ids();

@@ -57,6 +57,8 @@ TEST_CASE("what is ambiguous or wrong in a table gets a message with the cause")
         "UTF-16"},
        {"bag,label,a,a\nx,0,1,2\ny,1,2,3\n", "two columns are named 'a'"},
        {"bag,label,a\nx,1,1\ny,1,2\n", "only one class"},
+       {"Title\n;bTa", "no rows below the header"},
+       {"bag,label,a\n", "no rows below the header"},
        {"", "empty"}}));
   INFO(text);
   CHECK_THROWS_WITH(table_from(text), Says(message));

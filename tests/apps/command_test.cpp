@@ -44,7 +44,8 @@ TEST_CASE("every command's help has an example") {
   for (const std::string command :
        {"mnist", "reproduce", "check", "train", "cv", "predict", "export", "bench"}) {
     CHECK(shell.run("milgrad " + command + " --help") == 0);
-    CHECK_THAT(shell.text("stdout"), Says("Example:") && Says("  milgrad " + command));
+    const std::string help = shell.text("stdout");
+    CHECK_THAT(help.substr(help.find("Example:")), Says("milgrad " + command));
   }
 }
 

@@ -76,7 +76,7 @@ TEST_CASE("a wrong IDX file is refused with the cause") {
                                        {idx_file({3, 1, 2}, "abcdef"), "3 images, but there are 2 labels"},
                                        {idx_file({2}, "ab"), "has 1 axes"},
                                        {idx_file({2'000'000'000, 28, 28}, "a"), "limit"},
-                                       {"\x1f\x8b\x08", "gzip file is cut off"},
+                                       {"\x1f\x8b\x08\x08", "gzip file is cut off"},
                                        {"<html>", "not an IDX file"}}));
   const Scratch folder;
   write_tiny_mnist(folder, "", '-');

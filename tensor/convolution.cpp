@@ -69,6 +69,7 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d 
   const detail::Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding);
   const Tensor filters = reshape(weight, {weight.size(0), -1}), offsets = reshape(bias, {-1, 1});
   std::vector<Tensor> maps;
+  maps.reserve(x.size(0));
   for (Index n = 0; n < x.size(0); ++n) maps.push_back(matmul(filters, patches.unfold(x, n)) + offsets);
   return reshape(concat(maps), {x.size(0), weight.size(0), patches.output.height, patches.output.width});
 }

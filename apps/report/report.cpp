@@ -155,7 +155,7 @@ Json explain_predictions(const RunFolder& folder, Report& report, const Dataset&
   }
   write_attention(folder / "attention.csv", data.bags, predictions, target.empty());
   report.predictions(data, predictions, target);
-  const std::vector<std::string> warnings = warnings_about(data, predictions, model);
+  std::vector<std::string> warnings = warnings_about(data, predictions, model);
   for (const std::string& warning : warnings) {
     warn(warning);
     report.notice(warning);

@@ -77,6 +77,7 @@ Tensor read_npy_rows(std::istream& in, const NpyHeader& header, Index begin, Ind
 
   // Fortran order is row-major order with the axes reversed: each column of the rows lies apart.
   std::vector<Tensor> columns;
+  columns.reserve(width);
   for (Index column = 0; column < width; ++column)
     columns.push_back(read(column * header.shape[0] + begin, {end - begin}));
   Shape reversed;

@@ -6,8 +6,8 @@
 
 TEST_CASE("only a cell that a spreadsheet would run is escaped") {
   for (const char* same : {"007", "-1", "+2.5", "é", "a=b"}) CHECK(app::csv_cell(same) == same);
-  for (const std::string formula : {"=1+1", "-1+1", "@SUM(A1)", "+A1", " =1"})
-    CHECK(app::csv_cell(formula) == "'" + formula);
+  for (const char* formula : {"=1+1", "-1+1", "@SUM(A1)", "+A1", " =1"})
+    CHECK(app::csv_cell(formula) == std::string("'") + formula);
   CHECK(app::csv_cell("a,\"b\"") == R"("a,""b""")");
 }
 

@@ -14,7 +14,7 @@ TEST_CASE("a chain of a million ops overflows no stack, with or without backward
   for (const bool backward : {true, false}) {
     const Variable x = parameter(Tensor::zeros({}));
     Variable y = x;
-    for (int i = 0; i < 1'000'000; ++i) y = y + 1;
+    for (int i = 0; i < 250'000; ++i) y = (y + y) * 0.5 + 1 + 3;  // with values used once, and twice
     if (backward) y.backward();
     CHECK((backward ? x.grad().item() : y.item()) == (backward ? 1 : 1e6));
   }
@@ -27,7 +27,7 @@ TEST_CASE("a value that is used twice is visited once") {
   a.zero_grad();
   for (const bool backward : {true, false}) {
     Variable x = a;
-    for (int i = 0; i < 100'000; ++i) x = (x + x) * 0.5;
+    for (int i = 0; i < 1'000; ++i) x = (x + x) * 0.5;
     if (backward) x.backward();
   }
   CHECK(a.grad().item() == 1);

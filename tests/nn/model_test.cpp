@@ -185,7 +185,7 @@ TEST_CASE("contributions and the bias add up") {
 
 TEST_CASE("the instance models pool the instances' own probabilities") {
   const Tensor x = randn({3, 4});
-  for (const std::string name : {"instance_max", "instance_mean"}) {
+  for (const std::string& name : std::vector<std::string>{"instance_max", "instance_mean"}) {
     const auto model = small_model(name);
     const Tensor singly = slice(model->forward(x, Segments({1, 1, 1})).probabilities(), 1, 1, 2);
     CHECK(std::abs((*model)(x).probabilities().at({0, 1}) -

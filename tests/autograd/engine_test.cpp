@@ -14,10 +14,20 @@ TEST_CASE("a chain of a million ops overflows no stack, with or without backward
   for (const bool backward : {true, false}) {
     const Variable x = parameter(Tensor::zeros({}));
     Variable y = x;
-    for (int i = 0; i < 250'000; ++i) y = (y + y) * 0.5 + 1 + 3;  // with values used once, and twice
+    for (int i = 0; i < 1'000'000; ++i) y = y + 1;
     if (backward) y.backward();
     CHECK((backward ? x.grad().item() : y.item()) == (backward ? 1 : 1e6));
   }
+}
+
+TEST_CASE("a chain of a million ops overflows no stack when its values are used twice") {
+  const Variable a = parameter(Tensor::ones({}));
+  for (const bool backward : {true, false}) {
+    Variable x = a;
+    for (int i = 0; i < 500'000; ++i) x = (x + x) * 0.5;
+    if (backward) x.backward();
+  }
+  CHECK(a.grad().item() == 1);
 }
 
 TEST_CASE("a value that is used twice is visited once") {

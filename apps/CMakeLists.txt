@@ -1,14 +1,13 @@
 find_package(CLI11 REQUIRED)
 
 # All but main, so that the tests can link it. None of it is hot, and -O1 builds far sooner.
-file(GLOB sources CONFIGURE_DEPENDS *.cpp commands/*.cpp report/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp cli/commands/*.cpp report/*.cpp)
 add_library(milgrad_app STATIC ${sources})
 milgrad_compile_options(milgrad_app)
 target_compile_options(milgrad_app PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(milgrad_app PRIVATE MILGRAD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(milgrad_app PUBLIC milgrad::readers nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 milgrad::stb)
-set_source_files_properties(flags.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 
 add_executable(milgrad main.cpp)
 milgrad_compile_options(milgrad)

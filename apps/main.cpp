@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include <milgrad/apps/commands/commands.hpp>
-#include <milgrad/apps/terminal.hpp>
+#include <milgrad/apps/cli/commands/commands.hpp>
+#include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/autograd/inspect.hpp>
 #include <milgrad/tensor/runtime.hpp>
 

@@ -22,6 +22,10 @@ struct Bag {
   std::string id;
   /// An index into the dataset's classes. Of two classes, 1 is the positive one.
   int label = unlabelled;
+  /// In place of a label, for other tasks: {value} for regression, {time, event} for survival.
+  std::vector<double> target;
+  /// The bag's other cells in its sheet, such as its site, by the column's name.
+  std::map<std::string, std::string> columns;
   /// The patient. Bags of one group always stay on the same side of a split. Empty for a bag on its own.
   std::string group;
   /// [K, features] or [K, channels, height, width]
@@ -32,15 +36,31 @@ struct Bag {
   // What is known of each instance, if anything. Training uses none of it.
   Tensor coordinates;  // [K, 2]
   std::vector<std::string> instance_names;
+  /// The side of a tile, in the units of the coordinates; 0 if it is not known.
+  double tile_size = 0;
+  /// For a bag that was joined from several, the id and the size of each, in order.
+  std::vector<std::pair<std::string, Index>> parts;
 };
 
 using Bags = std::vector<Bag>;
+
+/// How images were made from the files. A model remembers it, so that new data is read in the same way.
+struct Imaging {
+  /// Images become so many pixels a side; 0 leaves them as they are.
+  Index resize = 0;
+  /// A CT window, in Hounsfield units; none if the width is 0.
+  double window_centre = 0, window_width = 0;
+  bool operator==(const Imaging&) const = default;
+};
 
 struct Dataset {
   Bags bags;
   std::vector<std::string> classes = {"0", "1"};
   /// A table's feature columns; empty where the features have no names.
   std::vector<std::string> feature_names = {};
+  /// What the labels mean: "classification", "regression" or "survival". Only the first has classes.
+  std::string task = "classification";
+  Imaging imaging = {};
 };
 
 std::vector<int> labels_of(const Bags& bags);

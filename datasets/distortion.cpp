@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include <milgrad/tensor/kernels/threads.hpp>
 #include <milgrad/tensor/random.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
 namespace {

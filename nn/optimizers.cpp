@@ -5,7 +5,7 @@
 #include <milgrad/autograd/inspect.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/kernels/fast.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
 

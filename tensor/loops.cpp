@@ -1,6 +1,6 @@
 #include <milgrad/tensor/loops.hpp>
 
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
 

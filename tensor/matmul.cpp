@@ -1,6 +1,6 @@
 #include <milgrad/tensor/matmul.hpp>
 
-#include <milgrad/tensor/kernels/product.hpp>
+#include <milgrad/tensor/runtime/product.hpp>
 #include <milgrad/tensor/views.hpp>
 
 namespace milgrad {

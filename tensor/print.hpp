@@ -10,8 +10,4 @@ std::string to_string(const Tensor& x);
 }  // namespace milgrad
 
 template <>
-struct fmt::formatter<milgrad::Tensor> : fmt::formatter<fmt::string_view> {
-  auto format(const milgrad::Tensor& x, fmt::format_context& context) const {
-    return fmt::formatter<fmt::string_view>::format(milgrad::to_string(x), context);
-  }
-};
+struct fmt::formatter<milgrad::Tensor> : milgrad::detail::FormatAsText<milgrad::Tensor> {};

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
 

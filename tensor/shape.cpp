@@ -41,6 +41,8 @@ Shape Shape::inserting(Index axis, Index size) const {
   return result;
 }
 
+std::string to_string(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
+
 Shape detail::row_major_strides(const Shape& shape) {
   Shape strides = shape;
   Index stride = 1;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 
 #include <milgrad/tensor/error.hpp>
@@ -48,6 +49,9 @@ class Shape {
   Index rank_ = 0;
 };
 
+/// "[2, 3]"
+std::string to_string(const Shape& shape);
+
 namespace detail {
 
 Shape row_major_strides(const Shape& shape);
@@ -58,5 +62,16 @@ Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view op);
 /// The position of the element that comes `flat`-th in row-major order.
 Shape unravel(Index flat, const Shape& shape);
 
+/// Lets fmt print whatever has a `to_string`.
+template <class T>
+struct FormatAsText : fmt::formatter<fmt::string_view> {
+  auto format(const T& value, fmt::format_context& context) const {
+    return fmt::formatter<fmt::string_view>::format(to_string(value), context);
+  }
+};
+
 }  // namespace detail
 }  // namespace milgrad
+
+template <>
+struct fmt::formatter<milgrad::Shape> : milgrad::detail::FormatAsText<milgrad::Shape> {};

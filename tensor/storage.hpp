@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <milgrad/tensor/kernels/buffer.hpp>
+#include <milgrad/tensor/runtime/buffer.hpp>
 
 namespace milgrad::detail {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include <milgrad/apps/explanation.hpp>
+#include <milgrad/apps/report/explanation.hpp>
 #include <milgrad/apps/report/html.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/elementwise.hpp>

@@ -1,10 +1,10 @@
 #include <milgrad/apps/report/report.hpp>
 
-#include <milgrad/apps/explanation.hpp>
+#include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/apps/report/bag_card.hpp>
 #include <milgrad/apps/report/charts.hpp>
+#include <milgrad/apps/report/explanation.hpp>
 #include <milgrad/apps/report/style.hpp>
-#include <milgrad/apps/terminal.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 

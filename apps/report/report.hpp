@@ -1,8 +1,8 @@
 #pragma once
 
-#include <milgrad/apps/csv_files.hpp>
+#include <milgrad/apps/cli/run_folder.hpp>
+#include <milgrad/apps/report/csv_files.hpp>
 #include <milgrad/apps/report/html.hpp>
-#include <milgrad/apps/run_folder.hpp>
 
 namespace milgrad::app {
 

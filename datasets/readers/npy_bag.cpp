@@ -1,7 +1,7 @@
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/io/npy.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 #include <milgrad/tensor/views.hpp>
 
 namespace milgrad::detail {

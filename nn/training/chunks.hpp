@@ -3,7 +3,7 @@
 #pragma once
 
 #include <milgrad/datasets/bag.hpp>
-#include <milgrad/nn/mil_model.hpp>
+#include <milgrad/nn/mil/mil_model.hpp>
 
 namespace milgrad::detail {
 

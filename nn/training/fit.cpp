@@ -11,8 +11,8 @@
 #include <milgrad/nn/training/scaling.hpp>
 #include <milgrad/nn/training/step.hpp>
 #include <milgrad/tensor/elementwise.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
 #include <milgrad/tensor/random.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
 namespace {

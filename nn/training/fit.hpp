@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include <milgrad/datasets/augmentation.hpp>
-#include <milgrad/nn/training/metrics.hpp>
+#include <milgrad/nn/tasks/metrics.hpp>
 
 namespace milgrad {
 

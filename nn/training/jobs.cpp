@@ -4,7 +4,7 @@
 
 #include <milgrad/nn/training/format_version.hpp>
 #include <milgrad/tensor/io/files.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
 

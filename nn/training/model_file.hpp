@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include <milgrad/datasets/bag.hpp>
-#include <milgrad/nn/architecture.hpp>
+#include <milgrad/nn/mil/architecture.hpp>
 
 namespace milgrad {
 
@@ -16,6 +16,9 @@ struct TrainedModel {
   /// A PyTorch checkpoint does not tell its image size and, unless milgrad wrote it, how its inputs were
   /// scaled.
   bool from_pytorch = false, takes_raw_inputs = true;
+  /// As in the Dataset that it was trained on.
+  std::string task = "classification";
+  Imaging imaging = {};
 
   /// Throws, with both sizes, unless the network takes instances of this shape.
   void require_input(const Shape& instance) const;

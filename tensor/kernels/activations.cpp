@@ -1,5 +1,5 @@
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/activations.cpp"

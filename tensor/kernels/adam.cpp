@@ -1,6 +1,6 @@
 // Adam in one pass over the weights, the gradients and the two moments.
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/adam.cpp"

@@ -6,9 +6,9 @@
 #include <bit>
 #include <numeric>
 
-#include <milgrad/tensor/kernels/buffer.hpp>
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/buffer.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/conv_pool_backward.cpp"

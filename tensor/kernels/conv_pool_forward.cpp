@@ -5,9 +5,9 @@
 //     plane[r][s] = pixel(2r + parity, 2s + shift)
 // A tap is then a contiguous load across the cells, the weights are read as they lie, and pooling is a
 // maximum of four registers. No lane is wasted on a channel count that is not a multiple of the vector's.
-#include <milgrad/tensor/kernels/buffer.hpp>
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/buffer.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/conv_pool_forward.cpp"

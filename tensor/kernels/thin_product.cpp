@@ -1,9 +1,9 @@
 // Products with one short side, such as a small bag times a weight matrix. The long operand is read where it
 // lies, and a tile of the result is held in registers.
-#include <milgrad/tensor/kernels/buffer.hpp>
-#include <milgrad/tensor/kernels/product.hpp>
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/buffer.hpp>
+#include <milgrad/tensor/runtime/product.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/thin_product.cpp"

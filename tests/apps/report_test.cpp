@@ -1,8 +1,8 @@
 #include <milgrad/tests/catch.hpp>
 
-#include <milgrad/apps/csv_files.hpp>
-#include <milgrad/apps/explanation.hpp>
 #include <milgrad/apps/report/bag_card.hpp>
+#include <milgrad/apps/report/csv_files.hpp>
+#include <milgrad/apps/report/explanation.hpp>
 
 TEST_CASE("only a cell that a spreadsheet would run is escaped") {
   for (const char* same : {"007", "-1", "+2.5", "é", "a=b"}) CHECK(app::csv_cell(same) == same);

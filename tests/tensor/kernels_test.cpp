@@ -4,7 +4,7 @@
 #include <thread>
 
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/kernels/threads.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace {
 

@@ -1,0 +1,36 @@
+#include <milgrad/apps/cli/commands/commands.hpp>
+#include <milgrad/apps/cli/run_folder.hpp>
+#include <milgrad/nn/training/model_file.hpp>
+
+namespace milgrad::app {
+
+void run_export(const Flags& flags) {
+  const TrainedModel model = load_model(flags.model_file);
+  std::error_code absent;
+  require(!std::filesystem::equivalent(flags.model_file, flags.export_file, absent),
+          "the export would replace the model itself; give another FILE");
+  require(flags.overwrite || !std::filesystem::exists(flags.export_file),
+          "{} exists: give another FILE, or --overwrite", flags.export_file.string());
+  export_pytorch(flags.export_file, model);
+
+  const Architecture& a = model.architecture;
+  const bool folded = model.network->normalization.has_value();
+  finish_without_files(
+      flags,
+      {{"file", flags.export_file.string()},
+       {"model", a.model},
+       {"input", std::vector<Index>(a.input.begin(), a.input.end())},
+       {"embed", a.embed},
+       {"hidden", a.hidden},
+       {"positive", model.classes[1]},
+       {"features", model.feature_names},
+       {"normalization_folded", folded}},
+      fmt::format(
+          "Wrote {} (safetensors): {}, input {}, embed {}, hidden {}. It gives the logit of class '{}'.\n{}",
+          flags.export_file.string(), a.model, a.input, a.embed, a.hidden, model.classes[1],
+          folded ? "The normalisation is folded into the first layer, so give it the raw numbers, as "
+                   "in your files .\n"
+                 : ""));
+}
+
+}  // namespace milgrad::app

@@ -1,0 +1,45 @@
+// What `mnist`, `reproduce` and `bench` share.
+#pragma once
+
+#include <milgrad/apps/cli/flags.hpp>
+#include <milgrad/apps/cli/terminal.hpp>
+#include <milgrad/nn/mil/mil_model.hpp>
+#include <milgrad/tensor/random.hpp>
+
+namespace milgrad::app {
+
+inline Mnist load_images(const Flags& flags) {
+  Progress progress;
+  MnistOptions options = flags.mnist;
+  std::string current;
+  options.on_download = [&](const std::string& file, double done) {
+    if (file != current) progress.announce("downloading " + (current = file), done);
+    progress.show(done);
+  };
+  Mnist images = load_mnist(options);
+  if (!images.notice.empty()) warn(images.notice);
+  return images;
+}
+
+/// The training bags, from the training images, and the test bags, from the test images.
+inline std::pair<Dataset, Dataset> sample_bags(const Mnist& images, MnistBagOptions options, Index test_count,
+                                               std::uint64_t seed) {
+  Random seeds(seed, 0);
+  options.seed = seeds.bits();
+  Dataset train{make_mnist_bags(images.train, options)};
+  options.seed = seeds.bits();
+  options.count = test_count;
+  return {std::move(train), Dataset{make_mnist_bags(images.test, options)}};
+}
+
+inline Normalization mnist_normalization() {
+  return {Tensor::full({1, 1, 1}, mnist_mean), Tensor::full({1, 1, 1}, mnist_deviation)};
+}
+
+inline std::string dataset_title(const Mnist& images) {
+  return images.name == "mnist"           ? "MNIST"
+         : images.name == "fashion-mnist" ? "Fashion-MNIST"
+                                          : "your IDX images";
+}
+
+}  // namespace milgrad::app

@@ -1,0 +1,143 @@
+// The paper's MNIST-bags experiment: methods by bag length by number of training bags, over several seeds.
+#include <numeric>
+
+#include <milgrad/apps/cli/commands/commands.hpp>
+#include <milgrad/apps/cli/commands/mnist_task.hpp>
+#include <milgrad/apps/report/charts.hpp>
+#include <milgrad/apps/report/report.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/tensor/io/files.hpp>
+
+namespace milgrad::app {
+namespace {
+
+struct Cell {
+  Index length;
+  std::string model;
+  Index bags;
+  std::vector<double> aucs = {};
+
+  double mean() const { return std::accumulate(aucs.begin(), aucs.end(), 0.0) / double(aucs.size()); }
+  std::optional<double> standard_error() const {
+    double squares = 0;
+    for (const double value : aucs) squares += std::pow(value - mean(), 2);
+    return aucs.size() < 2 ? std::nullopt
+                           : std::optional(std::sqrt(squares / double(aucs.size() * (aucs.size() - 1))));
+  }
+};
+
+/// The run of `milgrad mnist` with the same flags and seed, on one thread. All methods get the same bags.
+double test_auc(const Mnist& images, const Cell& cell, const Flags& flags, std::uint64_t seed) {
+  const MnistBagOptions options{.count = cell.bags,
+                                .target = flags.bags.target,
+                                .mean_length = double(cell.length),
+                                .length_deviation = double(cell.length) / 5};
+  const auto [train, test] = sample_bags(images, options, flags.test_bags, seed);
+  Recipe recipe = plain_recipe(train);
+  recipe.architecture.model = cell.model;
+  recipe.training.epochs = flags.epochs.value_or(recipe.training.epochs);
+  recipe.training.seed = seed;
+  manual_seed(seed);
+  const auto model = make_model(recipe.architecture);
+  model->normalization = mnist_normalization();
+  fit(*model, train.bags, recipe.training);
+  return evaluate(predict(*model, test.bags), labels_of(test.bags)).auc.value();
+}
+
+/// The table and the curves for one bag length. Returns the table as text.
+std::string present_length(Report& report, const std::vector<Cell>& cells, Index length) {
+  std::vector<Series> curves;
+  std::vector<std::vector<std::string>> rows = {{"training bags"}};
+  for (const Cell& cell : cells) {
+    if (cell.length != length) continue;
+    if (curves.empty() || curves.back().name != cell.model) {
+      curves.push_back({cell.model, {}});
+      rows.push_back({cell.model});
+    }
+    if (curves.size() == 1) rows[0].push_back(std::to_string(cell.bags));
+    curves.back().points.push_back({double(cell.bags), cell.mean(), cell.standard_error().value_or(0)});
+    rows.back().push_back(rounded(cell.mean()) +
+                          (cell.standard_error() ? " ± " + rounded(cell.standard_error()) : ""));
+  }
+  const std::string title = fmt::format("Mean bag length {}", length);
+  report.section(title, line_chart({"Test AUC", "training bags", "AUC"}, curves) + html_table(rows));
+  std::string text = fmt::format("\n{}\n", title);
+  for (const auto& row : rows) text += fmt::format("{:<16}\n", fmt::join(row, ""));
+  return text;
+}
+
+template <class T>
+std::vector<T> chosen(std::vector<T> given, const std::vector<T>& usual) {
+  std::sort(given.begin(), given.end());
+  given.erase(std::unique(given.begin(), given.end()), given.end());
+  return given.empty() ? usual : given;
+}
+
+}  // namespace
+
+void run_reproduce(const Flags& flags) {
+  using Numbers = std::vector<Index>;
+  const Numbers lengths = chosen(flags.lengths, flags.full ? Numbers{10, 50, 100} : Numbers{10});
+  const Numbers counts = chosen(
+      flags.bag_counts, flags.full ? Numbers{50, 100, 150, 200, 300, 400, 500} : Numbers{50, 100, 200});
+  const std::vector<std::string> models = chosen(flags.models, model_names());
+  require(flags.test_bags >= 2, "an AUC needs at least 2 test bags");
+  std::vector<Cell> cells;
+  for (const Index length : lengths) {
+    for (const std::string& model : models) {
+      for (const Index count : counts) cells.push_back({length, model, count});
+    }
+  }
+  const Mnist images = load_images(flags);
+  const Json settings = {{"dataset", images.name},
+                         {"models", models},
+                         {"lengths", lengths},
+                         {"bags", counts},
+                         {"seeds", flags.seeds},
+                         {"seed", flags.seed},
+                         {"epochs", flags.epochs.value_or(TrainOptions().epochs)},
+                         {"target_number", flags.bags.target},
+                         {"num_bags_test", flags.test_bags}};
+  const RunFolder folder(flags, settings);
+
+  const auto runs = [&] {
+    Progress progress;
+    const auto job = [&](Index i) {
+      return NamedTensors{
+          {"auc",
+           Tensor::full({}, test_auc(images, cells[i % cells.size()], flags, flags.seed + i / cells.size()),
+                        DType::float64)}};
+    };
+    return detail::run_jobs(std::ssize(cells) * flags.seeds, job, folder.jobs([&](Index done, Index count) {
+      progress.announce(fmt::format("run {}/{}  {:.0f} s", done, count, progress.seconds()),
+                        double(done) / double(count));
+    }));
+  }();
+  if (!runs) return folder.finish_shard();
+  for (std::size_t i = 0; i < runs->size(); ++i)
+    cells[i % cells.size()].aucs.push_back((*runs)[i].at("auc").item());
+
+  const std::string method =
+      fmt::format("Mean test AUC ± its standard error over {}, on {} balanced test bags of {}.",
+                  detail::counted(flags.seeds, "seed"), flags.test_bags, dataset_title(images));
+  Report report("The MNIST-bags experiment", method);
+  if (!images.notice.empty()) report.notice(images.notice);
+  std::string summary = method + "\n", csv = "model,mean_bag_length,train_bags,auc,standard_error\n";
+  for (const Index length : lengths) summary += present_length(report, cells, length);
+  Json rows = Json::array();
+  for (const Cell& cell : cells) {
+    rows.push_back({{"model", cell.model},
+                    {"mean_bag_length", cell.length},
+                    {"train_bags", cell.bags},
+                    {"auc", cell.mean()},
+                    {"standard_error", as_json(cell.standard_error())},
+                    {"aucs", cell.aucs}});
+    csv += fmt::format("{},{},{},{},{}\n", cell.model, cell.length, cell.bags, cell.mean(),
+                       cell.standard_error() ? fmt::to_string(*cell.standard_error()) : "");
+  }
+  detail::write_file(folder / "results.csv", csv);
+  report.write(folder / "report.html", settings);
+  folder.finish({{"dataset", images.name}, {"results", rows}}, summary);
+}
+
+}  // namespace milgrad::app

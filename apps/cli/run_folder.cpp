@@ -1,0 +1,154 @@
+#include <milgrad/apps/cli/run_folder.hpp>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <ctime>
+
+#include <milgrad/apps/cli/terminal.hpp>
+#include <milgrad/nn/training/format_version.hpp>
+#include <milgrad/tensor/io/files.hpp>
+#include <milgrad/tensor/runtime.hpp>
+
+namespace milgrad::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<const char*, 9> result_names = {
+    "metrics.json",    "model.safetensors", "checkpoint.safetensors",
+    "predictions.csv", "attention.csv",     "history.csv",
+    "results.csv",     "report.html",       "milgrad-parts"};
+
+fs::path new_folder(const std::string& command) {
+  const std::time_t now = std::time(nullptr);
+  std::array<char, 32> time{};
+  std::strftime(time.data(), time.size(), "%Y%m%d-%H%M%S", std::localtime(&now));
+  fs::create_directories("runs");
+  for (int attempt = 1;; ++attempt) {
+    fs::path path =
+        fmt::format("runs/{}-{}{}", command, time.data(), attempt == 1 ? "" : fmt::format("-{}", attempt));
+    if (fs::create_directory(path)) return path;
+  }
+}
+
+}  // namespace
+
+RunFolder::RunFolder(const Flags& flags, Json settings)
+    : flags_(flags), settings_(std::move(settings)), path_(flags.out) {
+  require(!path_.empty() || (!flags.resume && flags.shards == 1),
+          "--resume and --shard need --out, the run's folder");
+  require(flags.shards == 1 || !flags.overwrite,
+          "a shard cannot --overwrite: it would remove the other shards' results");
+  if (path_.empty()) path_ = new_folder(flags.command);
+  std::error_code error;
+  fs::create_directories(path_, error);
+  require(!error, "--out {}: it cannot be made a folder: {}", path_.string(), error.message());
+  lock();
+
+  if (flags.overwrite) clear();
+  if (flags.resume && !fs::exists(path_ / "run.json"))
+    inform(fmt::format("note: {} holds no run to resume, so this one starts afresh", path_.string()));
+  const auto has = [&](const char* name) { return fs::exists(path_ / name); };
+  const bool has_results = std::any_of(result_names.begin(), result_names.end(), has);
+  const bool joins_shards =
+      has("milgrad-parts") && !has("metrics.json") && !fs::is_empty(path_ / "milgrad-parts");
+  if (has("run.json") && (flags.shards > 1 || joins_shards || (flags.resume && has_results))) {
+    require_same_settings();
+  } else {
+    require(!has_results,
+            "{} holds another run's results: choose another --out, or give --resume or --overwrite",
+            path_.string());
+  }
+  detail::write_file(path_ / "run.json", as_text({{"format_version", detail::format_version},
+                                                  {"command", flags.command},
+                                                  {"settings", settings_}}));
+}
+
+RunFolder::~RunFolder() { close(lock_); }
+
+/// Shards share the folder; any other run has it alone, and tidies up after one that was killed.
+void RunFolder::lock() {
+  lock_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool locked = flock(lock_, (flags_.shards > 1 ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
+  require(locked || errno != EWOULDBLOCK, "another milgrad is still at work in {}",
+          path_.string());  // some file systems have no locks
+  if (!locked || flags_.shards > 1) return;
+  for (const auto& entry : fs::directory_iterator(path_)) {
+    const auto is_unfinished = [&](const char* name) {
+      return entry.path().filename().string().starts_with(fmt::format(".{}.", name));
+    };
+    if (entry.path().extension() == ".part" &&
+        std::any_of(result_names.begin(), result_names.end(), is_unfinished))
+      fs::remove(entry.path());
+  }
+}
+
+void RunFolder::clear() const {
+  for (const char* name : result_names) {
+    for (const fs::path& input : {flags_.data, flags_.model_file, flags_.init, flags_.read.labels}) {
+      std::error_code absent;
+      require(!fs::equivalent(input, path_ / name, absent),
+              "--overwrite would remove {}, which this run reads; choose another --out", input.string());
+    }
+  }
+  for (const char* name : result_names) fs::remove_all(path_ / name);
+}
+
+void RunFolder::require_same_settings() const {
+  detail::naming_file(path_, [&] {
+    const Json stored = Json::parse(detail::open_file(path_ / "run.json"), nullptr, false);
+    require(stored.is_object() && stored.contains("format_version") && stored.contains("settings"),
+            "its run.json is damaged");
+    detail::require_known_version(stored["format_version"].dump());
+    require(stored.value("command", Json()) == flags_.command,
+            "it holds the results of another command; choose another --out");
+    // With a constant rate and no averaging, a longer run starts exactly as a shorter one.
+    const bool may_grow = (flags_.command == "train" || flags_.command == "mnist") &&
+                          settings_["cosine_schedule"] == false && settings_["averaging"] == 0;
+    for (const auto& item : stored["settings"].items()) {
+      const Json own = settings_.value(item.key(), Json());
+      require(
+          own == item.value() || (item.key() == "epochs" && may_grow && own > item.value()),
+          "it holds another run: its {} is {}, not {}. Give the same data and flags, or choose another --out",
+          item.key(), item.value().dump(), own.dump());
+    }
+  });
+}
+
+JobOptions RunFolder::jobs(const std::function<void(Index, Index)>& on_progress) const {
+  return {path_ / "milgrad-parts", flags_.shard, flags_.shards, on_progress};
+}
+
+void RunFolder::finish(Json results, const std::string& summary) const {
+  results.update({{"command", flags_.command},
+                  {"version", MILGRAD_VERSION},
+                  {"kernels", kernels_name()},
+                  {"threads", threads()},
+                  {"settings", settings_}});
+  detail::write_file(path_ / "metrics.json", as_text(results));
+  const bool has_report = fs::exists(path_ / "report.html");
+  print_results(flags_, results,
+                summary + fmt::format("\nThe results are in {}{}\n", path_.string(),
+                                      has_report ? "; open report.html there." : ""));
+}
+
+void RunFolder::finish_shard() const {
+  print_results(
+      flags_, {{"command", flags_.command}, {"shard", flags_.shard}, {"shards", flags_.shards}},
+      fmt::format(
+          "Shard {} of {} is done. When all are, run the same command without --shard to join them.\n",
+          flags_.shard, flags_.shards));
+}
+
+void print_results(const Flags& flags, const Json& results, const std::string& summary) {
+  fmt::print("{}", flags.json ? as_text(results) : printable(summary));
+}
+
+void finish_without_files(const Flags& flags, const Json& results, const std::string& summary) {
+  flags.out.empty() ? print_results(flags, results, summary)
+                    : RunFolder(flags, Json::object()).finish(results, summary);
+}
+
+}  // namespace milgrad::app

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <milgrad/apps/cli/flags.hpp>
+#include <milgrad/apps/cli/json.hpp>
+#include <milgrad/nn/training/jobs.hpp>
+
+namespace milgrad::app {
+
+/// The --out folder of one run. It never lets a run overwrite, or go on from, the results of another.
+class RunFolder {
+ public:
+  /// `settings` is all that decides the results. It is stored, and compared when a run goes on.
+  RunFolder(const Flags& flags, Json settings);
+  ~RunFolder();
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+
+  std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
+  const Json& settings() const { return settings_; }
+  /// For folds, or cells of a grid: saved in this folder, shared as --shard says, and reported to
+  /// `on_progress`.
+  JobOptions jobs(const std::function<void(Index, Index)>& on_progress) const;
+
+  /// Writes metrics.json, which marks the run as finished, and prints the results.
+  void finish(Json results, const std::string& summary) const;
+  /// Says that this shard is done, and how to join the shards.
+  void finish_shard() const;
+
+ private:
+  void lock();
+  void clear() const;
+  void require_same_settings() const;
+
+  const Flags& flags_;
+  Json settings_;
+  std::filesystem::path path_;
+  int lock_ = -1;
+};
+
+/// The results as JSON with --json, or else the summary.
+void print_results(const Flags& flags, const Json& results, const std::string& summary);
+
+/// For a command that needs no folder: it writes one only if --out is given.
+void finish_without_files(const Flags& flags, const Json& results, const std::string& summary);
+
+}  // namespace milgrad::app

@@ -1,0 +1,101 @@
+#include <milgrad/apps/cli/terminal.hpp>
+
+#include <unistd.h>
+
+#include <milgrad/apps/report/explanation.hpp>
+
+namespace milgrad::app {
+namespace {
+
+constexpr Index picture_side = 28;  // dots; a character has 2 x 4
+
+bool on_terminal() {
+  static const bool answer = isatty(STDERR_FILENO) != 0;
+  return answer;
+}
+
+std::string repeated(std::string_view text, Index times) {
+  std::string result;
+  for (Index i = 0; i < times; ++i) result += text;
+  return result;
+}
+
+std::string braille_row(const Tensor& image, Index row) {
+  constexpr std::array<std::array<unsigned, 2>, 4> dot_bits = {{{1, 8}, {2, 16}, {4, 32}, {64, 128}}};
+  std::string text;
+  for (Index column = 0; column < picture_side / 2; ++column) {
+    unsigned dots = 0;
+    for (Index dot = 0; dot < 8; ++dot) {
+      const Index y = (4 * row + dot / 2) * image.size(2) / picture_side,
+                  x = (2 * column + dot % 2) * image.size(3) / picture_side;
+      if (image.at({0, 0, y, x}) > 100) dots |= dot_bits[dot / 2][dot % 2];
+    }
+    text += dots == 0
+                ? " "
+                : std::string{'\xe2', char(0xa0 | dots >> 6), char(0x80 | (dots & 63))};  // U+2800 + dots
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string printable(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(),
+      [](unsigned char letter) { return (letter < ' ' && letter != '\n') || letter == 127; }, '?');
+  return text;
+}
+
+void inform(const std::string& line) {
+  std::fputs(((on_terminal() ? "\r\x1b[K" : "") + printable(line) + "\n").c_str(), stderr);
+}
+void warn(const std::string& line) { inform("warning: " + line); }
+
+Progress::~Progress() {
+  if (drawn_ != Clock::time_point()) inform(caption_);
+}
+
+void Progress::show(double share_done) {
+  if (!on_terminal() || Clock::now() - drawn_ < std::chrono::milliseconds(100)) return;
+  drawn_ = Clock::now();
+  const Index filled = std::clamp<Index>(Index(share_done * 20), 0, 20);
+  fmt::print(stderr, "\r\x1b[K{}{} {:3.0f}% {:.53}", repeated("█", filled), repeated("░", 20 - filled),
+             100 * share_done, caption_);
+}
+
+void Progress::announce(const std::string& caption, double share_done) {
+  caption_ = caption;
+  on_terminal() ? show(share_done) : inform(caption);
+}
+
+std::string rounded(std::optional<double> value) {
+  return value ? fmt::format("{:.3f}", *value) : "undefined";
+}
+
+std::string describe(const Metrics& m) {
+  return fmt::format("AUC {}, accuracy {:.3f}, balanced accuracy {:.3f}, loss {:.3f}", rounded(m.auc),
+                     m.accuracy, m.balanced_accuracy, m.loss);
+}
+
+std::string draw_bag(const Bag& bag, const Prediction& prediction) {
+  constexpr std::size_t per_line = 5;
+  std::vector<Index> shown = heaviest(prediction, 15);
+  std::sort(shown.begin(), shown.end());
+  std::string text;
+  for (std::size_t first = 0; first < shown.size(); first += per_line) {
+    std::vector<std::string> lines(picture_side / 4 + 2);
+    for (std::size_t i = first; i < std::min(shown.size(), first + per_line); ++i) {
+      const Tensor image = bag.read(shown[i], shown[i] + 1);
+      for (Index row = 0; row < picture_side / 4; ++row) lines[row] += braille_row(image, row) + " ";
+      const double weight = prediction.weights.at({shown[i]});
+      const Index filled = std::lround(weight * 12);
+      lines[picture_side / 4] += fmt::format(" {}{}  ", repeated("█", filled), repeated("·", 12 - filled));
+      lines.back() +=
+          fmt::format(" {:<14}", fmt::format("[{}]  {:.3f}", bag.instance_names[shown[i]], weight));
+    }
+    text += fmt::format("{}\n", fmt::join(lines, "\n"));
+  }
+  return text;
+}
+
+}  // namespace milgrad::app

@@ -1,0 +1,27 @@
+// The paper's instance-level baselines: the head comes first, and the instances' own scores are pooled.
+#pragma once
+
+#include <milgrad/nn/mil/mil_model.hpp>
+
+namespace milgrad::detail {
+
+/// The bag's logit is the largest of its instances'.
+struct InstanceMaxModel : MilModel {
+  InstanceMaxModel(const Sequential& encoder, Index width, Index classes)
+      : MilModel(encoder, MaxPooling(), width, classes) {}
+  Variable embed(const Variable& x) const override { return MilModel::classify(MilModel::embed(x)); }
+  Variable classify(const Variable& z) const override { return z; }
+  Tensor contributions(const Tensor& h, const Tensor& shares, Index output) const override;
+};
+
+/// The bag's probability is the mean of its instances'. Contributions are parts of it, and there is no bias.
+struct InstanceMeanModel : MilModel {
+  InstanceMeanModel(const Sequential& encoder, Index width, Index classes)
+      : MilModel(encoder, LogMeanPooling(), width, classes) {}
+  Variable embed(const Variable& x) const override;
+  Variable classify(const Variable& z) const override;
+  Tensor contributions(const Tensor& h, const Tensor& shares, Index output) const override;
+  double bias(Index) const override { return 0; }
+};
+
+}  // namespace milgrad::detail

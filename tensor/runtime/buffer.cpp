@@ -1,0 +1,112 @@
+#include <milgrad/tensor/runtime/buffer.hpp>
+
+#include <sys/mman.h>
+
+#include <bit>
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <vector>
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size)
+#endif
+
+namespace milgrad::kernels {
+namespace {
+
+constexpr std::size_t cache_line = 64;
+constexpr std::size_t small = 4096;  // malloc recycles these well
+constexpr std::size_t huge_page = 2 << 20;
+constexpr std::size_t spare_allowance = 48 << 20, most_spares = 256;
+
+struct Allocation {
+  void* start;
+  std::size_t capacity;
+};
+
+Allocation allocate(std::size_t bytes) {
+  // Sizes are rounded up, by a quarter at most, so that bags of similar lengths share blocks.
+  const bool mapped = bytes >= huge_page / 2;
+  const std::size_t unit = mapped ? huge_page : std::max(cache_line, std::bit_floor(bytes) / 4);
+  const std::size_t capacity = (bytes + unit - 1) / unit * unit;
+  void* start =
+      mapped ? mmap(nullptr, capacity + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0)
+             : std::malloc(capacity + cache_line);
+  if (start == nullptr || start == MAP_FAILED) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+  if (mapped) madvise(start, capacity + huge_page, MADV_HUGEPAGE);
+#endif
+  return {start, capacity};
+}
+
+void release(Allocation block) {
+  if (block.capacity < huge_page) return std::free(block.start);
+  ASAN_UNPOISON_MEMORY_REGION(block.start, block.capacity + huge_page);
+  munmap(block.start, block.capacity + huge_page);
+}
+
+thread_local bool spares_destroyed = false;  // static tensors outlive the main thread's spares
+thread_local std::int64_t fresh = 0;
+
+struct Spares {
+  std::vector<Allocation> blocks;  // the last one freed, and so the warmest, is at the back
+
+  ~Spares() {
+    for (const Allocation block : blocks) release(block);
+    spares_destroyed = true;
+  }
+
+  Allocation take(std::size_t bytes) {
+    auto best = blocks.end();
+    std::size_t spare_bytes = 0;
+    for (auto block = blocks.begin(); block != blocks.end(); ++block) {
+      spare_bytes += block->capacity;
+      const bool fits = block->capacity >= bytes && block->capacity <= 4 * bytes;
+      if (fits && (best == blocks.end() || block->capacity <= best->capacity)) best = block;
+    }
+    if (best != blocks.end()) {
+      const Allocation found = *best;
+      blocks.erase(best);
+      return found;
+    }
+    // Nothing fits. Give back the coldest blocks first, or bags of ever new sizes would pile them up.
+    for (; spare_bytes > spare_allowance; blocks.erase(blocks.begin())) {
+      spare_bytes -= blocks.front().capacity;
+      release(blocks.front());
+    }
+    ++fresh;
+    return allocate(bytes);
+  }
+};
+
+thread_local Spares spares;
+
+}  // namespace
+
+Block::Block(std::size_t bytes) {
+  const Allocation block = bytes <= small || spares_destroyed ? allocate(bytes) : spares.take(bytes);
+  allocation_ = data_ = block.start;
+  capacity_ = block.capacity;
+  const std::size_t alignment = capacity_ < huge_page ? cache_line : huge_page;
+  std::size_t space = capacity_ + alignment;
+  ASAN_POISON_MEMORY_REGION(allocation_, space);  // so that ASan sees overruns in reused blocks too
+  std::align(alignment, bytes, data_, space);
+  ASAN_UNPOISON_MEMORY_REGION(data_, bytes);
+}
+
+Block::~Block() {
+  if (capacity_ <= small || spares_destroyed || spares.blocks.size() >= most_spares) {
+    release({allocation_, capacity_});
+  } else {
+    ASAN_POISON_MEMORY_REGION(allocation_, capacity_);
+    spares.blocks.push_back({allocation_, capacity_});
+  }
+}
+
+std::int64_t fresh_blocks() { return fresh; }
+
+}  // namespace milgrad::kernels

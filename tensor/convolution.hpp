@@ -17,20 +17,25 @@ struct Size2d {
 /// stride + 1
 Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d stride = 1,
               Size2d padding = 0);
+/// A filter's taps lie `dilation` pixels apart. Channels and filters are cut into `groups` equal parts, and a
+/// filter sees only its own: weight is [O, C / groups, kh, kw].
+Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d stride, Size2d padding,
+              Size2d dilation, Index groups = 1);
 
 namespace detail {
 
 /// The checked sizes of one convolution, and the moves between an image and its patches.
 struct Patches {
-  Patches(const Shape& x, const Shape& weight, const Shape& bias, Size2d step, Size2d border);
+  Patches(const Shape& x, const Shape& weight, const Shape& bias, Size2d step, Size2d border,
+          Size2d spacing = 1, Index parts = 1);
 
-  /// Image n of x -> [C kh kw, H' W']
+  /// Image n of x -> [groups, C kh kw / groups, H' W']
   Tensor unfold(const Tensor& x, Index n) const;
-  /// The reverse, [C kh kw, H' W'] -> [1, C, H, W]. Where patches overlap, they add up.
+  /// The reverse, to [1, C, H, W]. Where patches overlap, they add up.
   Tensor fold(const Tensor& columns) const;
 
-  Index channels = 0;
-  Size2d image = 0, kernel = 0, output = 0, stride, padding;
+  Index channels = 0, groups;
+  Size2d image = 0, kernel = 0, output = 0, stride, padding, dilation;
 };
 
 }  // namespace detail

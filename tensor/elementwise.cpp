@@ -51,6 +51,10 @@ Tensor sigmoid(const Tensor& x) {
   return map(x, [](auto v) { return 1 / (1 + std::exp(-v)); });
 }
 
+Tensor detail::standardize(const Tensor& x, const Tensor& mean, const Tensor& deviation) {
+  return (x - mean) / deviation;
+}
+
 bool all_finite(const Tensor& x) {
   const Tensor flat = x.contiguous();
   return with_dtype(x.dtype(), [&]<class T>(T) {

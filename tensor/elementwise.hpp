@@ -38,4 +38,10 @@ Tensor sigmoid(const Tensor& x);
 /// Whether there is no NaN and no infinity.
 bool all_finite(const Tensor& x);
 
+namespace detail {
+
+/// (x - mean) / deviation, where both broadcast to x.
+Tensor standardize(const Tensor& x, const Tensor& mean, const Tensor& deviation);
+
+}  // namespace detail
 }  // namespace milgrad

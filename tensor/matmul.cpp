@@ -8,48 +8,68 @@ namespace {
 
 /// BLAS needs the rows, or else the columns, to be contiguous and not to overlap.
 bool lies_by_rows(const Tensor& x) {
-  return (x.size(1) == 1 || x.strides()[1] == 1) && (x.size(0) == 1 || x.strides()[0] >= x.size(1));
+  const Index row_step = x.strides()[x.rank() - 2], column_step = x.strides()[x.rank() - 1];
+  return (x.size(-1) == 1 || column_step == 1) && (x.size(-2) == 1 || row_step >= x.size(-1));
 }
 
 Tensor fit_for_blas(const Tensor& x) { return lies_by_rows(x) || lies_by_rows(transpose(x)) ? x : x.clone(); }
 
+/// The matrix of x at a position of the batch. An axis that x lacks, or has at size 1, is broadcast.
 template <class T>
-kernels::Matrix<T> as_matrix(const Tensor& x) {
+kernels::Matrix<T> matrix_at(const Tensor& x, const Shape& position) {
+  const T* data = x.data<T>();
+  const Index lacking = position.rank() + 2 - x.rank();
+  for (Index axis = 0; axis < x.rank() - 2; ++axis) {
+    if (x.size(axis) > 1) data += position[lacking + axis] * x.strides()[axis];
+  }
   const bool transposed = !lies_by_rows(x);
-  const Index outer = transposed ? 1 : 0;
-  return {x.data<T>(), x.size(outer) == 1 ? x.size(1 - outer) : x.strides()[outer], transposed};
+  const Index outer = x.rank() - (transposed ? 1 : 2), inner = x.rank() - (transposed ? 2 : 1);
+  return {data, x.size(outer) == 1 ? x.size(inner) : x.strides()[outer], transposed};
 }
 
 /// a b, plus `bias` in each row if it is defined.
 Tensor product(const Tensor& a, const Tensor& b, const Tensor& bias) {
   const Tensor left = fit_for_blas(a), right = fit_for_blas(b);
-  Tensor c = Tensor::empty({a.size(0), b.size(1)}, a.dtype());
+  const Shape batch =
+      detail::broadcast_shapes(detail::batch_axes(a.shape()), detail::batch_axes(b.shape()), "matmul");
+  const Index m = a.size(-2), n = b.size(-1), k = a.size(-1);
+  Tensor c = Tensor::empty(batch.inserting(batch.rank(), m).inserting(batch.rank() + 1, n), a.dtype());
   with_dtype(a.dtype(), [&]<class T>(T) {
-    kernels::multiply(kernels::Product<T>{.a = as_matrix<T>(left),
-                                          .b = as_matrix<T>(right),
-                                          .bias = bias.defined() ? bias.data<T>() : nullptr,
-                                          .c = c.mutable_data<T>(),
-                                          .m = a.size(0),
-                                          .n = b.size(1),
-                                          .k = a.size(1)});
+    std::vector<kernels::Product<T>> products;
+    for (Index i = 0; i < batch.count(); ++i) {
+      const Shape position = detail::unravel(i, batch);
+      products.push_back({matrix_at<T>(left, position), matrix_at<T>(right, position),
+                          bias.defined() ? bias.data<T>() : nullptr, c.mutable_data<T>() + i * m * n, m, n,
+                          k});
+    }
+    kernels::multiply_all(products);
   });
   return c;
 }
 
 }  // namespace
 
+Tensor detail::as_rows(const Tensor& x) { return x.rank() == 2 ? x : reshape(x, {-1, x.size(-1)}); }
+
+Shape detail::batch_axes(const Shape& shape) {
+  return shape.without(shape.rank() - 1).without(shape.rank() - 2);
+}
+
 Tensor matmul(const Tensor& a, const Tensor& b) {
-  require(a.rank() == 2 && b.rank() == 2, "matmul: both inputs need two axes: {} x {}", a.shape(), b.shape());
-  require(a.size(1) == b.size(0), "matmul: inner dimensions differ: {} x {}", a.shape(), b.shape());
-  return product(a, b, {});
+  require(a.rank() >= 2 && b.rank() >= 2, "matmul: both inputs need two axes or more: {} x {}", a.shape(),
+          b.shape());
+  require(a.size(-1) == b.size(-2), "matmul: inner dimensions differ: {} x {}", a.shape(), b.shape());
+  if (b.rank() > 2) return product(a, b, {});
+  return reshape(product(detail::as_rows(a), b, {}), a.shape().with(a.rank() - 1, b.size(1)));
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
-  require(x.rank() == 2 && weight.rank() == 2 && x.size(1) == weight.size(1) &&
+  require(x.rank() >= 1 && weight.rank() == 2 && x.size(-1) == weight.size(1) &&
               bias.shape() == Shape{weight.size(0)},
-          "linear: needs input [rows, in], weight [out, in] and bias [out], not {}, {} and {}", x.shape(),
+          "linear: needs input [..., in], weight [out, in] and bias [out], not {}, {} and {}", x.shape(),
           weight.shape(), bias.shape());
-  return product(x, transpose(weight), bias.contiguous());
+  const Tensor rows = product(detail::as_rows(x), transpose(weight), bias.contiguous());
+  return reshape(rows, x.shape().with(x.rank() - 1, weight.size(0)));
 }
 
 }  // namespace milgrad

@@ -4,10 +4,19 @@
 
 namespace milgrad {
 
-/// [m, k] x [k, n] -> [m, n]. A transposed view is not copied: it reaches BLAS as a flag.
+/// [..., m, k] x [..., k, n] -> [..., m, n], where the leading axes broadcast. A transposed view is not
+/// copied: it reaches BLAS as a flag.
 Tensor matmul(const Tensor& a, const Tensor& b);
 
-/// x weight' + bias.  x: [rows, in], weight: [out, in], bias: [out] -> [rows, out]
+/// x weight' + bias.  x: [..., in], weight: [out, in], bias: [out] -> [..., out]
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias);
 
+namespace detail {
+
+/// [..., n] -> [rows, n]
+Tensor as_rows(const Tensor& x);
+/// The axes before the last two.
+Shape batch_axes(const Shape& shape);
+
+}  // namespace detail
 }  // namespace milgrad

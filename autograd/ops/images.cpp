@@ -29,17 +29,22 @@ Variable avg_pool(const char* name, const Variable& x, const Windows& windows) {
 
 }  // namespace
 
-/// For each image, y = filters unfold(x) + bias. So dx = fold(filters' dy), and dfilters = dy unfold(x)'.
 Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride,
                 Size2d padding) {
-  const detail::Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding);
-  const Tensor y = conv2d(x.value(), weight.value(), bias.value(), stride, padding);
+  return conv2d(x, weight, bias, stride, padding, 1, 1);
+}
+
+/// For each image, y = filters unfold(x) + bias. So dx = fold(filters' dy), and dfilters = dy unfold(x)'.
+Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride,
+                Size2d padding, Size2d dilation, Index groups) {
+  const detail::Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding, dilation, groups);
+  const Tensor y = conv2d(x.value(), weight.value(), bias.value(), stride, padding, dilation, groups);
   return make_op("conv2d", y, {x, weight, bias},
                  [patches, x = x.value(), w = weight.value()](const Tensor& dy, InputGrads& grads) {
-                   const Tensor filters = reshape(w, {w.size(0), -1});
+                   const Tensor filters = reshape(w, {patches.groups, w.size(0) / patches.groups, -1});
                    std::vector<Tensor> dx;
                    for (Index n = 0; n < x.size(0); ++n) {
-                     const Tensor dmaps = reshape(slice(dy, 0, n, n + 1), {w.size(0), -1});
+                     const Tensor dmaps = reshape(slice(dy, 0, n, n + 1), filters.shape().with(2, -1));
                      if (grads.wants(0)) dx.push_back(patches.fold(matmul(transpose(filters), dmaps)));
                      if (grads.wants(1))
                        grads.add(1, reshape(matmul(dmaps, transpose(patches.unfold(x, n))), w.shape()));

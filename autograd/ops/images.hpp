@@ -9,6 +9,9 @@ namespace milgrad {
 /// weight: [O, C, kh, kw], bias: [O] -> [N, O, H', W']
 Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride = 1,
                 Size2d padding = 0);
+/// With taps that lie `dilation` pixels apart, and weight [O, C / groups, kh, kw].
+Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride,
+                Size2d padding, Size2d dilation, Index groups = 1);
 
 Variable max_pool2d(const Variable& x, Size2d size, Size2d stride);
 Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride);

@@ -4,9 +4,9 @@
 
 namespace milgrad {
 
-/// [m, k] x [k, n] -> [m, n]
+/// [..., m, k] x [..., k, n] -> [..., m, n], where the leading axes broadcast
 Variable matmul(const Variable& a, const Variable& b);
-/// x weight' + bias.  x: [rows, in], weight: [out, in], bias: [out] -> [rows, out]
+/// x weight' + bias.  x: [..., in], weight: [out, in], bias: [out] -> [..., out]
 Variable linear(const Variable& x, const Variable& weight, const Variable& bias);
 
 }  // namespace milgrad

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <milgrad/tensor/shape.hpp>
+#include <vector>
+
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad::kernels {
 
@@ -26,6 +28,15 @@ struct Product {
 
 void multiply(const Product<float>& product);
 void multiply(const Product<double>& product);
+
+/// Products of one size. Many are shared among the threads whole, and a few are each split.
+template <class T>
+void multiply_all(const std::vector<Product<T>>& products) {
+  const Index work = products[0].m * products[0].n * products[0].k;
+  parallel_for(std::ssize(products), std::max<Index>(2, (1 << 18) / work), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) multiply(products[i]);
+  });
+}
 
 /// For products with one short side, where BLAS would spend its time packing. False if it does not apply.
 bool multiply_thin(const Product<float>& product);

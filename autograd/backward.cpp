@@ -34,6 +34,7 @@ class detail::BackwardPass {
       Node& node = *youngest.node;
       require(bool(node.backward),
               "backward: op '{}' has run already, and its graph is freed; run forward again", node.op);
+      if (node.retains_grad) node.grad = youngest.gradient.clone();
       const ReadAsOf saved_tensors(node.time, node.op);
       InputGrads grads(node, *this);
       node.backward(youngest.gradient, grads);
@@ -42,7 +43,7 @@ class detail::BackwardPass {
       after_backward(node.op);
     }
     // Last, so that a pass that fails changes no parameter's gradient.
-    const ReadAsOf unchecked(0, "");  // gradients are meant to change, also inside `recompute`
+    const ReadAsOf unchecked(0, "");  // gradients are meant to change, also if this pass runs inside another
     for (auto& entry : leaves_) {
       Tensor& gradient = entry.second.gradient;
       const bool own = gradient.is_sole_owner() && gradient.is_contiguous();
@@ -72,6 +73,11 @@ void InputGrads::add(std::size_t i, Tensor gradient) {
           name_of(gradient.dtype()), gradient.shape(), name_of(input.dtype), input.shape);
   detail::check_gradient(node_.op, i, gradient);
   pass_.send(node_.inputs[i], std::move(gradient));
+}
+
+/// The new nodes are the youngest of all, so they run next.
+void InputGrads::add_through(const Variable& y, Tensor gradient) {
+  if (y.requires_grad()) pass_.send(detail::node_of(y), std::move(gradient));
 }
 
 void Variable::backward() const {

@@ -8,14 +8,21 @@ namespace milgrad {
 
 void gradcheck(const std::function<Variable(const std::vector<Variable>&)>& f,
                const std::vector<Tensor>& inputs) {
+  detail::check_gradients(f, inputs, {});
+}
+
+void detail::check_gradients(const std::function<Variable(const std::vector<Variable>&)>& f,
+                             const std::vector<Tensor>& inputs, NamedVariables checked) {
   constexpr double step = 1e-6, tolerance = 1e-5;
-  std::vector<Variable> x;
-  x.reserve(inputs.size());
-  for (const Tensor& input : inputs) x.push_back(parameter(input.to(DType::float64).clone()));
-  const detail::UseGenerator own_numbers(Random(1));
+  std::vector<Variable> arguments;
+  for (const Tensor& input : inputs) {
+    arguments.push_back(parameter(input.to(DType::float64).clone()));
+    checked.emplace_back(fmt::format("input {}", arguments.size() - 1), arguments.back());
+  }
+  const UseGenerator own_numbers(Random(1));
   const auto evaluate = [&] {
     manual_seed(1);
-    return f(x);
+    return f(arguments);
   };
 
   // The outputs are summed with random weights. With equal ones, errors could cancel: softmax always sums
@@ -26,8 +33,8 @@ void gradcheck(const std::function<Variable(const std::vector<Variable>&)>& f,
   y.backward(weights);
 
   const NoGrad no_grad;
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    Tensor value = x[i].value();
+  for (const auto& [name, x] : checked) {
+    Tensor value = x.value();
     for (Index j = 0; j < value.count(); ++j) {
       const double original = value.data<double>()[j];
       const auto output_at = [&](double shifted) {
@@ -38,11 +45,11 @@ void gradcheck(const std::function<Variable(const std::vector<Variable>&)>& f,
       };
       const double numeric =
           sum((output_at(original + step) - output_at(original - step)) * weights).item() / (2 * step);
-      const double analytic = x[i].grad().defined() ? x[i].grad().data<double>()[j] : 0;
+      const double analytic = x.grad().defined() ? x.grad().data<double>()[j] : 0;
       require(std::isfinite(numeric) && std::abs(analytic - numeric) <= tolerance * (1 + std::abs(numeric)),
-              "gradcheck: input {}, element {} (value {:.6g}): backward gives {:.6g}, but central "
+              "gradcheck: {}, element {} (value {:.6g}): backward gives {:.6g}, but central "
               "differences give {:.6g}",
-              i, detail::unravel(j, value.shape()), original, analytic, numeric);
+              name, unravel(j, value.shape()), original, analytic, numeric);
     }
   }
 }

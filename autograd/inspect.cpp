@@ -23,11 +23,11 @@ std::string dot_escaped(std::string_view text) {
 std::string to_dot(const Variable& root, const NamedVariables& names) {
   require(root.requires_grad(), "to_dot: the value has no graph");
   std::map<const detail::Node*, std::string> labels;
-  for (const auto& [name, variable] : names) labels[variable.node_.get()] = name;
+  for (const auto& [name, variable] : names) labels[detail::node_of(variable).get()] = name;
 
   std::string dot =
       "digraph {\n  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=sans];\n";
-  std::vector<const detail::Node*> nodes = {root.node_.get()};
+  std::vector<const detail::Node*> nodes = {detail::node_of(root).get()};
   std::map<const detail::Node*, std::size_t> numbers = {{nodes[0], 0}};
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     const detail::Node* node = nodes[i];

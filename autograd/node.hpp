@@ -12,12 +12,22 @@ struct Node {
   Time time = tick();                         // a node is always younger than its inputs
   std::vector<std::shared_ptr<Node>> inputs;  // null for a constant
   Backward backward;                          // empty once it has run
-  bool is_leaf = false;
-  Tensor grad;  // leaves only
+  bool is_leaf = false, is_frozen = false, retains_grad = false;
+  Tensor grad;                            // kept by leaves, and on request
+  std::unique_ptr<Variable> replacement;  // of a parameter whose module has changed its dtype
 
   Node(std::string name, const Tensor& value)
       : op(std::move(name)), shape(value.shape()), dtype(value.dtype()) {}
   ~Node();
 };
+
+/// False in the scope of a NoGrad.
+bool is_recording();
+
+/// The parameter as its module has it now.
+inline Variable latest(const Variable& parameter) {
+  const std::shared_ptr<Node>& node = node_of(parameter);
+  return node && node->replacement ? latest(*node->replacement) : parameter;
+}
 
 }  // namespace milgrad::detail

@@ -3,13 +3,16 @@
 
 #include <functional>
 
-#include <milgrad/tensor/tensor.hpp>
+#include <milgrad/tensor/print.hpp>
 
 namespace milgrad {
+
+class Variable;
 
 namespace detail {
 struct Node;
 class BackwardPass;
+const std::shared_ptr<Node>& node_of(const Variable& x);
 }  // namespace detail
 
 /// Where an op's backward puts the gradients of its inputs, which count from 0.
@@ -19,6 +22,8 @@ class InputGrads {
   bool wants(std::size_t i) const;
   /// Adds to the gradient of input i. It must have that input's shape and dtype.
   void add(std::size_t i, Tensor gradient);
+  /// In place of `add`: hands the gradient to a graph that was built just now, from the op's inputs.
+  void add_through(const Variable& y, Tensor gradient);
 
  private:
   friend class detail::BackwardPass;
@@ -41,7 +46,7 @@ class Variable {
   const Shape& shape() const { return value_.shape(); }
   Index size(Index axis) const { return value_.size(axis); }
   double item() const { return value_.item(); }
-  bool requires_grad() const { return node_ != nullptr; }
+  bool requires_grad() const;
   Variable detach() const { return value_; }
 
   /// Adds the gradient of this single number to every parameter that it depends on, and frees the graph.
@@ -51,12 +56,14 @@ class Variable {
   /// What backward has added up for a parameter; undefined before that, and after `zero_grad`.
   Tensor grad() const;
   void zero_grad() const;
+  /// Lets `grad` work for a value that is no parameter. Call it before backward.
+  void retain_grad() const;
 
  private:
   friend Variable parameter(Tensor value);
   friend Variable make_op(std::string name, Tensor value, const std::vector<Variable>& inputs,
                           Backward backward);
-  friend std::string to_dot(const Variable& root, const std::vector<std::pair<std::string, Variable>>& names);
+  friend const std::shared_ptr<detail::Node>& detail::node_of(const Variable& x);
 
   Tensor value_;
   std::shared_ptr<detail::Node> node_;
@@ -69,6 +76,9 @@ Variable parameter(Tensor value);
 
 /// Records that `value` was computed from `inputs`. Every op, built in or not, is one call to this.
 Variable make_op(std::string name, Tensor value, const std::vector<Variable>& inputs, Backward backward);
+
+/// The value, and the op that made it: "[2, 4] (multiply)".
+std::string to_string(const Variable& x);
 
 /// In its scope, this thread records no graph.
 class NoGrad {
@@ -83,3 +93,6 @@ class NoGrad {
 };
 
 }  // namespace milgrad
+
+template <>
+struct fmt::formatter<milgrad::Variable> : milgrad::detail::FormatAsText<milgrad::Variable> {};

@@ -41,6 +41,18 @@ Conv2d::Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step, Size2d b
       stride(step),
       padding(border) {}
 
+std::shared_ptr<Module> Conv2d::rebuild() const {
+  return std::make_shared<Conv2d>(weight.size(1), weight.size(0), Size2d(weight.size(2), weight.size(3)),
+                                  stride, padding);
+}
+
+std::shared_ptr<Module> Sequential::rebuild() const {
+  const auto copy = std::make_shared<Sequential>();
+  for (const Layer* layer : layers_)
+    copy->layers_.push_back(&copy->add_module(std::to_string(copy->size()), clone(*layer)));
+  return copy;
+}
+
 Variable Sequential::forward(const Variable& x) const {
   Variable y = x;
   for (std::size_t i = 0; i < layers_.size();) {

@@ -4,7 +4,7 @@
 #include <milgrad/autograd/ops/pointwise.hpp>
 #include <milgrad/autograd/ops/products.hpp>
 #include <milgrad/autograd/ops/rearrange.hpp>
-#include <milgrad/nn/module.hpp>
+#include <milgrad/nn/module_tools.hpp>
 
 namespace milgrad {
 
@@ -18,12 +18,16 @@ struct Layer : Module {
 struct Linear : Layer {
   Linear(Index inputs, Index outputs);
   Variable forward(const Variable& x) const override { return linear(x, weight, bias); }
+  std::shared_ptr<Module> rebuild() const override {
+    return std::make_shared<Linear>(weight.size(1), weight.size(0));
+  }
   Variable &weight, &bias;
 };
 
 struct Conv2d : Layer {
   Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step = 1, Size2d border = 0);
   Variable forward(const Variable& x) const override { return conv2d(x, weight, bias, stride, padding); }
+  std::shared_ptr<Module> rebuild() const override;
   Variable &weight, &bias;
   Size2d stride, padding;
 };
@@ -89,9 +93,20 @@ class Sequential : public Layer {
     (layers_.push_back(&add_module(std::to_string(layers_.size()), layers)), ...);
   }
   Variable forward(const Variable& x) const override;
+  std::shared_ptr<Module> rebuild() const override;
+
+  Index size() const { return std::ssize(layers_); }
+  /// Layer i, where -1 is the last: `net.at(0).freeze()`, or `net.at<Linear>(-1).weight`.
+  template <std::derived_from<Layer> Wanted = Layer>
+  Wanted& at(Index i) const {
+    require(i >= -size() && i < size(), "at: {} layers have no layer {}", size(), i);
+    auto* layer = dynamic_cast<Wanted*>(layers_[(i + size()) % size()]);
+    require(layer != nullptr, "at: layer {} is of another type", i);
+    return *layer;
+  }
 
  private:
-  std::vector<const Layer*> layers_;
+  std::vector<Layer*> layers_;
 };
 
 }  // namespace milgrad

@@ -1,20 +1,34 @@
 #include <milgrad/nn/optimizers.hpp>
 
 #include <cmath>
+#include <set>
 
 #include <milgrad/autograd/inspect.hpp>
+#include <milgrad/autograd/node.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/kernels/fast.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
 
+Optimizer::Optimizer(std::vector<Variable> parameters, double rate) : learning_rate(rate) {
+  std::set<const detail::Node*> seen;
+  for (Variable& variable : parameters) {
+    if (seen.insert(detail::node_of(variable).get()).second) parameters_.push_back(std::move(variable));
+  }
+  slots_.resize(parameters_.size());
+}
+
 void Optimizer::step() {
   const kernels::FlushDenormals flush;
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
-    const Tensor g = parameters_[i].grad();
+    const Variable variable = detail::latest(parameters_[i]);
+    const Tensor g = variable.grad();
     if (!g.defined()) continue;
-    Tensor w = parameters_[i].value();
+    Tensor w = variable.value();
+    for (Tensor* moment : {&slots_[i].mean, &slots_[i].square}) {
+      if (moment->defined() && moment->dtype() != w.dtype()) *moment = moment->to(w.dtype());
+    }
     ++slots_[i].steps;
     update(w, g, slots_[i]);
   }
@@ -22,7 +36,7 @@ void Optimizer::step() {
 }
 
 void Optimizer::zero_grad() {
-  for (const Variable& variable : parameters_) variable.zero_grad();
+  for (const Variable& variable : parameters_) detail::latest(variable).zero_grad();
 }
 
 NamedTensors Optimizer::state() const {

@@ -7,8 +7,8 @@ namespace milgrad {
 
 class Optimizer {
  public:
-  Optimizer(std::vector<Variable> parameters, double rate)
-      : learning_rate(rate), parameters_(std::move(parameters)), slots_(parameters_.size()) {}
+  /// A parameter that is listed twice is stepped once.
+  Optimizer(std::vector<Variable> parameters, double rate);
   virtual ~Optimizer() = default;
 
   /// Updates every parameter that has a gradient.

@@ -12,6 +12,8 @@ class Axes {
  public:
   Axes() = default;
   Axes(Index axis) : axes_{axis} {}
+  template <std::floating_point Number>
+  Axes(Number) = delete;  // max(x, 0.5) is not `maximum`, and must not pass for axis 0
   Axes(std::initializer_list<Index> axes) : axes_(axes) {}
 
   /// `shape` with these axes at size 1.

@@ -1,0 +1,107 @@
+#include <milgrad/nn/module_tools.hpp>
+
+#include <cxxabi.h>
+
+#include <set>
+
+#include <milgrad/autograd/node.hpp>
+#include <milgrad/tensor/random.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+DType dtype_of(const Module& module) {
+  const NamedVariables all = module.named_parameters();
+  return all.empty() ? DType::float32 : all[0].second.value().dtype();
+}
+
+const void* address_of(const Tensor& x) {
+  return with_dtype(x.dtype(), [&]<class T>(T) -> const void* { return x.data<T>(); });
+}
+
+}  // namespace
+
+std::shared_ptr<Module> ModuleInternals::clone(const Module& module) {
+  const UseGenerator untouched((Random()));  // the initial weights are overwritten
+  const bool bare = module.parameters_.empty() && module.buffers_.empty() && module.children_.empty();
+  std::shared_ptr<Module> copy = bare && module.copy_ != nullptr ? module.copy_(module) : module.rebuild();
+  require(copy && type_name(*copy) == type_name(module),
+          "clone: {0} must say how it is constructed: `std::shared_ptr<Module> rebuild() const override {{ "
+          "return "
+          "std::make_shared<{0}>(...); }}`",
+          type_name(module));
+  copy->training_ = std::make_shared<bool>();
+  require(!overlap(module, *copy), "clone: the `rebuild` of {} must clone the parts that it passes on",
+          type_name(module));
+  copy->to(dtype_of(module));
+  copy->load_state(module.state());
+
+  const auto originals = module.collect(&Module::parameters_), copies = copy->collect(&Module::parameters_);
+  std::map<const Node*, Variable> copy_of;  // so that tied parameters are tied again
+  for (std::size_t i = 0; i < originals.size(); ++i) {
+    const Node* original = node_of(*originals[i].second).get();
+    *copies[i].second = copy_of.emplace(original, *copies[i].second).first->second;
+    node_of(*copies[i].second)->is_frozen = original->is_frozen;
+  }
+  const auto old_parts = module.named_modules(), new_parts = copy->named_modules();
+  for (std::size_t i = 0; i < old_parts.size(); ++i)
+    *new_parts.at(i).second->training_ = old_parts[i].second->is_training();
+  return copy;
+}
+
+bool ModuleInternals::overlap(const Module& a, const Module& b) {
+  const auto addresses = [](const Module& root) {
+    std::set<const void*> all;
+    for (const auto& named : root.named_modules()) all.insert(named.second->training_.get());
+    for (const auto& named : root.collect(&Module::parameters_))
+      all.insert(address_of(named.second->value()));
+    for (const auto& named : root.collect(&Module::buffers_)) all.insert(address_of(*named.second));
+    return all;
+  };
+  const std::set<const void*> of_a = addresses(a), of_b = addresses(b);
+  return std::any_of(of_a.begin(), of_a.end(), [&](const void* address) { return of_b.contains(address); });
+}
+
+std::string ModuleInternals::type_name(const Module& module) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(typeid(module).name(), nullptr, nullptr, nullptr), std::free);
+  const std::string full = name.get();
+  return full.starts_with("milgrad::") ? full.substr(full.rfind(':', full.find('<')) + 1) : full;
+}
+
+std::string ModuleInternals::describe(const Module& module, const std::string& indent) {
+  std::vector<std::string> own;
+  for (const auto& [name, variable] : module.parameters_)
+    own.push_back(
+        fmt::format("{} {}{}", name, variable->shape(), variable->requires_grad() ? "" : " frozen"));
+  for (const auto& [name, buffer] : module.buffers_)
+    own.push_back(fmt::format("{} {} buffer", name, buffer->shape()));
+  std::string text = type_name(module) + (own.empty() ? "" : fmt::format("({})", fmt::join(own, ", ")));
+  for (const auto& [name, child] : module.children_)
+    text += fmt::format("\n{}  {}: {}", indent, name, describe(*child, indent + "  "));
+  return text;
+}
+
+void ModuleInternals::gradcheck(Module handle, const std::function<Variable(const std::vector<Variable>&)>& f,
+                                const std::vector<Tensor>& inputs) {
+  const DType dtype = dtype_of(handle);
+  const NamedTensors before = handle.state();
+  const auto restore = [&] {
+    for (const Variable& variable : handle.parameters()) variable.zero_grad();
+    handle.to(dtype);
+    handle.load_state(before);
+  };
+  restore();
+  handle.to(DType::float64);
+  NamedVariables trained = handle.named_parameters();
+  std::erase_if(trained, [](const auto& named) { return !named.second.requires_grad(); });
+  try {
+    check_gradients(f, inputs, trained);
+  } catch (...) {
+    restore();
+    throw;
+  }
+  restore();
+}
+
+}  // namespace milgrad::detail

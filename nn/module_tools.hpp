@@ -1,0 +1,58 @@
+// What can be done with any module: clone it, print it, and check its gradients.
+#pragma once
+
+#include <typeinfo>
+
+#include <milgrad/autograd/gradcheck.hpp>
+#include <milgrad/nn/module.hpp>
+
+namespace milgrad {
+
+struct detail::ModuleInternals {
+  template <class M>
+  static std::shared_ptr<Module> clone_as(const M& module) {
+    if constexpr (std::is_copy_constructible_v<M>) {
+      if (typeid(module) == typeid(M)) return clone(*Module::share(module));
+    }
+    return clone(module);
+  }
+  static std::shared_ptr<Module> clone(const Module& module);
+  /// Whether training one could change the other.
+  static bool overlap(const Module& a, const Module& b);
+  static std::string type_name(const Module& module);
+  static std::string describe(const Module& module, const std::string& indent);
+  static void gradcheck(Module handle, const std::function<Variable(const std::vector<Variable>&)>& f,
+                        const std::vector<Tensor>& inputs);
+};
+
+/// A module with the same values, and with parameters, buffers and a mode of its own. One of yours that has
+/// parameters must override `rebuild`, unless `make_model` made it.
+template <std::derived_from<Module> M>
+std::shared_ptr<M> clone(const M& module) {
+  return std::static_pointer_cast<M>(detail::ModuleInternals::clone_as(module));
+}
+
+/// A line for each module of the tree, with its type and the shapes of its parameters.
+inline std::string to_string(const Module& module) { return detail::ModuleInternals::describe(module, ""); }
+
+/// Checks the gradients of a layer's output, a pooling's embedding or a model's logits: to the inputs, and to
+/// every parameter. The module has its values and its dtype again afterwards.
+template <std::derived_from<Module> M, std::same_as<Tensor>... Tensors>
+void gradcheck(const M& module, const Tensors&... inputs) {
+  const auto f = [&](const std::vector<Variable>& x) -> Variable {
+    const auto output = detail::call_with_each(module, x, std::index_sequence_for<Tensors...>());
+    if constexpr (requires { output.logits; }) {
+      return output.logits;
+    } else if constexpr (requires { output.embedding; }) {
+      return output.embedding;
+    } else {
+      return output;
+    }
+  };
+  detail::ModuleInternals::gradcheck(static_cast<const Module&>(module), f, {inputs...});
+}
+
+}  // namespace milgrad
+
+template <std::derived_from<milgrad::Module> M>
+struct fmt::formatter<M> : milgrad::detail::FormatAsText<milgrad::Module> {};

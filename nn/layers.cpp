@@ -13,6 +13,13 @@ Tensor initial(const Shape& shape, Index fan_in) {
   return uniform(shape, -bound, bound);
 }
 
+Tensor initial_filters(Index inputs, Index outputs, Size2d kernel, Index groups) {
+  require(groups >= 1 && inputs % groups == 0 && outputs % groups == 0,
+          "Conv2d: {} inputs and {} outputs do not make {} equal groups", inputs, outputs, groups);
+  const Shape filter = {inputs / groups, kernel.height, kernel.width};
+  return initial(filter.inserting(0, outputs), filter.count());
+}
+
 /// Null for any other type, a subclass too: it may compute something else.
 template <class Wanted>
 const Wanted* exactly(const Layer* layer) {
@@ -24,8 +31,9 @@ const Conv2d* fusable(const Layer* first, const Layer* second, const Layer* thir
   if (exactly<ReLU>(third) != nullptr) std::swap(second, third);
   const auto* conv = exactly<Conv2d>(first);
   const auto* pool = exactly<MaxPool2d>(third);
-  const bool found = conv != nullptr && exactly<ReLU>(second) != nullptr && pool != nullptr;
-  return found && conv->stride == 1 && pool->size == 2 && pool->stride == 2 ? conv : nullptr;
+  if (conv == nullptr || exactly<ReLU>(second) == nullptr || pool == nullptr) return nullptr;
+  const bool ordinary = conv->stride == 1 && conv->dilation == 1 && conv->groups == 1;
+  return ordinary && pool->size == 2 && pool->stride == 2 ? conv : nullptr;
 }
 
 }  // namespace
@@ -34,16 +42,19 @@ Linear::Linear(Index inputs, Index outputs)
     : weight(add_parameter("weight", initial({outputs, inputs}, inputs))),
       bias(add_parameter("bias", initial({outputs}, inputs))) {}
 
-Conv2d::Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step, Size2d border)
-    : weight(add_parameter("weight", initial({outputs, inputs, kernel.height, kernel.width},
-                                             inputs * kernel.height * kernel.width))),
-      bias(add_parameter("bias", initial({outputs}, inputs * kernel.height * kernel.width))),
+Conv2d::Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step, Size2d border, Size2d spacing,
+               Index group_count)
+    : weight(add_parameter("weight", initial_filters(inputs, outputs, kernel, group_count))),
+      bias(add_parameter("bias", initial({outputs}, weight.shape().without(0).count()))),
       stride(step),
-      padding(border) {}
+      padding(border),
+      dilation(spacing),
+      groups(group_count) {}
 
 std::shared_ptr<Module> Conv2d::rebuild() const {
-  return std::make_shared<Conv2d>(weight.size(1), weight.size(0), Size2d(weight.size(2), weight.size(3)),
-                                  stride, padding);
+  const Size2d kernel(weight.size(2), weight.size(3));
+  return std::make_shared<Conv2d>(weight.size(1) * groups, weight.size(0), kernel, stride, padding, dilation,
+                                  groups);
 }
 
 std::shared_ptr<Module> Sequential::rebuild() const {

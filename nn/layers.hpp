@@ -25,11 +25,15 @@ struct Linear : Layer {
 };
 
 struct Conv2d : Layer {
-  Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step = 1, Size2d border = 0);
-  Variable forward(const Variable& x) const override { return conv2d(x, weight, bias, stride, padding); }
+  Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step = 1, Size2d border = 0, Size2d spacing = 1,
+         Index group_count = 1);
+  Variable forward(const Variable& x) const override {
+    return conv2d(x, weight, bias, stride, padding, dilation, groups);
+  }
   std::shared_ptr<Module> rebuild() const override;
   Variable &weight, &bias;
-  Size2d stride, padding;
+  Size2d stride, padding, dilation;
+  Index groups;
 };
 
 struct MaxPool2d : Layer {

@@ -51,4 +51,15 @@ Variable cross_entropy(const Variable& logits, const std::vector<int>& labels,
   });
 }
 
+/// dx = 2 (x - target) / n = -dtarget
+Variable mse(const Variable& x, const Variable& target) {
+  require(x.shape() == target.shape(), "mse: the shapes differ: {} and {}", x.shape(), target.shape());
+  const Tensor error = x.value() - target.value();
+  return make_op("mse", mean(error * error), {x, target}, [error](const Tensor& dy, InputGrads& grads) {
+    const Tensor dx = dy * error * (2 / double(error.count()));
+    grads.add(0, dx);
+    if (grads.wants(1)) grads.add(1, -dx);
+  });
+}
+
 }  // namespace milgrad

@@ -1,4 +1,4 @@
-// Negative log-likelihoods, computed from logits: a probability would round to 0 or 1 and lose the gradient.
+// The cross-entropies are computed from logits: a probability would round to 0 or 1 and lose the gradient.
 // Each is the mean over the rows, every row times its `weights` entry if those are given.
 #pragma once
 
@@ -13,5 +13,8 @@ Variable binary_cross_entropy(const Variable& logits, const std::vector<int>& la
 /// logits: [rows, classes]; labels: from 0 to classes - 1
 Variable cross_entropy(const Variable& logits, const std::vector<int>& labels,
                        const std::vector<double>& weights = {});
+
+/// The mean of (x - target)^2. The shapes must be equal: [n] and [n, 1] would broadcast to all pairs.
+Variable mse(const Variable& x, const Variable& target);
 
 }  // namespace milgrad

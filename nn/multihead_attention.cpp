@@ -1,0 +1,57 @@
+#include <milgrad/nn/multihead_attention.hpp>
+
+#include <milgrad/autograd/ops/attention.hpp>
+#include <milgrad/nn/initializers.hpp>
+#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/matmul.hpp>
+#include <milgrad/tensor/reduce.hpp>
+
+namespace milgrad {
+namespace {
+
+/// [..., K, width] -> [..., heads, K, width / heads]
+Variable by_head(const Variable& x, Index heads) {
+  const Index last = x.shape().rank() - 1;
+  require(last >= 1, "MultiheadAttention: needs [..., rows, width], not {}", x.shape());
+  return transpose(reshape(x, x.shape().with(last, -1).inserting(last, heads)), -3, -2);
+}
+
+/// The reverse.
+Variable side_by_side(const Variable& x) {
+  const Variable rows = transpose(x, -3, -2);
+  const Index last = rows.shape().rank() - 1;
+  return reshape(rows, rows.shape().without(last).with(last - 1, -1));
+}
+
+}  // namespace
+
+MultiheadAttention::MultiheadAttention(Index width, Index head_count)
+    : query(add_module("query", Linear(width, width))),
+      key(add_module("key", Linear(width, width))),
+      value(add_module("value", Linear(width, width))),
+      output(add_module("output", Linear(width, width))),
+      heads(head_count) {
+  require(heads >= 1 && width % heads == 0, "MultiheadAttention: a width of {} does not make {} equal heads",
+          width, heads);
+  // As PyTorch, which draws the three as one [3 width, width] matrix.
+  for (const Linear* part : {&query, &key, &value}) xavier_uniform(part->weight, std::sqrt(0.5));
+  for (const Linear* part : {&query, &key, &value, &output})
+    Tensor(part->bias.value()).assign(Tensor::zeros({}));
+}
+
+Variable MultiheadAttention::forward(const Variable& q, const Variable& k, const Variable& v) const {
+  const Variable Q = by_head(query(q), heads), K = by_head(key(k), heads), V = by_head(value(v), heads);
+  return output(side_by_side(attention(Q, K, V)));
+}
+
+Tensor MultiheadAttention::weights(const Variable& q, const Variable& k) const {
+  const NoGrad no_grad;
+  const Tensor Q = by_head(query(q), heads).value(), K = by_head(key(k), heads).value();
+  return softmax(matmul(Q, transpose(K)) / std::sqrt(Q.size(-1)), -1);
+}
+
+std::shared_ptr<Module> MultiheadAttention::rebuild() const {
+  return std::make_shared<MultiheadAttention>(query.weight.size(0), heads);
+}
+
+}  // namespace milgrad

@@ -26,8 +26,11 @@ struct Bag {
   std::vector<double> target;
   /// The bag's other cells in its sheet, such as its site, by the column's name.
   std::map<std::string, std::string> columns;
-  /// The patient. Bags of one group always stay on the same side of a split. Empty for a bag on its own.
+  /// Bags of one group always stay on the same side of a split: those of a patient or a site, or duplicates.
+  /// Empty for a bag on its own.
   std::string group;
+  /// As it was first written. Empty if it is not known.
+  std::string patient;
   /// [K, features] or [K, channels, height, width]
   Shape shape;
   /// Instances [begin, end). It may be called from several threads at once.
@@ -38,6 +41,8 @@ struct Bag {
   std::vector<std::string> instance_names;
   /// The side of a tile, in the units of the coordinates; 0 if it is not known.
   double tile_size = 0;
+  /// Those units are the slide's pixels at level 0, unless the file has micrometres and no size of a pixel.
+  bool in_micrometres = false;
   /// For a bag that was joined from several, the id and the size of each, in order.
   std::vector<std::pair<std::string, Index>> parts;
 };
@@ -61,6 +66,8 @@ struct Dataset {
   /// What the labels mean: "classification", "regression" or "survival". Only the first has classes.
   std::string task = "classification";
   Imaging imaging = {};
+  /// What a `Bag::group` is, for messages: "patient", a column's name such as "site", or just "group".
+  std::string group_noun = "patient";
 };
 
 std::vector<int> labels_of(const Bags& bags);

@@ -4,6 +4,63 @@
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::app {
+namespace {
+
+/// A flag may give what the model leaves open, but not contradict it.
+void follow_model(const TrainedModel& model, ReadOptions& options) {
+  const bool has_own_task = options.task != "classification" && options.task != model.task;
+  require(!has_own_task || options.labels_required, "--task {}: the model is for {}", options.task,
+          model.task);
+  if (!has_own_task) options.task = model.task;
+  options.feature_names = model.feature_names;
+  options.classes = model.classes;
+
+  const Imaging given = options.imaging, &trained = model.imaging;
+  if (trained.resize > 0) options.imaging.resize = trained.resize;
+  if (trained.window_width > 0) {
+    options.imaging.window_centre = trained.window_centre;
+    options.imaging.window_width = trained.window_width;
+  }
+  require(given.resize == 0 || given.resize == options.imaging.resize,
+          "the model was trained with --resize {}", trained.resize);
+  require(given.window_width == 0 || (given.window_centre == options.imaging.window_centre &&
+                                      given.window_width == options.imaging.window_width),
+          "the model was trained with --window {},{}", trained.window_centre, trained.window_width);
+}
+
+}  // namespace
+
+std::string with_flags(std::string message) {
+  const auto replace_all = [&](std::string_view from, std::string_view to) {
+    for (std::size_t at = message.find(from); at != std::string::npos; at = message.find(from, at))
+      message.replace(at, from.size(), to);
+  };
+  replace_all("ReadOptions::ignore_columns", "--ignore-column");
+  replace_all("ReadOptions::keep_labels", "--keep-label");
+  replace_all("folds_from_column", "--split-column");
+  for (const std::string_view owner : {"ReadOptions::", "MnistOptions::", "Imaging::"}) {
+    for (std::size_t at = message.find(owner); at != std::string::npos; at = message.find(owner, at)) {
+      message.replace(at, owner.size(), "--");
+      for (at += 2; std::isalnum(static_cast<unsigned char>(message[at])) != 0 || message[at] == '_'; ++at) {
+        if (message[at] == '_') message[at] = '-';
+      }
+    }
+  }
+  return message;
+}
+
+DataCheck check_with_flags(const std::filesystem::path& path, const ReadOptions& options) {
+  DataCheck check = check_data(path, options);
+  for (std::vector<std::string>* messages : {&check.problems, &check.warnings, &check.notes})
+    std::transform(messages->begin(), messages->end(), messages->begin(), with_flags);
+  constexpr std::size_t shown = 5;
+  for (std::size_t i = 0; i < std::min(shown, check.copies.size()); ++i)
+    check.warnings.push_back(check.copies[i]);
+  if (check.copies.size() > shown)
+    check.warnings.push_back(
+        fmt::format("{} bags in all are duplicates; `milgrad check` lists them", check.copies.size()));
+  return check;
+}
 
 std::vector<Index> class_sizes(const Dataset& data) {
   std::vector<Index> sizes(data.classes.size());
@@ -16,14 +73,11 @@ std::vector<Index> class_sizes(const Dataset& data) {
 DataCheck load_data(const Flags& flags, const std::optional<TrainedModel>& model, bool labels_required) {
   ReadOptions options = flags.read;
   options.labels_required = labels_required;
-  if (model) options.feature_names = model->feature_names;
-  if (model) options.classes = model->classes;
-  DataCheck check = check_data(flags.data, options);
+  if (model) follow_model(*model, options);
+  DataCheck check = check_with_flags(flags.data, options);
   for (const std::string& note : check.notes) inform("note: " + note);
+  for (const std::string& warning : check.warnings) warn(warning);
   check.require_usable();
-  for (std::size_t i = 0; i < std::min<std::size_t>(5, check.copies.size()); ++i) warn(check.copies[i]);
-  if (check.copies.size() > 5)
-    warn(fmt::format("{} bags in all are duplicates; `milgrad check` lists them", check.copies.size()));
   if (model) model->require_input(check.data.bags[0].instance_shape());
   inform(describe(check.data));
   return check;

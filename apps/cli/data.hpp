@@ -5,8 +5,14 @@
 
 namespace milgrad::app {
 
-/// Checks the data, tells its notes, and refuses it if it has problems. A `model` decides the classes and
-/// columns.
+/// A library's message, with each option that it names turned into its flag: ReadOptions::bag_column becomes
+/// --bag-column.
+std::string with_flags(std::string message);
+/// `check_data`, with flags in its messages, and the duplicates among its warnings.
+DataCheck check_with_flags(const std::filesystem::path& path, const ReadOptions& options);
+
+/// Checks the data, tells its notes and warnings, and refuses it if it has problems. A `model` decides the
+/// task, the classes, the columns and how images are read.
 DataCheck load_data(const Flags& flags, const std::optional<TrainedModel>& model, bool labels_required);
 std::string describe(const Dataset& data);
 

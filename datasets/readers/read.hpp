@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include <milgrad/datasets/bag.hpp>
+#include <milgrad/datasets/splits.hpp>
 
 namespace milgrad {
 
@@ -21,6 +21,34 @@ struct ReadOptions {
   // For data that goes into a trained model.
   std::vector<std::string> classes = {}, feature_names = {};
   bool labels_required = true;
+
+  /// Further sheets. Each is joined to `labels` on the column that they share.
+  std::vector<std::filesystem::path> more_labels = {};
+  /// Uses the bags that have both a file and a label, and lists the rest.
+  bool skip_missing = false;
+  /// Each "COLUMN=A,B" keeps the rows that have one of these values.
+  std::vector<std::string> where = {};
+  /// The patient is this part of a bag's id: the regular expression's first group, or else its whole match.
+  std::string group_pattern = {};
+  /// "patient" joins each patient's bags, as `by_patient` does.
+  std::string level = "bag";
+  /// These are classes, though they look like missing labels, slips or measured values.
+  std::vector<std::string> keep_labels = {};
+
+  /// "regression" reads the label as a number; "survival" reads the two columns below instead.
+  std::string task = "classification";
+  std::string time_column = {}, event_column = {};
+
+  /// Columns that the caller will use from `Bag::columns`. They are no features, and get no warning.
+  std::vector<std::string> bag_columns = {};
+  /// The caller has its splits from elsewhere, so a column of splits gets no warning.
+  bool has_splits = false;
+
+  Imaging imaging = {};
+  /// The array in each HDF5 file, where several might hold the features.
+  std::string hdf5_key = {};
+  /// Micrometres a pixel, at level 0, for files whose coordinates are in micrometres.
+  double mpp = 0;
 };
 
 struct DataCheck {
@@ -33,6 +61,10 @@ struct DataCheck {
   std::vector<std::string> notes;
   /// Of the ids, labels, groups and every number.
   std::uint64_t fingerprint = 0;
+  /// What stops nothing, but may spoil the results: leaks, odd scales.
+  std::vector<std::string> warnings = {};
+  /// Each bag that `skip_missing` left out, with the reason.
+  std::vector<std::string> skipped = {};
 
   /// Throws an Error that lists the problems, if there are any.
   void require_usable() const;
@@ -43,5 +75,16 @@ DataCheck check_data(const std::filesystem::path& path, const ReadOptions& optio
 
 /// The same, but any problem is an Error.
 Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& options = {});
+
+/// A list of folds for each repeat, from a file of `write_splits`, CLAM's splits_0.csv or splits_0_bool.csv,
+/// or a folder of those. A folder's files are one repeat, unless two test the same bag: then each is its own.
+/// A file may name bags, their parts or their patients. A name that is not in `bags` is an Error, and a bag
+/// that is not named is unused.
+std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Bags& bags);
+
+/// The columns are bag, repeat, fold and role. A bag trains in those folds of a repeat that do not list it.
+/// The folds of one repeat need different names.
+void write_splits(const std::filesystem::path& path, const Bags& bags,
+                  const std::vector<std::vector<Fold>>& repeats);
 
 }  // namespace milgrad

@@ -1,71 +1,53 @@
 #include <milgrad/datasets/readers/text.hpp>
 
+#include <utf8proc.h>
+
 #include <algorithm>
-#include <nlohmann/json.hpp>
+#include <memory>
+#include <optional>
 
 #include <milgrad/tensor/error.hpp>
 
 namespace milgrad::detail {
 namespace {
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-/// Each run of digits is padded with zeros, so that plain comparison orders the numbers.
-std::string natural_key(std::string_view text) {
-  std::string key;
-  for (const auto* at = text.begin(); at != text.end();) {
-    const auto* end = std::find_if_not(at, text.end(), is_digit);
-    if (end != at) key.append(std::max<std::ptrdiff_t>(0, 24 - (end - at)), '0');
-    key.append(at, std::max(end, at + 1));
-    at = std::max(end, at + 1);
-  }
-  return lower_case(key);
+/// Nothing, if the text is not UTF-8.
+std::optional<std::string> normalised(std::string_view text, bool fold_case) {
+  if (std::all_of(text.begin(), text.end(), [](unsigned char letter) { return letter < 128; }))
+    return fold_case ? lower_case(text) : std::string(text);
+  utf8proc_uint8_t* result = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
+                   utf8proc_option_t(UTF8PROC_COMPOSE | (fold_case ? UTF8PROC_CASEFOLD : 0)));
+  const std::unique_ptr<void, void (*)(void*)> owner(result, std::free);
+  if (size < 0) return std::nullopt;
+  return std::string(result, result + size);
 }
 
 }  // namespace
 
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) letter = letter >= 'A' && letter <= 'Z' ? char(letter - 'A' + 'a') : letter;
-  return result;
-}
-
-std::string plain_name(std::string_view text) {
-  std::string name = lower_case(text);
-  std::erase_if(name, [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
-  return name;
-}
-
-bool is_one_of(std::string_view word, std::string_view words) {
-  return word.find(' ') == std::string_view::npos &&
-         fmt::format(" {} ", words).find(fmt::format(" {} ", word)) != std::string::npos;
-}
-
-bool is_missing(std::string_view cell) {
-  return cell.empty() || is_one_of(lower_case(cell), "na n/a nan null ? #n/a <na>");
-}
-
-bool natural_less(std::string_view a, std::string_view b) {
-  return std::pair(natural_key(a), a) < std::pair(natural_key(b), b);
-}
+bool is_utf8(std::string_view text) { return normalised(text, false).has_value(); }
 
 void require_utf8(std::string_view text, std::string_view where) {
-  try {
-    nlohmann::json(text).dump();
-  } catch (const nlohmann::json::type_error&) {
-    fail("{} is not UTF-8 text (in a spreadsheet, save as 'CSV UTF-8')", where);
+  require(is_utf8(text), "{} is not UTF-8 text (in a spreadsheet, save as 'CSV UTF-8')", where);
+}
+
+std::string composed(std::string_view text) { return normalised(text, false).value_or(std::string(text)); }
+
+std::string folded(std::string_view text) { return normalised(text, true).value_or(std::string(text)); }
+
+std::string_view trimmed(std::string_view text) {
+  for (const std::string_view space : {"\u00a0", " ", "\t"}) {
+    while (text.starts_with(space)) text.remove_prefix(space.size());
+    while (text.ends_with(space)) text.remove_suffix(space.size());
   }
+  return text;
 }
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string in_quotes(std::string_view text) {
-  std::string shown(text.substr(0, 80));
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
-  return fmt::format("'{}{}'", shown, text.size() > shown.size() ? "..." : "");
+std::string shell_word(std::string_view text) {
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+  return word + "'";
 }
 
 std::string extension_of(const std::filesystem::path& path) {

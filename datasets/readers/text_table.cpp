@@ -5,19 +5,13 @@
 #include <map>
 #include <memory>
 
+#include <milgrad/datasets/readers/text.hpp>
+
 namespace milgrad::detail {
 namespace {
 
 constexpr std::size_t block_size = 1 << 20, max_table_bytes = std::size_t{2} << 30, max_row_bytes = 4 << 20;
 constexpr std::size_t max_cells = 1 << 28;
-
-std::string_view trimmed(std::string_view cell) {
-  for (const std::string_view space : {"\xc2\xa0", " ", "\t"}) {  // the first is a no-break space
-    while (cell.starts_with(space)) cell.remove_prefix(space.size());
-    while (cell.ends_with(space)) cell.remove_suffix(space.size());
-  }
-  return cell;
-}
 
 }  // namespace
 

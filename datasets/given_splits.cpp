@@ -1,0 +1,152 @@
+// Splits that the user gives, in a column.
+#include <set>
+
+#include <milgrad/datasets/splits.hpp>
+#include <milgrad/datasets/words.hpp>
+
+namespace milgrad {
+namespace {
+
+using detail::in_quotes;
+
+std::string spelling_of_column(const Bags& bags, const std::string& name) {
+  std::set<std::string> all;
+  for (const Bag& bag : bags) {
+    for (const auto& cell : bag.columns) all.insert(cell.first);
+  }
+  if (all.contains(name)) return name;
+  std::vector<std::string> alike;
+  for (const std::string& own : all) {
+    if (detail::plain_name(own) == detail::plain_name(name)) alike.push_back(own);
+  }
+  require(!alike.empty(), "the bags have no column {}{}", in_quotes(name),
+          all.empty() ? "" : ". Their columns are: " + in_quotes({all.begin(), all.end()}, 200));
+  require(alike.size() == 1, "{} may be any of the columns {}", in_quotes(name), in_quotes(alike));
+  return alike[0];
+}
+
+std::vector<std::string> filled_column(const Bags& bags, const std::string& column) {
+  std::vector<std::string> values = column_of(bags, column), lacking;
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    if (detail::is_missing(values[i])) lacking.push_back(bags[i].id);
+  }
+  require(lacking.empty(), "column {} has no value for {}: {}", in_quotes(column),
+          detail::counted(lacking.size(), "bag"), in_quotes(lacking));
+  return values;
+}
+
+/// "2" from "2", "2.0" and "2,00"
+std::string without_zero_decimals(const std::string& value) {
+  const std::size_t mark = value.find_first_not_of("0123456789");
+  const bool whole = mark > 0 && mark != std::string::npos && (value[mark] == '.' || value[mark] == ',') &&
+                     value.find_first_not_of('0', mark + 1) == std::string::npos;
+  return whole ? value.substr(0, mark) : value;
+}
+
+std::vector<Fold> fold_for_each_value(const std::vector<std::string>& values, const std::string& column) {
+  const std::set<std::string> different(values.begin(), values.end());
+  std::vector<std::string> names(different.begin(), different.end());
+  std::sort(names.begin(), names.end(), detail::natural_less);
+  require(names.size() >= 2, "folds need two different values in column {}, and it has only {}",
+          in_quotes(column), in_quotes(names));
+  require(names.size() <= 10'000, "column {} has {} values, past the limit of 10,000 folds",
+          in_quotes(column), names.size());
+  std::vector<Fold> folds;
+  for (const std::string& name : names) {
+    Fold& fold = folds.emplace_back(Fold{name, {}});
+    for (const std::string& value : values) fold.roles.push_back(value == name ? Role::test : Role::train);
+  }
+  return folds;
+}
+
+}  // namespace
+
+std::string_view detail::role_name(Role role) {
+  constexpr std::array<std::string_view, 4> names = {"train", "val", "test", "unused"};
+  return names.at(std::size_t(role));
+}
+
+std::optional<Role> detail::role_named(std::string_view word) {
+  std::string plain = plain_name(word);
+  if (plain.ends_with("set")) plain.resize(plain.size() - 3);
+  if (is_one_of(plain, "train training tr trn")) return Role::train;
+  if (is_one_of(plain, "val valid validation validate validating dev tune tuning")) return Role::validation;
+  if (is_one_of(plain, "test testing te tst holdout heldout")) return Role::test;
+  if (is_one_of(plain, "unused exclude excluded ignore skip")) return Role::unused;
+  return std::nullopt;
+}
+
+std::vector<std::string> column_of(const Bags& bags, const std::string& name) {
+  const std::string column = spelling_of_column(bags, name);
+  std::map<std::string, std::string> first_spelling;
+  std::vector<std::string> values;
+  for (const Bag& bag : bags) {
+    const auto cell = bag.columns.find(column);
+    const bool found = cell != bag.columns.end();
+    require(found || bag.parts.size() < 2, "the bags of patient {} differ in column {}", in_quotes(bag.id),
+            in_quotes(column));
+    const std::string value = found ? cell->second : "";
+    values.push_back(first_spelling.emplace(detail::lower_case(value), value).first->second);
+  }
+  return values;
+}
+
+std::vector<Fold> folds_from_column(const Bags& bags, const std::string& column) {
+  std::vector<std::string> values = filled_column(bags, column);
+  if (std::none_of(values.begin(), values.end(), detail::role_named)) {
+    std::transform(values.begin(), values.end(), values.begin(), without_zero_decimals);
+    require(std::count(values.begin(), values.end(), "-1") == 0,
+            "column {} has a fold -1, which some mean for training and some for testing: give those bags a "
+            "fold, or leave them out",
+            in_quotes(column));
+    return fold_for_each_value(values, column);
+  }
+  Fold fold{column, {}};
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    const std::optional<Role> role = detail::role_named(values[i]);
+    require(role.has_value(), "bag {} has {} in column {}, where the others have train, val, test or unused",
+            in_quotes(bags[i].id), in_quotes(values[i]), in_quotes(column));
+    fold.roles.push_back(*role);
+  }
+  require(std::count(fold.roles.begin(), fold.roles.end(), Role::train) > 0,
+          "no bag has 'train' in column {}", in_quotes(column));
+  return {fold};
+}
+
+std::vector<Fold> leave_out(const Bags& bags, const std::string& column) {
+  return fold_for_each_value(filled_column(bags, column), column);
+}
+
+void require_separate(const Bags& bags, const Fold& fold) {
+  require(fold.roles.size() == bags.size(), "split {} has {} roles for {} bags", in_quotes(fold.name),
+          fold.roles.size(), bags.size());
+  const auto placed = [&](std::size_t i) {
+    return fmt::format("{} ({})", in_quotes(bags[i].id), detail::role_name(fold.roles[i]));
+  };
+  std::map<std::string, std::size_t> first_of_patient, first_of_group;
+  std::map<std::string, std::string> faults;  // one for each patient or group
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    if (fold.roles[i] == Role::unused) continue;
+    const auto is_apart = [&](std::map<std::string, std::size_t>& first_of, const std::string& key) {
+      return !key.empty() && fold.roles[first_of.emplace(key, i).first->second] != fold.roles[i];
+    };
+    const std::string &patient = bags[i].patient, &group = bags[i].group;
+    const bool patient_apart = is_apart(first_of_patient, patient),
+               group_apart = is_apart(first_of_group, group);
+    if (patient_apart) {
+      faults.emplace(patient, fmt::format("patient {} has {} and {}", in_quotes(patient),
+                                          placed(first_of_patient[patient]), placed(i)));
+    } else if (group_apart) {
+      faults.emplace(group, fmt::format("{} and {} are duplicates, or of one group ({})",
+                                        placed(first_of_group[group]), placed(i), in_quotes(group)));
+    }
+  }
+  std::vector<std::string> shown;
+  for (const auto& fault : faults) {
+    if (shown.size() < 20) shown.push_back(fault.second);
+  }
+  require(faults.empty(), "split {} separates bags that belong together, in {}: {}", in_quotes(fold.name),
+          detail::counted(faults.size(), "case"), fmt::join(shown, "; "));
+}
+
+}  // namespace milgrad

@@ -1,0 +1,70 @@
+#include <milgrad/datasets/words.hpp>
+
+#include <algorithm>
+
+#include <milgrad/tensor/error.hpp>
+
+namespace milgrad::detail {
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) letter = letter >= 'A' && letter <= 'Z' ? char(letter - 'A' + 'a') : letter;
+  return result;
+}
+
+std::string plain_name(std::string_view text) {
+  std::string name = lower_case(text);
+  std::erase_if(name, [](unsigned char letter) { return letter < 128 && std::isalnum(letter) == 0; });
+  return name;
+}
+
+bool is_one_of(std::string_view word, std::string_view words) {
+  for (std::size_t begin = 0, end = 0; begin < words.size(); begin = end + 1) {
+    end = std::min(words.find(' ', begin), words.size());
+    if (words.substr(begin, end - begin) == word) return true;
+  }
+  return false;
+}
+
+bool is_missing(std::string_view cell) {
+  return cell.empty() || is_one_of(lower_case(cell), "na n/a nan null ? #n/a <na>");
+}
+
+std::string natural_key(std::string_view text) {
+  constexpr std::size_t padded_digits = 24;
+  std::string key;
+  while (!text.empty()) {
+    const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+    if (digits > 0 && digits < padded_digits) key.append(padded_digits - digits, '0');
+    const std::string_view piece = text.substr(0, std::max<std::size_t>(digits, 1));
+    key += piece;
+    text.remove_prefix(piece.size());
+  }
+  return lower_case(key);
+}
+
+bool natural_less(std::string_view a, std::string_view b) {
+  return std::pair(natural_key(a), a) < std::pair(natural_key(b), b);
+}
+
+std::string in_quotes(std::string_view text) {
+  std::size_t size = std::min<std::size_t>(text.size(), 80);
+  while (size < text.size() && (text[size] & 0xc0) == 0x80 && size < 84) ++size;  // end on a whole letter
+  std::string shown(text.substr(0, size));
+  std::replace_if(
+      shown.begin(), shown.end(), [](unsigned char letter) { return letter < ' '; }, ' ');
+  return fmt::format("'{}{}'", shown, text.size() > size ? "..." : "");
+}
+
+std::string in_quotes(const std::vector<std::string>& texts, std::size_t most) {
+  std::string list;
+  for (std::size_t i = 0; i < std::min(texts.size(), most); ++i)
+    list += (i > 0 ? ", " : "") + in_quotes(texts[i]);
+  return texts.size() > most ? fmt::format("{} and {} more", list, texts.size() - most) : list;
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace milgrad::detail

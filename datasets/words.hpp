@@ -1,0 +1,29 @@
+// Small rules about names and words. Letter case here is ASCII's; the readers know all of Unicode's.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace milgrad::detail {
+
+std::string lower_case(std::string_view text);
+/// In lower case, without spaces or punctuation: "Slide ID" and "slide_id" are both "slideid".
+std::string plain_name(std::string_view text);
+/// `words` are separated by spaces.
+bool is_one_of(std::string_view word, std::string_view words);
+/// Empty, NA, NaN and the like.
+bool is_missing(std::string_view cell);
+
+/// Sorts as people do, where runs of digits are numbers: slice2 comes before slice10.
+std::string natural_key(std::string_view text);
+bool natural_less(std::string_view a, std::string_view b);
+
+/// For a message: in quotes, on one line, and cut if it is long.
+std::string in_quotes(std::string_view text);
+/// "'a', 'b' and 7 more"
+std::string in_quotes(const std::vector<std::string>& texts, std::size_t most = 20);
+/// "1 bag", "2 bags"
+std::string counted(std::size_t count, std::string_view noun);
+
+}  // namespace milgrad::detail

@@ -1,7 +1,7 @@
 #include <milgrad/apps/cli/flags.hpp>
 
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/nn/mil/architecture.hpp>
+#include <milgrad/nn/mil/registry.hpp>
 #include <milgrad/tensor/runtime.hpp>
 
 namespace milgrad::app {

@@ -1,16 +1,10 @@
 #include <milgrad/nn/mil/architecture.hpp>
 
-#include <milgrad/nn/mil/attention.hpp>
-#include <milgrad/nn/mil/instance_models.hpp>
-
 namespace milgrad {
-namespace {
 
-constexpr Index max_layer_weights = Index{1} << 28;
-
-void require_modest(const Shape& layer) {
-  require(layer.count() <= max_layer_weights, "a layer of {} has more than {} weights", layer,
-          max_layer_weights);
+void detail::require_modest(const Shape& layer) {
+  constexpr Index limit = Index{1} << 28;
+  require(layer.count() <= limit, "a layer of {} has more than {} weights", layer, limit);
 }
 
 Sequential make_encoder(const Architecture& a) {
@@ -22,24 +16,16 @@ Sequential make_encoder(const Architecture& a) {
     const detail::ConvPlan plan = detail::plan_convolutions(a);
     for (Index block = 0, channels = a.input[0]; block < plan.blocks; ++block) {
       const Index filters = block == 0 ? 20 : 50;
-      require_modest({filters, channels, 5, 5});
+      detail::require_modest({filters, channels, 5, 5});
       encoder.add(Conv2d(channels, filters, 5, 1, plan.padding), ReLU(), MaxPool2d(2));
       channels = filters;
     }
     encoder.add(Flatten());
     features = plan.output.count();
   }
-  require_modest({a.embed, features});
+  detail::require_modest({a.embed, features});
   encoder.add(Linear(features, a.embed), ReLU(), Dropout(a.dropout));
   return encoder;
-}
-
-}  // namespace
-
-const std::vector<std::string>& model_names() {
-  static const std::vector<std::string> names = {"attention", "gated_attention", "max",
-                                                 "mean",      "instance_max",    "instance_mean"};
-  return names;
 }
 
 detail::ConvPlan detail::plan_convolutions(const Architecture& a) {
@@ -55,28 +41,6 @@ detail::ConvPlan detail::plan_convolutions(const Architecture& a) {
             a.input[1], a.input[2]);
   }
   return plan;
-}
-
-std::unique_ptr<MilModel> make_model(const Architecture& a) {
-  require((a.input.rank() == 1 || a.input.rank() == 3) && a.input.count() > 0,
-          "an instance must be [features] or [channels, height, width], not {}", a.input);
-  require(a.branches == 1 || a.model.ends_with("attention"),
-          "only the attention models have branches, not '{}'", a.model);
-  require_modest({a.hidden, a.embed});
-  require_modest({a.classes, a.branches, std::max(a.embed, a.hidden)});
-  const Sequential encoder = make_encoder(a);
-  const auto with = [&](const auto& pooling) {
-    return std::make_unique<MilModel>(encoder, pooling, a.embed, a.classes);
-  };
-  if (a.model == "attention") return with(AttentionPooling(a.embed, a.hidden, a.branches));
-  if (a.model == "gated_attention") return with(GatedAttentionPooling(a.embed, a.hidden, a.branches));
-  if (a.model == "max") return with(MaxPooling());
-  if (a.model == "mean") return with(MeanPooling());
-  if (a.model == "instance_max")
-    return std::make_unique<detail::InstanceMaxModel>(encoder, a.embed, a.classes);
-  if (a.model == "instance_mean")
-    return std::make_unique<detail::InstanceMeanModel>(encoder, a.embed, a.classes);
-  fail("there is no model '{}'; there are: {}", a.model, fmt::join(model_names(), ", "));
 }
 
 }  // namespace milgrad

@@ -1,12 +1,9 @@
-// The built-in networks, as a description that a model file can hold.
+// A description of a network, which a model file can hold, and the encoders that every model can use.
 #pragma once
 
-#include <milgrad/nn/mil/mil_model.hpp>
+#include <milgrad/nn/layers.hpp>
 
 namespace milgrad {
-
-/// attention, gated_attention, max, mean, instance_max, instance_mean
-const std::vector<std::string>& model_names();
 
 /// The defaults are the paper's network for MNIST-bags.
 struct Architecture {
@@ -24,12 +21,20 @@ struct Architecture {
   /// How often an image goes through conv 5x5, ReLU and max pool 2, first to 20 channels and then to 50.
   /// 0 stands for twice, and again while a map has more than 256 pixels.
   Index conv_blocks = 0;
+  /// For images.
+  std::string encoder = "lenet";
+
+  /// The logits of one bag. A task without classes has one, as two classes have.
+  Index outputs() const { return classes == 2 ? 1 : classes; }
 };
 
-/// The initial weights come from this thread's generator.
-std::unique_ptr<MilModel> make_model(const Architecture& architecture);
+/// [instances, ...] -> [instances, embed]
+Sequential make_encoder(const Architecture& architecture);
 
 namespace detail {
+
+/// Refuses a layer of this shape if it is past the limit.
+void require_modest(const Shape& layer);
 
 struct ConvPlan {
   Index blocks, padding;  // an image with a side under 16 is padded, or nothing would be left of it

@@ -24,6 +24,7 @@ class AttentionPooling : public SoftmaxPooling {
   Index branches() const override { return w_.weight.size(0); }
 
  private:
+  std::shared_ptr<Module> rebuild() const override;
   Linear &V_, &w_;
 };
 
@@ -35,6 +36,7 @@ class GatedAttentionPooling : public SoftmaxPooling {
   Index branches() const override { return w_.weight.size(0); }
 
  private:
+  std::shared_ptr<Module> rebuild() const override;
   Linear &V_, &U_, &w_;
 };
 

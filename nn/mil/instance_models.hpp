@@ -1,14 +1,15 @@
 // The paper's instance-level baselines: the head comes first, and the instances' own scores are pooled.
 #pragma once
 
+#include <milgrad/nn/mil/architecture.hpp>
 #include <milgrad/nn/mil/mil_model.hpp>
 
 namespace milgrad::detail {
 
 /// The bag's logit is the largest of its instances'.
 struct InstanceMaxModel : MilModel {
-  InstanceMaxModel(const Sequential& encoder, Index width, Index classes)
-      : MilModel(encoder, MaxPooling(), width, classes) {}
+  explicit InstanceMaxModel(const Architecture& a)
+      : MilModel(make_encoder(a), MaxPooling(), a.embed, a.classes) {}
   Variable embed(const Variable& x) const override { return MilModel::classify(MilModel::embed(x)); }
   Variable classify(const Variable& z) const override { return z; }
   Tensor contributions(const Tensor& h, const Tensor& shares, Index output) const override;
@@ -16,8 +17,8 @@ struct InstanceMaxModel : MilModel {
 
 /// The bag's probability is the mean of its instances'. Contributions are parts of it, and there is no bias.
 struct InstanceMeanModel : MilModel {
-  InstanceMeanModel(const Sequential& encoder, Index width, Index classes)
-      : MilModel(encoder, LogMeanPooling(), width, classes) {}
+  explicit InstanceMeanModel(const Architecture& a)
+      : MilModel(make_encoder(a), LogMeanPooling(), a.embed, a.classes) {}
   Variable embed(const Variable& x) const override;
   Variable classify(const Variable& z) const override;
   Tensor contributions(const Tensor& h, const Tensor& shares, Index output) const override;

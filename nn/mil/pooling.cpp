@@ -33,7 +33,7 @@ Tensor sizes_of(const Variable& summaries) {
 
 }  // namespace
 
-Tensor Pooled::weights() const { return mean(shares, {1, 2}); }
+Tensor Pooled::weights() const { return mean(reshape(shares, {shares.size(0), -1}), 1); }
 
 Pooled MeanPooling::forward(const Variable& h, const Segments& bags) const {
   return {segment_sum(h, bags) / bags.sizes(h.value().dtype()), equal_shares(h.value(), bags)};

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include <milgrad/datasets/bag.hpp>
-#include <milgrad/nn/mil/architecture.hpp>
+#include <milgrad/nn/mil/registry.hpp>
 
 namespace milgrad {
 

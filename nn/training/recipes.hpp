@@ -1,7 +1,7 @@
 // The settings that the `milgrad` command starts from. docs/results.md says how they were chosen.
 #pragma once
 
-#include <milgrad/nn/mil/architecture.hpp>
+#include <milgrad/nn/mil/registry.hpp>
 #include <milgrad/nn/training/fit.hpp>
 
 namespace milgrad {

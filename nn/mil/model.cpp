@@ -1,0 +1,71 @@
+#include <milgrad/nn/mil/model.hpp>
+
+#include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/tensor/matmul.hpp>
+#include <milgrad/tensor/reduce.hpp>
+
+namespace milgrad {
+
+Variable Model::scaled(const Variable& x) const {
+  if (!normalization) return x;
+  const DType dtype = x.value().dtype();
+  const Tensor mean = normalization->mean.to(dtype), deviation = normalization->deviation.to(dtype);
+  return x.requires_grad() ? (x - mean) / deviation : detail::standardize(x.value(), mean, deviation);
+}
+
+/// The calibration is one row: threshold, slope, intercepts.
+NamedTensors Model::optional_state() const {
+  std::vector<double> row = {calibration.threshold, calibration.slope};
+  for (const double intercept : calibration.intercepts) row.push_back(intercept);
+  const Normalization scaling = normalization.value_or(Normalization());
+  return {{"normalization.mean", scaling.mean},
+          {"normalization.deviation", scaling.deviation},
+          {"calibration",
+           calibration == Calibration() ? Tensor() : Tensor::from({std::ssize(row)}, row, DType::float64)}};
+}
+
+void Model::load_optional_state(const NamedTensors& state) {
+  require(state.contains("normalization.mean") == state.contains("normalization.deviation"),
+          "the weights have only half of a normalization");
+  if (state.contains("normalization.mean"))
+    normalization = {state.at("normalization.mean"), state.at("normalization.deviation")};
+  if (!state.contains("calibration")) return;
+  const std::vector<double> row = state.at("calibration").to_vector();
+  require(row.size() >= 2, "the weights' calibration has no slope");
+  calibration = {.slope = row[1], .intercepts = {row.begin() + 2, row.end()}, .threshold = row[0]};
+}
+
+Output read_out(const Linear& head, const Variable& h, const Pooled& pooled) {
+  return {head(pooled.embedding), pooled, [&head, h = h.value(), shares = pooled.shares](Index output) {
+            return Contributions{detail::linear_contributions(head, h, shares, output),
+                                 head.bias.value().at({output})};
+          }};
+}
+
+Tensor detail::linear_contributions(const Linear& head, const Tensor& h, const Tensor& shares, Index output) {
+  const Tensor row =
+      reshape(slice(head.weight.value(), 0, output, output + 1), {-1, h.size(1)});  // [branches, width]
+  const bool same_for_all_features = shares.rank() < 3 || shares.size(2) == 1;
+  if (same_for_all_features) return sum(reshape(shares, {h.size(0), -1}) * matmul(h, transpose(row)), 1);
+  return sum(shares * reshape(h, {h.size(0), 1, -1}) * row, {1, 2});
+}
+
+Tensor Output::probabilities() const {
+  const Tensor& x = logits.value();
+  return x.size(1) == 1 ? concat({sigmoid(-x), sigmoid(x)}, 1) : softmax(x, 1);
+}
+
+std::vector<int> Output::predictions() const {
+  std::vector<int> classes(logits.size(0));
+  for (Index bag = 0; bag < logits.size(0); ++bag) {
+    classes[bag] = detail::likeliest_class(slice(logits.value(), 0, bag, bag + 1).to_vector());
+  }
+  return classes;
+}
+
+int detail::likeliest_class(const std::vector<double>& logits) {
+  if (logits.size() == 1) return logits[0] >= 0 ? 1 : 0;
+  return int(std::max_element(logits.begin(), logits.end()) - logits.begin());
+}
+
+}  // namespace milgrad

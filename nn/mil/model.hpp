@@ -1,0 +1,104 @@
+// A model is its forward pass: from the instances of some bags to a row of logits for each bag.
+#pragma once
+
+#include <optional>
+
+#include <milgrad/nn/layers.hpp>
+#include <milgrad/nn/mil/pooling.hpp>
+
+namespace milgrad {
+
+struct Architecture;
+
+/// (x - mean) / deviation. Both broadcast against one instance: [features], or [channels, 1, 1].
+struct Normalization {
+  Tensor mean, deviation;
+};
+
+/// `predict` gives slope * logit + intercept: calibrated log-odds, or a regression's value in its own units.
+struct Calibration {
+  double slope = 1;
+  /// One for each logit, or none.
+  std::vector<double> intercepts = {};
+  /// Of two classes, the second is predicted from these log-odds on.
+  double threshold = 0;
+  bool operator==(const Calibration&) const = default;
+};
+
+/// A bag's logit is the bias, plus the parts of its instances.
+struct Contributions {
+  Tensor parts;  // [instances]
+  double bias = 0;
+};
+
+struct Output {
+  /// [bags, classes], or [bags, 1] for two classes and for a number
+  Variable logits;
+  /// The bags' embeddings and the instances' weights, where the model has them.
+  Pooled pooled = {};
+  /// Of the logits' column `output`, where the model has exact ones. Only `predict` calls it.
+  std::function<Contributions(Index output)> contributions = nullptr;
+  /// Whatever else the model's own `loss` needs.
+  std::map<std::string, Variable> extras = {};
+
+  /// [bags, classes]
+  Tensor probabilities() const;
+  /// The likeliest class of each bag; of two, class 1 if its probability is at least 0.5.
+  std::vector<int> predictions() const;
+  /// [instances]
+  Tensor weights() const { return pooled.weights(); }
+};
+
+/// What is known of the bags in a training step.
+struct Targets {
+  Segments bags;
+  /// Each bag's class; empty if the task has no classes.
+  std::vector<int> classes;
+  /// The task's mean loss, for any logits of the shape of the output's.
+  std::function<Variable(const Variable& logits)> loss;
+};
+
+class Model : public Module {
+ public:
+  /// x: [instances, ...], the bags one after another, scaled already
+  virtual Output forward(const Variable& x, const Segments& bags) const = 0;
+  /// What training minimises: a mean over the bags.
+  virtual Variable loss(const Output& output, const Targets& targets) const {
+    return targets.loss(output.logits);
+  }
+
+  /// Scales raw instances, and calls `forward`.
+  Output operator()(const Variable& x, const Segments& bags) const { return forward(prepare(x), bags); }
+  /// For a single bag.
+  Output operator()(const Variable& x) const { return (*this)(x, Segments::single(x.size(0))); }
+
+  /// Whether several bags may go through `forward` at once, and a huge bag in chunks. Unless the model says,
+  /// each is tried on a small bag, and is done only if it gives what one whole bag at a time gives.
+  virtual std::optional<bool> allows_shortcuts() const { return std::nullopt; }
+
+  std::optional<Normalization> normalization;
+  Calibration calibration;
+
+ protected:
+  Variable scaled(const Variable& x) const;
+  virtual Variable prepare(const Variable& x) const { return scaled(x); }
+  std::shared_ptr<Module> rebuild() const override { return build_again_ ? build_again_() : nullptr; }
+
+ private:
+  friend std::unique_ptr<Model> build_model(const Architecture& architecture);
+  NamedTensors optional_state() const override;
+  void load_optional_state(const NamedTensors& state) override;
+  std::function<std::unique_ptr<Model>()> build_again_;
+};
+
+/// The output of a linear head on embeddings that were pooled from h, with its contributions.
+Output read_out(const Linear& head, const Variable& h, const Pooled& pooled);
+
+namespace detail {
+
+/// logit = bias + head . z = bias + the sum over k of head . (shares_k h_k)
+Tensor linear_contributions(const Linear& head, const Tensor& h, const Tensor& shares, Index output);
+int likeliest_class(const std::vector<double>& logits);
+
+}  // namespace detail
+}  // namespace milgrad

@@ -10,6 +10,7 @@ namespace {
 
 thread_local int anomaly_scopes = 0;
 thread_local Profiler* profiler = nullptr;
+thread_local detail::Witness* witness = nullptr;
 
 std::string dot_escaped(std::string_view text) {
   std::string result;
@@ -43,6 +44,13 @@ std::string to_dot(const Variable& root, const NamedVariables& names) {
   return dot + "}\n";
 }
 
+detail::Witness::Witness() : outer(std::exchange(witness, this)) {}
+detail::Witness::~Witness() { witness = outer; }
+
+Tensor detail::kept_to_show(const Tensor& value) {
+  return witness != nullptr || (value.defined() && value.count() <= 64) ? value : Tensor();
+}
+
 DetectAnomalies::DetectAnomalies() { ++anomaly_scopes; }
 DetectAnomalies::~DetectAnomalies() { --anomaly_scopes; }
 
@@ -57,6 +65,7 @@ void detail::after_forward(const std::string& op, const Tensor& value, const std
 }
 
 void detail::check_gradient(const std::string& op, std::size_t input, const Tensor& gradient) {
+  if (witness != nullptr && witness->hear) witness->hear(input, gradient);
   require(anomaly_scopes == 0 || all_finite(gradient),
           "anomaly: the backward pass of '{}' made a NaN or an infinity for input {}", op, input);
 }

@@ -11,6 +11,13 @@ namespace milgrad {
 /// the graph. `names`, such as a module's `named_parameters()`, label the leaves.
 std::string to_dot(const Variable& root, const NamedVariables& names = {});
 
+/// The same graph as one web page, with values, gradients, and buttons that step through the backward pass.
+/// Ops are grouped by the first part of their parameters' `names`. The graph and the gradients stay as they
+/// are. An op's value is shown if it has at most 64 elements: the graph keeps no larger one.
+std::string to_html(const Variable& root, const NamedVariables& names = {});
+/// With all values: `to_html([&] { return mse(net(x), y); }, net.named_parameters())`.
+std::string to_html(const std::function<Variable()>& forward, const NamedVariables& names = {});
+
 /// In its scope, on this thread, the first op that makes a NaN or an infinity throws an Error with its name.
 class DetectAnomalies {
  public:
@@ -45,6 +52,17 @@ class Profiler {
 };
 
 namespace detail {
+
+/// While one lives, on this thread, nodes keep every value, and it hears of each gradient that an op hands
+/// on.
+struct Witness {
+  Witness();
+  ~Witness();
+  Witness(const Witness&) = delete;
+  Witness& operator=(const Witness&) = delete;
+  std::function<void(std::size_t input, const Tensor& gradient)> hear;
+  Witness* outer;
+};
 
 void after_forward(const std::string& op, const Tensor& value, const std::vector<Variable>& inputs);
 void check_gradient(const std::string& op, std::size_t input, const Tensor& gradient);

@@ -4,7 +4,10 @@
 
 namespace milgrad::detail {
 
-/// One step of the graph. It does not hold its value, so what backward does not need is freed at once.
+/// The value, if `to_html` is to show it; or else no tensor.
+Tensor kept_to_show(const Tensor& value);
+
+/// One step of the graph. It holds no large value, so what backward does not need is freed at once.
 struct Node {
   std::string op;
   Shape shape;
@@ -15,9 +18,10 @@ struct Node {
   bool is_leaf = false, is_frozen = false, retains_grad = false;
   Tensor grad;                            // kept by leaves, and on request
   std::unique_ptr<Variable> replacement;  // of a parameter whose module has changed its dtype
+  Tensor shown;
 
   Node(std::string name, const Tensor& value)
-      : op(std::move(name)), shape(value.shape()), dtype(value.dtype()) {}
+      : op(std::move(name)), shape(value.shape()), dtype(value.dtype()), shown(kept_to_show(value)) {}
   ~Node();
 };
 

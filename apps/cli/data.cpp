@@ -49,14 +49,14 @@ std::string with_flags(std::string message) {
   return message;
 }
 
-DataCheck check_with_flags(const std::filesystem::path& path, const ReadOptions& options) {
+DataCheck check_with_flags(const std::filesystem::path& path, const ReadOptions& options,
+                           std::size_t most_copies) {
   DataCheck check = check_data(path, options);
   for (std::vector<std::string>* messages : {&check.problems, &check.warnings, &check.notes})
     std::transform(messages->begin(), messages->end(), messages->begin(), with_flags);
-  constexpr std::size_t shown = 5;
-  for (std::size_t i = 0; i < std::min(shown, check.copies.size()); ++i)
+  for (std::size_t i = 0; i < std::min(most_copies, check.copies.size()); ++i)
     check.warnings.push_back(check.copies[i]);
-  if (check.copies.size() > shown)
+  if (check.copies.size() > most_copies)
     check.warnings.push_back(
         fmt::format("{} bags in all are duplicates; `milgrad check` lists them", check.copies.size()));
   return check;
@@ -99,6 +99,18 @@ std::string describe(const Dataset& data) {
   for (std::size_t c = 0; c < std::min<std::size_t>(sizes.size(), 20); ++c)
     text += fmt::format("{} {} of class '{}'", c == 0 ? ";" : ",", sizes[c], data.classes[c]);
   if (sizes.size() == 2) text += fmt::format(". The positive class is '{}'", data.classes[1]);
+  std::vector<double> values;  // of a regression, or the events
+  for (const Bag& bag : data.bags) {
+    if (!bag.target.empty()) values.push_back(bag.target.back());
+  }
+  std::sort(values.begin(), values.end());
+  if (!values.empty() && data.task == "regression")
+    text += fmt::format("; labels from {:g} to {:g}", values[0], values.back());
+  if (!values.empty() && data.task == "survival") {
+    const auto censored = std::size_t(std::count(values.begin(), values.end(), 0));
+    text +=
+        fmt::format("; {}, and {} censored", detail::counted(values.size() - censored, "event"), censored);
+  }
   return text + ".";
 }
 

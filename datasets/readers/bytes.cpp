@@ -7,21 +7,82 @@
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::detail {
+namespace {
+
+std::string next_bytes(std::istream& in, std::size_t count) {
+  std::string bytes(count, '\0');
+  in.read(bytes.data(), std::streamsize(count));
+  require(!in.bad(), "the file cannot be read");
+  bytes.resize(in.gcount());
+  return bytes;
+}
+
+/// Not zlib's gzread, which ends in silence where a file's next member is damaged.
+class Gunzip {
+ public:
+  explicit Gunzip(std::ifstream in) : in_(std::move(in)) {
+    if (inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
+  }
+  ~Gunzip() { inflateEnd(&stream_); }
+  Gunzip(const Gunzip&) = delete;
+  Gunzip& operator=(const Gunzip&) = delete;
+
+  std::string next(std::size_t count) {
+    std::string bytes(count, '\0');
+    stream_.next_out = reinterpret_cast<Bytef*>(bytes.data());
+    stream_.avail_out = uInt(count);
+    while (stream_.avail_out > 0 && has_input()) {
+      if (at_member_end_ && *stream_.next_in == 0) {  // zeros may pad a file
+        ++stream_.next_in;
+        --stream_.avail_in;
+        continue;
+      }
+      const int status = inflate(&stream_, Z_NO_FLUSH);
+      require(status == Z_OK || status == Z_STREAM_END,
+              "the gzip file is damaged, or has something after its end");
+      at_member_end_ = status == Z_STREAM_END;
+      if (at_member_end_) inflateReset(&stream_);
+    }
+    require(stream_.avail_out == 0 || at_member_end_, "the gzip file is cut off");
+    bytes.resize(count - stream_.avail_out);
+    return bytes;
+  }
+
+ private:
+  bool has_input() {
+    if (stream_.avail_in > 0) return true;
+    packed_ = next_bytes(in_, 1 << 16);
+    stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
+    stream_.avail_in = uInt(packed_.size());
+    return !packed_.empty();
+  }
+
+  std::ifstream in_;
+  std::string packed_;
+  z_stream stream_{};
+  bool at_member_end_ = false;
+};
+
+bool is_gzipped(const std::filesystem::path& path) {
+  std::ifstream in = open_file(path);
+  return next_bytes(in, 2) == "\x1f\x8b";
+}
+
+}  // namespace
 
 ByteSource open_bytes(const std::filesystem::path& path) {
-  open_file(path);  // for its messages
-  const std::shared_ptr<gzFile_s> file(gzopen(path.c_str(), "rb"), gzclose);
-  require(file != nullptr, "cannot be opened");
-  return [file](std::size_t count) {
-    std::string bytes(count, '\0');
-    const int got = gzread(file.get(), bytes.data(), unsigned(count));
-    int status = Z_OK;
-    gzerror(file.get(), &status);
-    require(status != Z_BUF_ERROR, "the gzip file is cut off");
-    require(got >= 0, "the file is damaged, or cannot be read");
-    bytes.resize(got);
-    return bytes;
+  if (is_gzipped(path))
+    return
+        [file = std::make_shared<Gunzip>(open_file(path))](std::size_t count) { return file->next(count); };
+  return [in = std::make_shared<std::ifstream>(open_file(path))](std::size_t count) {
+    return next_bytes(*in, count);
   };
+}
+
+std::size_t most_bytes_in(const std::filesystem::path& path) {
+  constexpr std::size_t best_ratio_of_gzip = 1032;
+  const std::size_t ratio = is_gzipped(path) ? best_ratio_of_gzip : 1;
+  return ratio * std::filesystem::file_size(path);
 }
 
 ByteSource bytes_in_memory(std::string_view bytes) {

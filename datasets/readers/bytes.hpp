@@ -11,6 +11,8 @@ using ByteSource = std::function<std::string(std::size_t count)>;
 
 /// A file's bytes, unpacked if it is gzipped.
 ByteSource open_bytes(const std::filesystem::path& path);
+/// A bound on what `open_bytes` can give.
+std::size_t most_bytes_in(const std::filesystem::path& path);
 /// `bytes` must outlive it.
 ByteSource bytes_in_memory(std::string_view bytes);
 

@@ -1,59 +1,15 @@
-// The one pass over all the numbers.
-#include <bit>
-#include <cmath>
-#include <set>
+#include <atomic>
 
 #include <milgrad/datasets/readers/reading.hpp>
-#include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/datasets/readers/scan.hpp>
+#include <milgrad/datasets/words.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad::detail {
 namespace {
 
-constexpr Index small_cohort_bytes = 128 << 20;
-constexpr std::size_t telling_values = 8;  // bags with fewer different values may be equal by chance
-
-/// FNV-1a. It is stored with a run, so it must not change.
-struct Hash {
-  std::uint64_t value = 0xcbf29ce484222325;
-  void add(std::uint64_t word) { value = (value ^ word) * 0x100000001b3; }
-  void add(const std::string& text) {
-    for (const unsigned char letter : text) add(letter);
-    add(text.size());
-  }
-};
-
-struct Scan {
-  Hash hash;
-  std::set<float> first_values;
-  std::uint64_t first_instance = 0;
-};
-
-Scan scan(const Bag& bag) {
-  Scan result;
-  Index position = 0;
-  for_each_chunk(bag, [&](const Tensor& chunk) {
-    const Tensor x = chunk.contiguous();
-    const float *begin = x.data<float>(), *end = begin + x.count();
-    for (const float* value = begin; value != end; ++value) {
-      result.hash.add(std::bit_cast<std::uint32_t>(*value));
-      if (std::isfinite(*value)) continue;
-      const Shape at = unravel(position + (value - begin), bag.shape);
-      fail("bag {} holds {} at instance {}, feature {} (both from 0)", in_quotes(bag.id),
-           std::isnan(*value) ? "a NaN" : "an infinity", at[0], fmt::join(at.without(0), ","));
-    }
-    for (const float* value = begin;
-         position == 0 && value != end && result.first_values.size() < telling_values; ++value)
-      result.first_values.insert(*value);
-    if (position == 0)
-      result.first_instance = std::hash<std::string_view>()(
-          {reinterpret_cast<const char*>(begin), sizeof(float) * bag.instance_shape().count()});
-    position += x.count();
-  });
-  require(!bag.coordinates.defined() || all_finite(bag.coordinates),
-          "bag {} has a NaN or an infinity among its coordinates", in_quotes(bag.id));
-  return result;
-}
+constexpr Index small_cohort_bytes = 128 << 20, small_slow_cohort_bytes = 768 << 20;
+constexpr Index most_scanners = 4;  // each may hold a whole volume
 
 void check_widths(Reading& reading) {
   std::map<std::string, Index> counts;
@@ -74,60 +30,72 @@ void check_widths(Reading& reading) {
   }
 }
 
-/// A copy on the other side of a split would be a test on training data, so the two groups become one.
-void join_groups(Bags& bags, const std::vector<std::pair<std::size_t, std::size_t>>& copies) {
-  std::map<std::string, std::string> joined_to;
-  const auto root = [&](std::string group) {
-    while (joined_to.contains(group)) group = joined_to[group];
-    return group;
-  };
-  for (const auto& [original, copy] : copies) {
-    for (Bag* bag : {&bags[original], &bags[copy]}) {
-      if (bag->group.empty()) bag->group = "bag " + bag->id;
+/// A bag that cannot be read gets a fault, and an empty scan.
+std::vector<Scan> scan_all(Reading& reading) {
+  Bags& bags = reading.data.bags;
+  Index bytes = 0;
+  for (const Bag& bag : bags) bytes += bag.read ? 4 * bag.shape.count() : 0;
+  const bool stays_in_memory =
+      bytes <= (reading.is_slow_to_read ? small_slow_cohort_bytes : small_cohort_bytes);
+  std::vector<Scan> scans(bags.size());
+  std::atomic<std::size_t> next = 0;
+  kernels::parallel_jobs(most_scanners, [&](Index) {
+    for (std::size_t i = next++; i < bags.size(); i = next++) {
+      try {
+        if (bags[i].read && stays_in_memory) bags[i].read = Bag("", bags[i].instances(), 0).read;
+        if (bags[i].read) scans[i] = scan(bags[i]);
+      } catch (const Error& error) {
+        reading.records[i].fault = error.what();
+      }
     }
-    const std::string to = root(bags[original].group), from = root(bags[copy].group);
-    if (from != to) joined_to[from] = to;
+  });
+  return scans;
+}
+
+/// A copy on the other side of a split would be a test on training data, so the two groups become one.
+void tie_duplicates(const std::vector<Scan>& scans, Reading& reading) {
+  Bags& bags = reading.data.bags;
+  const auto all = [&](auto holds) { return std::all_of(scans.begin(), scans.end(), holds); };
+  const bool features_are_constant =
+      all([&](const Scan& own) { return own.hash == scans[0].hash; }) || all([&](const Scan& own) {
+        return own.first_instance == scans[0].first_instance && !own.instances_differ;
+      });
+  if (features_are_constant && bags.size() > 2) return;
+
+  std::map<std::uint64_t, std::size_t> first_with;
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    const std::size_t first = first_with.emplace(scans[i].hash, i).first->second;
+    if (first == i || !scans[i].has_telling_values) continue;
+    const Bag &original = bags[first], &copy = bags[i];
+    const bool agree =
+        original.label == copy.label || std::min(original.label, copy.label) == Bag::unlabelled;
+    reading.copies.push_back(
+        fmt::format("bag {} is a duplicate of bag {}{}; they are kept on the same side of every split",
+                    in_quotes(copy.id), in_quotes(original.id), agree ? "" : ", with a conflicting label"));
+    pairs.emplace_back(first, i);
   }
-  for (Bag& bag : bags) bag.group = root(bag.group);
+  if (!pairs.empty() && groups_of(bags).size() == bags.size()) reading.data.group_noun = "group";
+  join_groups(bags, pairs);
 }
 
 }  // namespace
 
 void check_contents(Reading& reading) {
   check_widths(reading);
-  Bags& bags = reading.data.bags;
-  Index bytes = 0;
-  for (const Bag& bag : bags) bytes += bag.read ? 4 * bag.shape.count() : 0;
-
+  const std::vector<Scan> scans = scan_all(reading);
   Hash all;
-  std::map<std::uint64_t, std::size_t> first_with;
-  std::set<std::uint64_t> first_instances;
-  std::vector<std::pair<std::size_t, std::size_t>> copies;
-  for (std::size_t i = 0; i < bags.size(); ++i) {
-    Bag& bag = bags[i];
-    if (!bag.read) continue;
-    try {
-      if (bytes <= small_cohort_bytes) bag.read = Bag("", bag.instances(), 0).read;
-      const Scan found = scan(bag);
-      all.add(fmt::format("{} {} {} {} {}", bag.id, bag.group, bag.label, bag.shape, found.hash.value));
-      first_instances.insert(found.first_instance);
-      const std::size_t original = first_with.emplace(found.hash.value, i).first->second;
-      if (original == i || found.first_values.size() < telling_values) continue;
-      const bool agree =
-          bags[original].label == bag.label || std::min(bag.label, bags[original].label) == Bag::unlabelled;
-      const std::string what =
-          fmt::format("bag {} is a duplicate of bag {}", in_quotes(bag.id), in_quotes(bags[original].id));
-      reading.copies.push_back(what + (agree ? "" : ", with a conflicting label") +
-                               "; they are kept on the same side of every split");
-      copies.emplace_back(original, i);
-    } catch (const Error& error) {
-      reading.problems.emplace_back(error.what());
-    }
+  std::vector<std::string> faults;
+  for (std::size_t i = 0; i < scans.size(); ++i) {
+    const Bag& bag = reading.data.bags[i];
+    if (!reading.records[i].fault.empty()) faults.push_back(reading.records[i].fault);
+    all.add(fmt::format("{} {} {} {} {}", bag.id, bag.group, bag.label, bag.shape, scans[i].hash));
+    if (!bag.target.empty()) all.add(fmt::format("{}", fmt::join(bag.target, " ")));
   }
-  const bool constant_features = first_instances.size() == 1 && bags.size() > 2;
-  if (constant_features) reading.copies.clear();
-  if (!constant_features) join_groups(bags, copies);
   reading.fingerprint = all.value;
+  reading.problems.insert(reading.problems.begin(), faults.begin(), faults.end());
+  tie_duplicates(scans, reading);
+  for (const std::string& warning : odd_numbers(reading.data, scans)) reading.warnings.push_back(warning);
 }
 
 }  // namespace milgrad::detail

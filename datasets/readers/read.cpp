@@ -1,53 +1,115 @@
 #include <milgrad/datasets/readers/read.hpp>
 
+#include <milgrad/datasets/patients.hpp>
+#include <milgrad/datasets/readers/labels/sheet.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/datasets/readers/text_table.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
+namespace detail {
 namespace {
 
-void read_bags(const std::filesystem::path& path, ReadOptions& options, detail::Reading& reading) {
-  const std::string advice = detail::foreign_format_advice(path);
-  if (std::filesystem::is_directory(path) ||
-      detail::is_one_of(detail::extension_of(path), ".npy .h5 .hdf5")) {
-    if (options.labels.empty() && std::filesystem::is_directory(path) &&
-        std::filesystem::exists(path / "labels.csv")) {
-      options.labels = path / "labels.csv";
-      reading.notes.push_back(fmt::format("the labels are from {}", options.labels.string()));
-    }
-    return detail::read_folder(path, options, reading);
+void require_valid(const ReadOptions& options) {
+  require(is_one_of(options.level, "bag patient"), "ReadOptions::level is bag or patient, not {}",
+          in_quotes(options.level));
+  require(is_one_of(options.task, "classification regression survival"),
+          "ReadOptions::task is classification, regression or survival, not {}", in_quotes(options.task));
+  require(options.task == "survival" || (options.time_column.empty() && options.event_column.empty()),
+          "ReadOptions::time_column and ReadOptions::event_column need ReadOptions::task survival");
+  require(options.task == "classification" || options.positive.empty(),
+          "ReadOptions::positive names a class, and {} has none", options.task);
+  require(options.task != "survival" || options.label_column.empty(),
+          "survival has no label: give ReadOptions::time_column and ReadOptions::event_column");
+  require(options.imaging.resize >= 0 && options.imaging.window_width >= 0,
+          "Imaging::resize and the window's width cannot be negative");
+}
+
+/// Moves to the table those of the options' columns that the sheet lacks, and returns the names of the
+/// others.
+std::vector<std::string> share_columns(const Sheet& sheet, ReadOptions& for_sheet, ReadOptions& for_table) {
+  std::vector<std::string> the_sheets;
+  const auto is_the_sheets = [&](const std::string& name) {
+    const bool found = find_column(sheet.columns.names, name).has_value();
+    if (found) the_sheets.push_back(name);
+    return found;
+  };
+  for (const auto option : {&ReadOptions::label_column, &ReadOptions::group_column, &ReadOptions::time_column,
+                            &ReadOptions::event_column})
+    (is_the_sheets(for_sheet.*option) ? for_table.*option : for_sheet.*option).clear();
+  for (const auto list : {&ReadOptions::where, &ReadOptions::bag_columns}) {
+    std::erase_if(for_table.*list, [&](const std::string& entry) { return is_the_sheets(column_in(entry)); });
+    std::erase_if(for_sheet.*list,
+                  [&](const std::string& entry) { return !is_the_sheets(column_in(entry)); });
   }
-  require(advice.empty(), "{}", advice);
-  ReadOptions own = options;
-  if (!options.labels.empty()) {  // these two flags are then the sheet's
-    own.label_column = own.group_column = "";
-    own.labels_required = false;
+  for_table.labels_required = false;
+  for_sheet.bag_column.clear();
+  return the_sheets;
+}
+
+/// The bags, each with its cells from the table and the sheets.
+void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& reading) {
+  require(std::filesystem::exists(path), "{}: no such file or folder", path.string());
+  const bool is_folder = std::filesystem::is_directory(path);
+  const bool is_table = !is_folder && !is_one_of(extension_of(path), ".npy .h5 .hdf5 .nii");
+  if (options.labels.empty() && is_folder && std::filesystem::exists(path / "labels.csv")) {
+    options.labels = path / "labels.csv";
+    reading.notes.push_back(fmt::format("the labels are from {}", options.labels.string()));
   }
-  detail::read_table(detail::TextTable::from_file(path), path.string(), own, reading);
-  options.bag_column.clear();
-  options.no_header = false;
+  if (!is_table) naming_file(path, [&] { read_folder(path, options, reading); });
+
+  ReadOptions for_sheet = options;
+  if (is_table) for_sheet.no_header = false;
+  std::optional<Sheet> sheet;
+  if (!options.labels.empty()) sheet = read_sheets(for_sheet, reading.notes);
+  if (is_table) {
+    const auto the_sheets = sheet ? share_columns(*sheet, for_sheet, options) : std::vector<std::string>();
+    naming_file(path,
+                [&] { read_table(TextTable::from_file(path), path.string(), options, reading, the_sheets); });
+  }
+  require(sheet || is_table || options.where.empty(),
+          "ReadOptions::where needs a sheet: give ReadOptions::labels");
+  if (!options.group_pattern.empty()) apply_group_pattern(options.group_pattern, reading);
+  if (!sheet) return;
+  const std::string file = sheet->file;
+  naming_file(file, [&] { apply_sheet(std::move(*sheet), for_sheet, reading); });
+}
+
+void take_patient_level(Reading& reading) {
+  const Bags& bags = reading.data.bags;
+  require(std::any_of(bags.begin(), bags.end(), [](const Bag& bag) { return !bag.patient.empty(); }),
+          "ReadOptions::level patient needs the patients: give ReadOptions::group_column or "
+          "ReadOptions::group_pattern");
+  reading.data = by_patient(reading.data);
+  reading.fingerprint = ~reading.fingerprint;
 }
 
 }  // namespace
+}  // namespace detail
 
 DataCheck check_data(const std::filesystem::path& path, const ReadOptions& options) {
   detail::Reading reading;
-  ReadOptions rest = options;  // what is left for the label sheet
-  try {
-    detail::naming_file(path, [&] {
-      require(std::filesystem::exists(path), "no such file or folder");
-      read_bags(path, rest, reading);
-    });
-    if (!rest.labels.empty())
-      detail::naming_file(rest.labels, [&] { detail::join_label_sheet(rest, reading); });
-    detail::assign_classes(rest, reading);
-  } catch (const Error& error) {
-    reading.problems.emplace_back(error.what());
-    reading.data.classes.clear();
-  }
+  reading.data.task = options.task;
+  reading.data.imaging = options.imaging;
+  reading.data.classes.clear();
+  const auto attempt = [&](const auto& steps) {
+    try {
+      steps();
+    } catch (const Error& error) {
+      reading.problems.emplace_back(error.what());
+    }
+  };
+  attempt([&] {
+    detail::require_valid(options);
+    detail::read_bags(path, options, reading);
+    detail::select_bags(options, reading);
+    detail::assign_groups(options, reading);
+    if (options.task == "classification") detail::assign_classes(options, reading);
+    if (options.labels_required) detail::look_for_leaks(options, reading);
+  });
   detail::check_contents(reading);
+  if (options.level == "patient" && reading.problems.empty())
+    attempt([&] { detail::take_patient_level(reading); });
   return std::move(static_cast<DataCheck&>(reading));
 }
 
@@ -63,44 +125,6 @@ Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& optio
   DataCheck check = check_data(path, options);
   check.require_usable();
   return std::move(check.data);
-}
-
-std::string detail::foreign_format_advice(const std::filesystem::path& path) {
-  const std::string extension = extension_of(path), table = "a CSV table with a row for each instance";
-  const auto advice = [&](std::string_view what, std::string_view remedy) {
-    return fmt::format("{} ({}), which milgrad does not read; convert it to {}", what, extension, remedy);
-  };
-  if (is_one_of(extension, ".pt .pth"))
-    return advice("a PyTorch file", ".npy: numpy.save(name, torch.load(path).numpy())");
-  if (is_one_of(extension, ".xlsx .xls .xlsm .ods"))
-    return advice("a spreadsheet", "CSV: save it as 'CSV UTF-8'");
-  if (extension == ".arff") return advice("a Weka ARFF file", table);
-  if (extension == ".mat") return advice("a MATLAB file", table + ", or a .npy file for each bag");
-  if (is_one_of(extension, ".npz .pkl .pickle"))
-    return advice("a Python archive", "a .npy file for each bag");
-  if (is_one_of(extension, ".parquet .feather .json")) return advice("a data frame", table);
-  if (is_one_of(extension, ".dcm .nii .tif .tiff .bmp .svs"))
-    return advice("an image", "PNG files, or a .npy file of [K, H, W]");
-  return "";
-}
-
-Shape detail::bag_shape(const Shape& array) {
-  if (array.rank() >= 1 && array[0] == 0) return array;
-  require(array.rank() >= 2 && array.rank() <= 4,
-          "the array is {}, but a bag is [K, features], [K, H, W] or [K, C, H, W]", array);
-  const Shape shape = array.rank() == 3 ? array.inserting(1, 1) : array;
-  require(shape[0] <= max_bag_size, "{} instances are past the limit of {} in a bag", shape[0], max_bag_size);
-  require(shape[1] <= max_features, "{} features are past the limit of {}", shape[1], max_features);
-  require(shape.count() <= Index{1} << 34, "the array is {}, past the limit of 2^34 numbers in a bag", array);
-  if (shape.rank() == 2) return shape;
-  require(std::min(shape[2], shape[3]) > 4 || (shape[1] <= 4 && std::min(shape[2], shape[3]) == 4),
-          "the array is {}: features must be [K, features], and images [K, C, H, W], with the channels first "
-          "and sides of at least 4",
-          array);
-  require(std::max(shape[2], shape[3]) <= max_image_side && shape[1] <= 256,
-          "images of {} are past the limit of {} pixels a side and 256 channels", shape.without(0),
-          max_image_side);
-  return shape;
 }
 
 }  // namespace milgrad

@@ -1,5 +1,7 @@
-// What the readers share: the work in progress, and the steps that add to it.
+// What the readers share: the work in progress, and the steps that add to it, in their order.
 #pragma once
+
+#include <set>
 
 #include <milgrad/datasets/readers/read.hpp>
 
@@ -7,41 +9,71 @@ namespace milgrad::detail {
 
 constexpr Index max_bag_size = 20'000'000, max_features = 65'536, max_image_side = 4096;
 
+/// What is known of a bag, but has no place in it.
+struct Record {
+  /// Why its file cannot be used; the bag then has no `read`. It is a problem only if the bag is selected.
+  std::string fault;
+  bool is_empty = false;
+  /// False if `ReadOptions::where` leaves it out.
+  bool is_picked = true;
+  /// Its cells, as they were written. `group` is from a column that ties bags, but is not the patient's.
+  std::string label, patient, group;
+  /// What `ReadOptions::group_pattern` takes from its id.
+  std::string stem;
+  bool lacks_group = false, has_wrong_target = false;
+};
+
 struct Reading : DataCheck {
-  /// Each bag's label as it was written. A bag that cannot be used has no `read`, and a problem that says
-  /// why.
-  std::vector<std::string> labels;
+  /// One for each bag.
+  std::vector<Record> records;
   bool has_labels = false;
-  int image_bits = 0;
+  /// The folded ids of a table before `ReadOptions::where` picked its rows: a sheet may still list them all.
+  std::set<std::string> unpicked_ids;
+  /// Stored runs have the groups in their fingerprint, and there a column with one of `first_patient_names`
+  /// gives groups even if it ties no two bags.
+  bool keeps_lone_groups = false;
+  /// The names in `Bag::columns` that have a known use.
+  std::vector<std::string> used_columns;
+  /// The bags are unpacked or resized, so that more memory is worth spending to do it only once.
+  bool is_slow_to_read = false;
+
+  void note_once(const std::string& note) {
+    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+  }
 };
 
 class TextTable;
+struct Sheet;
 
-/// One table with a row for each instance.
-void read_table(const TextTable& table, const std::string& file, const ReadOptions& options,
-                Reading& reading);
+/// One table with a row for each instance. Columns with one of `other_uses` for a name are no features.
+void read_table(TextTable table, const std::string& file, const ReadOptions& options, Reading& reading,
+                const std::vector<std::string>& other_uses = {});
 /// A folder of bags, or a single bag.
 void read_folder(const std::filesystem::path& path, const ReadOptions& options, Reading& reading);
-/// Gives the bags their labels and groups from `options.labels`.
-void join_label_sheet(const ReadOptions& options, Reading& reading);
+/// Takes each bag's patient from its id.
+void apply_group_pattern(const std::string& pattern, Reading& reading);
+/// Gives the bags the cells of their rows.
+void apply_sheet(Sheet sheet, const ReadOptions& options, Reading& reading);
+/// Drops the bags that are not wanted, and reports those that lack a label.
+void select_bags(const ReadOptions& options, Reading& reading);
+void assign_groups(const ReadOptions& options, Reading& reading);
 /// Turns the labels' text into classes.
 void assign_classes(const ReadOptions& options, Reading& reading);
+/// Warns of what ties bags together without being used.
+void look_for_leaks(const ReadOptions& options, Reading& reading);
 /// Looks at every number, and keeps a small cohort in memory.
 void check_contents(Reading& reading);
 
-// One bag from one file. They throw an Error if it cannot be read. The shape may have a size of 0.
-Bag read_npy_bag(const std::filesystem::path& path);
-Bag read_hdf5_bag(const std::filesystem::path& path);
-/// `bits` is the depth of the images so far (0 at first), which must not change.
-Bag read_image_bag(const std::filesystem::path& folder, int& bits);
-/// Its columns are put in the order of `names`, which the first file with a header fills.
-Bag read_csv_bag(const std::filesystem::path& path, const ReadOptions& options,
-                 std::vector<std::string>& names, std::vector<std::string>& notes);
+/// For each id, the first group of the regular expression, or else its whole match, or else nothing.
+std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern);
+/// Makes one group of the groups of each pair of bags.
+void join_groups(Bags& bags, const std::vector<std::pair<std::size_t, std::size_t>>& pairs);
 
 /// The shape of a bag from that of an array: [K, H, W] gets a channel axis. Refuses what is past the limits.
 Shape bag_shape(const Shape& array);
 
-/// What a file that milgrad does not read is, and what to convert it to. Empty for an unknown kind.
-std::string foreign_format_advice(const std::filesystem::path& path);
+/// What a file that milgrad does not read is, and how to convert it, or with `whole_folder` all of its kind
+/// beside it. Empty for an unknown kind.
+std::string foreign_format_advice(const std::filesystem::path& path, bool whole_folder = false);
 
 }  // namespace milgrad::detail

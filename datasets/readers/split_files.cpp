@@ -1,7 +1,7 @@
 // Splits in files: CLAM's two forms, and milgrad's own.
 #include <milgrad/datasets/readers/ids.hpp>
-#include <milgrad/datasets/readers/numbers.hpp>
 #include <milgrad/datasets/readers/read.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 

@@ -14,11 +14,13 @@ constexpr std::uint64_t max_safetensors_header = 64 << 20;
 
 StoredType safetensors_type(const std::string& name) {
   static const std::map<std::string, StoredType> types = {
-      {"F64", {StoredType::floating, 8}},       {"F32", {StoredType::floating, 4}},
-      {"F16", {StoredType::floating, 2}},       {"BF16", {StoredType::bfloat, 2}},
-      {"I64", {StoredType::signed_integer, 8}}, {"I32", {StoredType::signed_integer, 4}},
-      {"I16", {StoredType::signed_integer, 2}}, {"I8", {StoredType::signed_integer, 1}},
-      {"U8", {StoredType::unsigned_integer, 1}}};
+      {"F64", {StoredType::floating, 8}},         {"F32", {StoredType::floating, 4}},
+      {"F16", {StoredType::floating, 2}},         {"BF16", {StoredType::bfloat, 2}},
+      {"I64", {StoredType::signed_integer, 8}},   {"I32", {StoredType::signed_integer, 4}},
+      {"I16", {StoredType::signed_integer, 2}},   {"I8", {StoredType::signed_integer, 1}},
+      {"U64", {StoredType::unsigned_integer, 8}}, {"U32", {StoredType::unsigned_integer, 4}},
+      {"U16", {StoredType::unsigned_integer, 2}}, {"U8", {StoredType::unsigned_integer, 1}},
+      {"BOOL", {StoredType::unsigned_integer, 1}}};
   require(types.contains(name), "dtype {} is not supported", name);
   return types.at(name);
 }
@@ -41,6 +43,7 @@ Safetensors read_entries(std::istream& in, const nlohmann::json& header, Index s
     for (const auto& size : entry.at("shape")) shape.push_back(whole_number(size));
     const Index begin = whole_number(entry.at("data_offsets").at(0)),
                 end = whole_number(entry.at("data_offsets").at(1));
+    if (begin == end && std::count(shape.begin(), shape.end(), 0) > 0) continue;  // a Tensor is never empty
     require(end - begin == shape.count() * type.bytes,
             "tensor {} has {} bytes, which do not fit its shape {}", name, end - begin, shape);
     claimed += end - begin;

@@ -15,7 +15,7 @@ struct Safetensors {
 
 /// Writes the file whole or not at all. The same contents give the same bytes.
 void save_safetensors(const std::filesystem::path& path, const Safetensors& contents);
-/// F64 stays float64. F32, F16, BF16 and integers become float32.
+/// F64 stays float64. F32, F16, BF16, integers and BOOL become float32. Empty tensors are left out.
 Safetensors load_safetensors(const std::filesystem::path& path);
 
 namespace detail {

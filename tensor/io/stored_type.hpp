@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <istream>
 
 #include <milgrad/tensor/tensor.hpp>
@@ -21,5 +22,8 @@ Tensor decode_numbers(char* bytes, StoredType type, const Shape& shape, DType dt
 
 /// Reads shape.count() numbers from byte `offset` on.
 Tensor read_numbers(std::istream& in, Index offset, StoredType type, const Shape& shape, DType dtype);
+
+/// The same as float32, on all threads.
+Tensor read_floats(const std::filesystem::path& path, Index offset, StoredType type, const Shape& shape);
 
 }  // namespace milgrad::detail

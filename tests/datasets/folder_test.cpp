@@ -82,7 +82,7 @@ TEST_CASE("images come in natural order, and grey among colour becomes colour") 
 }
 
 TEST_CASE("another format is named, with what to convert it to") {
-  const std::string extension = GENERATE(".pt", ".arff", ".mat", ".xlsx");
+  const std::string extension = GENERATE(".pt", ".arff", ".mat", ".xls", ".npz");
   const Scratch folder;
   CHECK_THROWS_WITH(read_dataset(folder.write("a" + extension, "x")),
                     Says(extension) && Says("convert it to"));

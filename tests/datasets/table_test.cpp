@@ -1,6 +1,6 @@
 #include <milgrad/tests/catch.hpp>
 
-#include <milgrad/datasets/readers/numbers.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/readers.hpp>
 
 namespace {
@@ -37,10 +37,10 @@ TEST_CASE("a table as people save it gives the clean file's result") {
 
 TEST_CASE("what is ambiguous or wrong in a table gets a message with the cause") {
   const auto [text, message] = GENERATE(table<std::string, std::string>(
-      {{"a,0,5,2\nb,1,3,4\n", "--no-header, with --bag-column and --label-column"},
-       {"bag,label,site,a\nx,0,left,1\ny,1,right,2\n", "--ignore-column 3"},
-       {"bag,label,class,a\nx,0,0,1\ny,1,1,2\n", "choose one with --label-column"},
-       {"thing,label,a\nx,0,1\ny,1,2\n", "--bag-column"},
+      {{"a,0,5,2\nb,1,3,4\n", "ReadOptions::no_header, with ReadOptions::bag_column"},
+       {"bag,label,site,a\nx,0,left,1\ny,1,right,2\n", "ReadOptions::ignore_columns 3"},
+       {"bag,label,class,a\nx,0,0,1\ny,1,1,2\n", "choose one with ReadOptions::label_column"},
+       {"thing,label,a\nx,0,1\ny,1,2\n", "ReadOptions::bag_column"},
        {"bag,label,a,b\r\nx,0,1,2\r\n\r\ny,1,NaN,2\r\n", "t.csv: line 4, column 3 (a): 'NaN'"},
        {"bag,label,a,b\nx,0,1,\ny,1,1,2\n", "line 2, column 4 (b): the cell is empty"},
        {"bag,label,a\nx,0,1e39\ny,1,2\n", "not a finite"},
@@ -133,7 +133,7 @@ TEST_CASE("a feature that gives the label away is pointed out") {
   std::string text = "bag,label,f1,f2\n";
   for (int i = 0; i < 12; ++i) text += fmt::format("b{0},{1},0.{0},{1}\n", i, i % 2);
   CHECK_THAT(fmt::format("{}", check_data(Scratch().write("t.csv", text)).notes),
-             Says("--ignore-column 4") && !Says("--ignore-column 3"));
+             Says("ReadOptions::ignore_columns 4") && !Says("ReadOptions::ignore_columns 3"));
 }
 
 TEST_CASE("training from a model of another task brings its own classes") {

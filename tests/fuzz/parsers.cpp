@@ -1,9 +1,9 @@
 // libFuzzer's entry for the parsers. Any bytes must give a result or an Error, and nothing else.
 #include <sstream>
 
-#include <milgrad/datasets/readers/columns.hpp>
 #include <milgrad/datasets/readers/idx.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/tables/columns.hpp>
 #include <milgrad/tensor/io/npy.hpp>
 #include <milgrad/tensor/io/safetensors.hpp>
 
@@ -16,7 +16,8 @@ using namespace milgrad::detail;
 void parse_table(const std::string& bytes) {
   const TextTable table(bytes_in_memory(bytes));
   if (bytes.size() % 4 == 0) {
-    columns_of_bag(table, {});
+    Columns columns = find_header(table, false, [](Index) { return false; });
+    find_features(table, {}, {}, columns);
     return;
   }
   const ReadOptions options = bytes.size() % 4 == 1
@@ -24,7 +25,10 @@ void parse_table(const std::string& bytes) {
                                   : ReadOptions();
   Reading reading;
   read_table(table, "table", options, reading);
+  select_bags(options, reading);
+  assign_groups(options, reading);
   assign_classes(options, reading);
+  look_for_leaks(options, reading);
   check_contents(reading);
 }
 

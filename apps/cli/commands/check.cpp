@@ -1,19 +1,18 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/datasets/splits.hpp>
+#include <milgrad/datasets/words.hpp>
 
 namespace milgrad::app {
 
 void run_check(const Flags& flags) {
-  const DataCheck check = check_data(flags.data, flags.read);
+  const DataCheck check = check_with_flags(flags.data, flags.read, /*most_copies=*/SIZE_MAX);
   const Dataset& data = check.data;
   Json classes = Json::object();
-  for (const std::string& name : data.classes) classes[name] = 0;
+  const std::vector<Index> sizes = class_sizes(data);
+  for (std::size_t c = 0; c < sizes.size(); ++c) classes[data.classes[c]] = sizes[c];
   Index instances = 0, smallest = 0, largest = 0;
   std::map<Index, Index> widths;
   for (const Bag& bag : data.bags) {
-    if (bag.label != Bag::unlabelled)
-      classes[data.classes[bag.label]] = classes[data.classes[bag.label]].get<Index>() + 1;
     if (!bag.read) continue;
     smallest = instances == 0 ? bag.size() : std::min(smallest, bag.size());
     largest = std::max(largest, bag.size());
@@ -23,17 +22,22 @@ void run_check(const Flags& flags) {
   const auto usual = std::max_element(widths.begin(), widths.end(),
                                       [](const auto& a, const auto& b) { return a.second < b.second; });
   const std::size_t groups = detail::groups_of(data.bags).size();
-  std::vector<std::string> problems = check.problems;
-  problems.insert(problems.end(), check.copies.begin(), check.copies.end());
 
   std::string summary;
-  if (instances > 0)
+  if (instances > 0) {
     summary = fmt::format("{}\nA bag has {} to {} instances.", describe(data), smallest, largest);
-  if (instances > 0)
-    summary +=
-        groups < data.bags.size() ? fmt::format(" The bags form {} groups (patients).\n", groups) : "\n";
-  for (const std::string& note : check.notes) summary += fmt::format("note: {}\n", note);
-  for (const std::string& problem : problems) summary += fmt::format("problem: {}\n", problem);
+    if (groups < data.bags.size())
+      summary += fmt::format(" The bags form {}.", detail::counted(groups, data.group_noun));
+    summary += "\n";
+  }
+  for (const auto& [kind, lines] : {std::pair("note", &check.notes),
+                                    {"skipped", &check.skipped},
+                                    {"warning", &check.warnings},
+                                    {"problem", &check.problems}}) {
+    for (const std::string& line : *lines) summary += fmt::format("{}: {}\n", kind, line);
+  }
+  if (check.problems.empty())
+    summary += check.warnings.empty() ? "No problems.\n" : "Nothing stops a run, but read the warnings.\n";
   finish_without_files(flags,
                        {{"bags", data.bags.size()},
                         {"instances", instances},
@@ -41,9 +45,12 @@ void run_check(const Flags& flags) {
                         {"groups", groups},
                         {"classes", classes},
                         {"positive", data.classes.size() == 2 ? Json(data.classes[1]) : Json()},
-                        {"problems", problems},
-                        {"notes", check.notes}},
-                       summary + (problems.empty() ? "No problems.\n" : ""));
+                        {"problems", check.problems},
+                        {"notes", check.notes},
+                        {"warnings", check.warnings},
+                        {"skipped", check.skipped},
+                        {"task", data.task}},
+                       summary);
   std::fflush(stdout);
   if (check.problems.size() > 1)
     fail("the data has {} problems; the first: {}", check.problems.size(), check.problems[0]);

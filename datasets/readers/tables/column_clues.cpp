@@ -1,6 +1,6 @@
-#include <milgrad/datasets/readers/column_clues.hpp>
+#include <milgrad/datasets/readers/tables/column_clues.hpp>
 
-#include <milgrad/datasets/readers/numbers.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::detail {
@@ -8,6 +8,36 @@ namespace milgrad::detail {
 bool is_among(const std::string& name, const Ranks& ranks) {
   return std::any_of(ranks.begin(), ranks.end(),
                      [&](std::string_view names) { return is_one_of(name, names); });
+}
+
+bool names_a_patient(const std::string& name) {
+  std::string word = plain_name(name);
+  if (is_one_of(word, first_patient_names) ||
+      is_one_of(word,
+                "participant patients pid ptid patid patno patnr ptno subid submitterid medicalrecordnumber "
+                "idpatient idcase idsubject idparticipant"))
+    return true;
+  const auto drop_ending = [&](std::initializer_list<std::string_view> endings) {
+    const auto* found =
+        std::find_if(endings.begin(), endings.end(), [&](auto ending) { return word.ends_with(ending); });
+    if (found != endings.end()) word.resize(word.size() - found->size());
+    return found != endings.end();
+  };
+  if (!drop_ending({"uuid", "uid", "id", "ids", "identifier", "number", "num", "no", "nr", "barcode", "code",
+                    "name", "key", "pseudonym", "hash"}))
+    return false;
+  drop_ending({"submitter", "study", "unique", "anon", "pseudo"});
+  return drop_ending({"patient", "patients", "patienten", "paciente", "case", "cases", "subject", "subj",
+                      "participant", "donor", "person", "individual", "animal", "mouse"});
+}
+
+bool names_a_site(const std::string& name) {
+  const std::string word = plain_name(name);
+  for (const char* part : {"site", "center", "centre", "hospital", "clinic", "institut", "scanner",
+                           "provider", "batch", "cohort", "source", "country"}) {
+    if (word.find(part) != std::string::npos) return true;
+  }
+  return is_one_of(word, "lab tss");
 }
 
 bool names_an_id_or_label(const std::string& name) {
@@ -20,7 +50,7 @@ bool names_an_id_or_label(const std::string& name) {
                           is_one_of(plain_name(lower.substr(lower.size() - 3)), "id");
   return name.empty() || plain.starts_with("unnamed") || plain.ends_with("label") || ends_in_id ||
          name.ends_with("ID") || is_one_of(plain, other_ids) || is_among(plain, bag_names) ||
-         is_among(plain, label_names) || is_among(plain, group_names);
+         is_among(plain, label_names) || is_one_of(plain, "group groupid") || names_a_patient(name);
 }
 
 bool is_row_index(const TextTable& table, const Columns& columns, Index column) {

@@ -1,4 +1,4 @@
-#include <milgrad/datasets/readers/numbers.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 
 #include <charconv>
 #include <cmath>
@@ -27,7 +27,8 @@ bool groups_thousands(std::string_view digits) {
   return !digits.starts_with(' ') && !digits.starts_with('0');
 }
 
-/// The mark of the first cell that can be read in only one way, such as 0,5. 1,234 can be read in two.
+}  // namespace
+
 char decimal_mark(const TextTable& table, Index first_row, const std::vector<Index>& columns) {
   const char usual = table.separator() == ';' ? ',' : '.';
   std::string doubt;
@@ -55,8 +56,6 @@ char decimal_mark(const TextTable& table, Index first_row, const std::vector<Ind
           doubt);
   return has_other ? '.' : usual;
 }
-
-}  // namespace
 
 std::optional<double> parse_number(std::string_view cell, char mark) {
   if (mark == '.') {

@@ -1,24 +1,30 @@
 // What a column's name, or its values, say about its purpose.
 #pragma once
 
-#include <milgrad/datasets/readers/columns.hpp>
+#include <milgrad/datasets/readers/tables/columns.hpp>
 
 namespace milgrad::detail {
 
 // The usual names, as `plain_name` spells them. A name in an earlier list wins; two in one list are
 // ambiguous.
 using Ranks = std::vector<std::string_view>;
-constexpr std::string_view patient_names =
+/// `names_a_patient` knows more.
+constexpr std::string_view first_patient_names =
     "caseid case caseno casenumber patientid patient patientno patientnr patientnumber mrn subjectid subject "
     "donorid donor";
 inline const Ranks bag_names = {
     "bag bagid bagname bagids", "slideid slide slidename wsi moleculename molecule moleculeid",
-    "scanid scan seriesid imageid image sampleid sample filename file", patient_names, "id name"};
+    "scanid scan seriesid imageid image sampleid sample filename file", first_patient_names, "id name"};
 inline const Ranks label_names = {"baglabel slidelabel baglabels",
                                   "label labels class target diagnosis outcome category"};
-inline const Ranks group_names = {patient_names, "group groupid"};
+inline const Ranks time_names = {"time survivaltime", "ostime osmonths osdays survivalmonths survivaldays"};
+inline const Ranks event_names = {"event", "osevent osstatus"};
 
 bool is_among(const std::string& name, const Ranks& ranks);
+/// A word for a person, with words for an id around it: case_submitter_id, bcr_patient_barcode, ID_Patient,
+/// pid.
+bool names_a_patient(const std::string& name);
+bool names_a_site(const std::string& name);
 bool names_an_id_or_label(const std::string& name);
 
 /// It counts the rows, or each bag's rows, and is not named like its neighbour, as f1 is like f2.

@@ -1,6 +1,6 @@
-#include <milgrad/datasets/readers/columns.hpp>
-#include <milgrad/datasets/readers/numbers.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/tables/column_clues.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::detail {
@@ -51,6 +51,9 @@ Columns find_header(const TextTable& table, bool no_header,
   const Index usual = table.usual_width().first, last = std::min(table.rows() - 1, most_title_rows);
   Index top = 0;
   while (top < last && is_title(table, top, usual) && (no_header || !names_header(top))) ++top;
+  Index below_comments = 0;
+  while (below_comments < last && table.cell(below_comments, 0).starts_with('#')) ++below_comments;
+  if (!no_header && names_header(below_comments)) top = below_comments;
   // A title may be as wide as the table, but it does not go on with numbers.
   for (Index row = top; !no_header && row <= last; ++row) {
     if (names_header(row)) top = row;
@@ -60,6 +63,7 @@ Columns find_header(const TextTable& table, bool no_header,
   Columns columns;
   columns.has_header = !no_header && (names_header(top) || looks_like_header(table, top));
   columns.first_row = top + (columns.has_header ? 1 : 0);
+  if (!table.note.empty()) columns.notes.push_back(table.note);
   if (top > 0)
     columns.notes.push_back(fmt::format("the text above line {} is taken for a title", table.line(top)));
   // R's write.table gives its row names no header cell.
@@ -79,6 +83,29 @@ Columns find_header(const TextTable& table, bool no_header,
             table.width(row), columns.has_header ? "the header has" : "the other rows have",
             columns.names.size());
   }
+  return columns;
+}
+
+Columns require_header(const TextTable& table, const ReadOptions& options) {
+  const Index usual = table.usual_width().first;
+  const auto names_header = [&](Index row) {
+    bool bag = false, label = false;
+    for (Index column = 0; column < table.width(row); ++column) {
+      const std::string name = plain_name(table.cell(row, column));
+      if (name.empty() || is_number(table.cell(row, column))) continue;
+      bag =
+          bag || is_among(name, bag_names) || names_a_patient(name) || name == plain_name(options.bag_column);
+      label = label || is_among(name, label_names) || name == plain_name(options.label_column);
+    }
+    return bag && label ? table.width(row) >= 2 : (bag || label) && table.width(row) >= usual;
+  };
+  Columns columns = find_header(table, options.no_header, names_header);
+  require(columns.first_row < table.rows(), "there are no rows below the header");
+  require(
+      columns.has_header || options.no_header,
+      "line {} holds data, not a header: give ReadOptions::no_header, with ReadOptions::bag_column and "
+      "ReadOptions::label_column as positions from 1 to {}, and ReadOptions::ignore_columns for any other id",
+      table.line(columns.first_row), columns.names.size());
   return columns;
 }
 

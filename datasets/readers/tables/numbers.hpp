@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include <milgrad/datasets/readers/text_table.hpp>
+#include <milgrad/datasets/readers/tables/text_table.hpp>
 #include <milgrad/tensor/tensor.hpp>
 
 namespace milgrad::detail {
@@ -11,6 +11,9 @@ namespace milgrad::detail {
 /// `mark` is the decimal mark, '.' or ','. The other one may only group thousands.
 std::optional<double> parse_number(std::string_view cell, char mark);
 inline bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
+
+/// The mark of the first cell that can be read in only one way, such as 0,5. 1,234 can be read in two.
+char decimal_mark(const TextTable& table, Index first_row, const std::vector<Index>& columns);
 
 /// The given columns of the rows from `first_row` on, as [rows, columns]. The whole table has one decimal
 /// mark. A cell that is no finite number is added to `problems` with its line and column, and reads as 0.

@@ -1,0 +1,71 @@
+#include <milgrad/datasets/readers/files/bag_files.hpp>
+#include <milgrad/datasets/readers/tables/column_clues.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/tensor/io/files.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+Tensor read_finite(const TextTable& table, const Columns& columns, const std::vector<Index>& which) {
+  std::vector<std::string> problems;
+  Tensor numbers = parse_columns(table, columns.first_row, which, columns.names, problems);
+  require(problems.empty(), "{}",
+          fmt::join(problems.begin(), problems.begin() + std::min<Index>(5, std::ssize(problems)), "; "));
+  return numbers;
+}
+
+/// A sheet has a column that names several bags or patients.
+bool is_a_sheet(const TextTable& table, const Columns& columns, const std::set<std::string>& ids) {
+  const auto has_name_among = [&](Index column, const Ranks& ranks) {
+    return is_among(plain_name(columns.names[column]), ranks);
+  };
+  const Index width = std::min<Index>(64, std::ssize(columns.names)),
+              last = std::min<Index>(table.rows(), 1000);
+  for (Index column = 0; column < width; ++column) {
+    const bool is_id =
+        has_name_among(column, {bag_names[0], bag_names[1]}) || names_a_patient(columns.names[column]);
+    if (!is_id && typical_word(table, columns, column).empty()) continue;
+    std::set<std::string> named;
+    for (Index row = columns.first_row; row < last; ++row) {
+      const std::string id = bare_id(table.cell(row, column));
+      if (!id.empty() && (is_id || ids.contains(id))) named.insert(id);
+    }
+    if (named.size() >= 2) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::optional<Bag> read_csv_bag(const std::filesystem::path& path, Folder& folder) {
+  const TextTable table = TextTable::from_file(path);
+  Bag bag;
+  bag.shape = {0};
+  if (table.rows() == 0) return bag;
+  Columns columns = find_header(table, false, [](Index) { return false; });
+  if (is_a_sheet(table, columns, folder.ids)) return std::nullopt;
+  for (const std::string& name : folder.options.ignore_columns) {
+    if (is_number(name)) columns.require_column(name, "ReadOptions::ignore_columns");
+  }
+  find_features(table, folder.options, folder.options.ignore_columns, columns);
+  if (columns.first_row == table.rows()) return bag;
+  std::vector<std::string>& names = folder.reading.data.feature_names;
+  if (names.empty()) names = columns.feature_names();
+  if (columns.has_header && columns.features.size() == names.size()) select_features(names, columns);
+  for (const std::string& note : columns.notes) folder.reading.note_once(note);
+
+  bag.shape = bag_shape(read_finite(table, columns, columns.features).shape());
+  if (!columns.coordinates.empty()) bag.coordinates = read_finite(table, columns, columns.coordinates);
+  columns.names = std::vector<std::string>();  // a cohort has thousands of files with the same long header
+  bag.read = reading_whole([path, columns, size = bag.size()] {
+    return naming_file(path, [&] {
+      const TextTable again = TextTable::from_file(path);
+      require(again.rows() - columns.first_row == size, "the file has changed since it was checked");
+      return read_finite(again, columns, columns.features);
+    });
+  });
+  return bag;
+}
+
+}  // namespace milgrad::detail

@@ -1,0 +1,241 @@
+// A folder with a file, or a folder of images, for each bag. Bags come from the listing: no id is made into a
+// path.
+#include <milgrad/datasets/readers/files/bag_files.hpp>
+#include <milgrad/datasets/readers/ids.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/tensor/io/files.hpp>
+#include <milgrad/tensor/views.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Index usual_slice_side = 128;
+
+std::string id_of(const fs::path& path) {
+  if (fs::is_directory(path)) return (path.has_filename() ? path : path.parent_path()).filename().string();
+  return (lower_case(path.extension().string()) == ".gz" ? path.stem() : path).stem().string();
+}
+
+bool is_text(const fs::path& path) {
+  return is_one_of(extension_of(path), ".csv .tsv") && !fs::is_directory(path);
+}
+
+std::vector<fs::path> list_bags(const fs::path& folder, const ReadOptions& options, Reading& reading) {
+  if (!fs::is_directory(folder)) return {folder};
+  std::vector<fs::path> bags, others, sheets = options.more_labels;
+  sheets.push_back(options.labels);
+  for (const fs::path& path : entries_of(folder)) {
+    std::error_code absent;
+    if (std::any_of(sheets.begin(), sheets.end(),
+                    [&](const fs::path& sheet) { return fs::equivalent(path, sheet, absent); }))
+      continue;
+    const bool is_bag = fs::is_directory(path) || is_one_of(extension_of(path), ".npy .h5 .hdf5 .nii") ||
+                        (is_text(path) && lower_case(id_of(path)) != "labels");
+    (is_bag ? bags : others).push_back(path);
+  }
+  // A few text files among many others are sheets, and do not make a folder of bags.
+  const bool has_bags = !std::all_of(bags.begin(), bags.end(), is_text) ||
+                        bags.size() >= std::min<std::size_t>(others.size(), 4);
+  for (const fs::path& path : others) {
+    if (has_bags && !bags.empty()) break;
+    if (is_one_of(extension_of(path), ".png .jpg .jpeg") && bags.empty()) return {folder};
+    const std::string advice = foreign_format_advice(path, true);
+    if (!advice.empty()) fail("{} is {}", path.filename().string(), advice);
+  }
+  require(!bags.empty(),
+          "the folder holds no bags: no .npy, .h5, .nii or .csv files, and no folders of images");
+  if (!others.empty()) {
+    reading.notes.push_back(fmt::format("not taken for bags: {}, such as {}", counted(others.size(), "file"),
+                                        in_quotes(others[0].filename().string())));
+  }
+  return bags;
+}
+
+/// An image at a time, so that a bag is never held at its full size.
+Bag with_imaging(Bag bag, const Imaging& imaging) {
+  if (imaging == Imaging() || bag.size() == 0 || bag.shape.rank() != 4) return bag;
+  bag.shape = imaged_shape(bag.shape, imaging);
+  bag.read = [read = bag.read, imaging](Index begin, Index end) {
+    std::vector<Tensor> images;
+    for (Index k = begin; k < end; ++k) images.push_back(apply_imaging(read(k, k + 1), imaging));
+    return concat(images);
+  };
+  return bag;
+}
+
+std::optional<Bag> read_bag(const fs::path& path, Folder& folder) {
+  require_utf8(id_of(path), "its name");
+  if (fs::is_directory(path)) return read_image_bag(path, folder);
+  if (is_text(path)) return read_csv_bag(path, folder);
+  if (extension_of(path) == ".nii") return read_nifti_bag(path, folder);
+  return with_imaging(extension_of(path) == ".npy" ? read_npy_bag(path, folder) : read_hdf5_bag(path, folder),
+                      folder.options.imaging);
+}
+
+void read_files(const std::vector<fs::path>& files, Folder& folder) {
+  Reading& reading = folder.reading;
+  reading.data.bags.clear();
+  reading.records.clear();
+  folder.volume_like.clear();
+  std::map<std::string, std::pair<std::size_t, fs::path>> seen;
+  for (const fs::path& file : files) {
+    const std::string id = id_of(file);
+    std::optional<Bag> bag = Bag();
+    Record record;
+    try {
+      bag = naming_file(file, [&] { return read_bag(file, folder); });
+      record.is_empty = bag && bag->size() == 0;
+      require(!record.is_empty, "{}: bag {} is empty", file.string(), in_quotes(id));
+    } catch (const Error& error) {
+      record.fault = error.what();
+      bag = Bag();
+    }
+    if (!bag) {
+      reading.note_once(fmt::format("{} lists bags or patients, so it is no bag", file.string()));
+      continue;
+    }
+    const auto [first, is_new] = seen.try_emplace(composed(id), reading.records.size(), file);
+    if (!is_new) {
+      reading.records[first->second.first].fault =
+          fmt::format("bag {} has duplicate files: {} and {}", in_quotes(id), first->second.second.string(),
+                      file.string());
+      continue;
+    }
+    bag->id = id;
+    reading.data.bags.push_back(std::move(*bag));
+    reading.records.push_back(std::move(record));
+  }
+}
+
+/// Decides what one file alone cannot tell. True if the files have to be opened again.
+bool settle(bool has_volumes, Folder& folder) {
+  bool any_image = false, all_square = true, needs_resize = false;
+  const Bag* first = nullptr;
+  for (const Bag& bag : folder.reading.data.bags) {
+    if (!bag.read) continue;
+    if (first == nullptr) first = &bag;
+    any_image = any_image || bag.shape.rank() == 4;
+    all_square = all_square && bag.shape[0] == bag.shape[1] && !bag.coordinates.defined();
+    needs_resize =
+        needs_resize || (bag.shape.rank() == 4 && (bag.instance_shape() != first->instance_shape() ||
+                                                   std::max(bag.shape[2], bag.shape[3]) > usual_slice_side));
+  }
+  Imaging& imaging = folder.options.imaging;
+  folder.one_is_an_image = folder.has_leading_one && (any_image || all_square || imaging != Imaging());
+  if (!has_volumes || !needs_resize || imaging.resize > 0) return folder.one_is_an_image;
+  imaging.resize = usual_slice_side;
+  folder.reading.notes.push_back(fmt::format(
+      "the slices are resized to {0} x {0}; Imaging::resize sets another size", usual_slice_side));
+  return true;
+}
+
+/// Some programs save a colour image that happens to be grey with one channel.
+void make_grey_bags_colour(Bags& bags) {
+  const auto has_channels = [](const Bag& bag, Index count) {
+    return !bag.instance_names.empty() && bag.shape[1] == count;
+  };
+  if (std::none_of(bags.begin(), bags.end(), [&](const Bag& bag) { return has_channels(bag, 3); })) return;
+  for (Bag& bag : bags) {
+    if (!has_channels(bag, 1)) continue;
+    bag.shape[1] = 3;
+    bag.read = [grey = bag.read, shape = bag.shape](Index begin, Index end) {
+      return broadcast_to(grey(begin, end), shape.with(0, end - begin)).contiguous();
+    };
+  }
+}
+
+/// Shapes that are valid, but most likely not what was meant.
+void question_layout(bool all_text, Reading& reading) {
+  const Bags& bags = reading.data.bags;
+  const auto all = [&](auto holds) { return std::all_of(bags.begin(), bags.end(), holds); };
+  if (bags.size() < 3 || !all([](const Bag& bag) { return bool(bag.read); })) return;
+  const auto row = [](const Bag& bag, Index k) { return bag.read(k, k + 1).to_vector(); };
+  if (all([](const Bag& bag) { return bag.size() == 1; })) {
+    reading.notes.push_back(
+        fmt::format("every bag has one instance, of {}: is the first axis really the instances'?",
+                    bags[0].instance_shape()));
+  } else if (all_text && reading.data.feature_names.empty() &&
+             all([&](const Bag& bag) { return row(bag, 0) == row(bags[0], 0); }) &&
+             !all([&](const Bag& bag) { return row(bag, bag.size() - 1) == row(bags[0], 0); })) {
+    reading.problems.emplace_back(
+        "every file starts with the same row of numbers. If it is a header, remove it or put letters in its "
+        "names; if it is an instance, add a header above it");
+  }
+}
+
+/// [256, 256, 6] is read as 256 strips. A few bags of so many images may be chance.
+void question_volumes(const Folder& folder) {
+  const std::size_t count = folder.volume_like.size();
+  if (count == 0 || 2 * count < folder.reading.data.bags.size()) return;
+  folder.reading.warnings.push_back(fmt::format(
+      "the arrays, such as {0}, may be volumes with the slices last, but are read as {1} images of {2} x "
+      "{3}: put the "
+      "slices first, with numpy.moveaxis(x, -1, 0), or save them as NIfTI",
+      folder.volume_like[0], folder.volume_like[0][0], folder.volume_like[0][1], folder.volume_like[0][2]));
+}
+
+}  // namespace
+
+Shape bag_shape(const Shape& array) {
+  if (array.rank() >= 1 && array[0] == 0) return array;
+  require(array.rank() >= 2 && array.rank() <= 4,
+          "the array is {}, but a bag is [K, features], [K, H, W] or [K, C, H, W]", array);
+  const Shape shape = array.rank() == 3 ? array.inserting(1, 1) : array;
+  require(shape[0] <= max_bag_size, "{} instances are past the limit of {} in a bag", shape[0], max_bag_size);
+  require(shape[1] <= max_features, "{} features are past the limit of {}", shape[1], max_features);
+  require(shape.count() <= Index{1} << 34, "the array is {}, past the limit of 2^34 numbers in a bag", array);
+  if (shape.rank() == 2) return shape;
+  require(std::min(shape[2], shape[3]) > 4 || (shape[1] <= 4 && std::min(shape[2], shape[3]) == 4),
+          "the array is {}: features must be [K, features], and images [K, C, H, W], with the channels first "
+          "and sides of at least 4",
+          array);
+  require(std::max(shape[2], shape[3]) <= max_image_side && shape[1] <= 256,
+          "images of {} are past the limit of {} pixels a side and 256 channels", shape.without(0),
+          max_image_side);
+  return shape;
+}
+
+Shape Folder::shape_of(const Shape& array) {
+  if (array.rank() != 3) return bag_shape(array);
+  has_leading_one = has_leading_one || array[0] == 1;
+  if (array[0] == 1 && !one_is_an_image) return bag_shape(array.without(0));
+  if (array[1] == 1) return bag_shape(array.without(1));
+  if (array[1] != array[2] && (array[0] == array[1] || 8 * array[2] <= std::min(array[0], array[1])))
+    volume_like.push_back(array);
+  return bag_shape(array);
+}
+
+std::function<Tensor(Index, Index)> reading_whole(std::function<Tensor()> load) {
+  return [own = std::make_shared<std::function<Tensor()>>(std::move(load))](Index begin, Index end) {
+    thread_local std::pair<std::shared_ptr<void>, Tensor> last;
+    if (last.first != own) {
+      last = {};  // frees the memory first
+      last = {own, (*own)()};
+    }
+    return slice(last.second, 0, begin, end);
+  };
+}
+
+void read_folder(const fs::path& path, const ReadOptions& options, Reading& reading) {
+  const std::vector<fs::path> files = list_bags(path, options, reading);
+  const bool has_volumes = std::any_of(files.begin(), files.end(),
+                                       [](const fs::path& file) { return extension_of(file) == ".nii"; });
+  Folder folder{options, reading};
+  for (const fs::path& file : files) folder.ids.insert(bare_id(id_of(file)));
+  read_files(files, folder);
+  if (settle(has_volumes, folder)) read_files(files, folder);
+  reading.data.imaging = folder.options.imaging;
+  reading.is_slow_to_read = has_volumes || options.imaging.resize > 0;
+  for (const Bag& bag : reading.data.bags) {
+    require(options.imaging == Imaging() || bag.shape.rank() != 2,
+            "Imaging::resize and Imaging::window are for images, and bag {} holds features",
+            in_quotes(bag.id));
+  }
+  make_grey_bags_colour(reading.data.bags);
+  question_layout(std::all_of(files.begin(), files.end(), is_text), reading);
+  question_volumes(folder);
+}
+
+}  // namespace milgrad::detail

@@ -1,0 +1,53 @@
+// Files that milgrad does not read, and how to convert them.
+#include <fstream>
+
+#include <milgrad/datasets/readers/files/bag_files.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+
+namespace milgrad::detail {
+
+bool is_dicom(const std::filesystem::path& path) {
+  if (is_one_of(extension_of(path), ".dcm .dicom .ima")) return true;
+  std::string start(132, '\0');
+  if (std::filesystem::is_regular_file(path)) std::ifstream(path, std::ios::binary).read(start.data(), 132);
+  return start.ends_with("DICM") && start.find('\0') != std::string::npos;
+}
+
+std::string foreign_format_advice(const std::filesystem::path& path, bool whole_folder) {
+  const std::string extension = extension_of(path), table = "a CSV table with a row for each instance";
+  const std::string folder = shell_word(path.has_parent_path() ? path.parent_path().string() : ".");
+  const auto advice = [&](std::string_view what, std::string_view remedy) {
+    return fmt::format("{} ({}), which milgrad does not read; convert it to {}", what, extension, remedy);
+  };
+  const auto by_python = [&](std::string_view modules, std::string_view array) {
+    return fmt::format(
+        ".npy: python3 -c \"import sys, {}; [numpy.save(f.rsplit('.', 1)[0] + '.npy', {}) for f in "
+        "sys.argv[1:]]\" {}",
+        modules, array,
+        whole_folder ? folder + "/*" + shell_word(path.extension().string()) : shell_word(path.string()));
+  };
+  if (is_one_of(extension, ".pt .pth")) {
+    return advice(
+        "a PyTorch file",
+        by_python("numpy, torch",
+                  "(lambda x: x['features'] if isinstance(x, dict) else x)"
+                  "(torch.load(f, map_location='cpu', weights_only=True)).detach().float().numpy()"));
+  }
+  if (extension == ".npz")
+    return advice("a NumPy archive", by_python("numpy", "max(numpy.load(f).values(), key=numpy.size)"));
+  if (is_one_of(extension, ".xls .xlsb .ods .numbers"))
+    return advice("a spreadsheet", ".xlsx, or save it as 'CSV UTF-8'");
+  if (extension == ".arff") return advice("a Weka ARFF file", table);
+  if (extension == ".mat") return advice("a MATLAB file", table + ", or a .npy file for each bag");
+  if (is_one_of(extension, ".pkl .pickle")) return advice("a Python archive", "a .npy file for each bag");
+  if (is_one_of(extension, ".parquet .feather .json")) return advice("a data frame", table);
+  if (is_one_of(extension, ".mha .mhd .nrrd .mgz")) return advice("a volume", "NIfTI");
+  if (is_one_of(extension, ".tif .tiff .bmp .svs"))
+    return advice("an image", "PNG files, or a .npy file of [K, H, W]");
+  if (!is_dicom(path)) return "";
+  return "a DICOM file, which milgrad does not read; convert it to NIfTI: mkdir -p nifti && dcm2niix -z y -b "
+         "n -f %f -o nifti " +
+         folder;
+}
+
+}  // namespace milgrad::detail

@@ -1,0 +1,58 @@
+#include <cmath>
+
+#include <milgrad/datasets/readers/files/bag_files.hpp>
+#include <milgrad/tensor/views.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+/// Resizes the rows of [..., H, W] to [..., size, W], with a triangle that is as wide as two of the larger
+/// pixels: bilinear when enlarging, and with no pixel skipped when shrinking.
+Tensor resize_rows(const Tensor& images, Index size) {
+  const Index height = images.size(-2), width = images.size(-1);
+  if (height == size) return images;
+  const Tensor from = images.contiguous();
+  Tensor to = Tensor::zeros(images.shape().with(images.rank() - 2, size));
+  const double step = double(height) / double(size), radius = std::max(step, 1.0);
+  for (Index row = 0; row < size; ++row) {
+    const double centre = (double(row) + 0.5) * step - 0.5;
+    const Index first = std::max<Index>(0, Index(std::ceil(centre - radius)));
+    const Index last = std::min(height - 1, Index(std::floor(centre + radius)));
+    const auto weight_of = [&](Index source) { return 1 - std::abs(double(source) - centre) / radius; };
+    double total = 0;
+    for (Index source = first; source <= last; ++source) total += weight_of(source);
+    for (Index plane = 0; plane < from.count() / (height * width); ++plane) {
+      float* out = to.mutable_data<float>() + (plane * size + row) * width;
+      for (Index source = first; source <= last; ++source) {
+        const float* in = from.data<float>() + (plane * height + source) * width;
+        const auto weight = float(weight_of(source) / total);
+        for (Index x = 0; x < width; ++x) out[x] += weight * in[x];
+      }
+    }
+  }
+  return to;
+}
+
+}  // namespace
+
+Shape imaged_shape(const Shape& images, const Imaging& imaging) {
+  if (imaging.resize == 0) return images;
+  return images.with(images.rank() - 2, imaging.resize).with(images.rank() - 1, imaging.resize);
+}
+
+Tensor apply_imaging(const Tensor& images, const Imaging& imaging) {
+  Tensor result = images;
+  if (imaging.window_width > 0) {
+    const auto low = float(imaging.window_centre - imaging.window_width / 2);
+    const auto high = float(imaging.window_centre + imaging.window_width / 2);
+    result = images.clone();
+    float* values = result.mutable_data<float>();
+    std::transform(values, values + result.count(), values,
+                   [&](float value) { return std::clamp(value, low, high); });
+  }
+  if (imaging.resize > 0)
+    result = transpose(resize_rows(transpose(resize_rows(result, imaging.resize)), imaging.resize));
+  return result.contiguous();
+}
+
+}  // namespace milgrad::detail

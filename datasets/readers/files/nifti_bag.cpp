@@ -1,0 +1,170 @@
+// A NIfTI volume is a bag of axial slices, from the feet to the head. However it was stored, each slice is as
+// a radiologist sees it: the patient's front at the top, and the patient's right on the left.
+#include <milgrad/datasets/readers/files/bag_files.hpp>
+
+#ifndef MILGRAD_WITH_NIFTI
+
+milgrad::Bag milgrad::detail::read_nifti_bag(const std::filesystem::path&, Folder&) {
+  fail(
+      "this milgrad was built without NIfTI: install libnifti2-dev and build it again, or convert it to "
+      ".npy");
+}
+
+#else
+
+#include <nifti2_io.h>
+
+#include <cstring>
+
+#include <milgrad/datasets/readers/bytes.hpp>
+#include <milgrad/tensor/io/files.hpp>
+#include <milgrad/tensor/io/stored_type.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+constexpr Index max_voxels = Index{1} << 31;
+
+/// Voxel (slice, row, column) is number `first + slice * strides[0] + row * strides[1] + column *
+/// strides[2]`.
+struct Volume {
+  Shape shape = {0, 0, 0}, strides = {0, 0, 0};
+  Index first = 0, offset = 0;
+  StoredType type = {StoredType::floating, 4};
+  double slope = 1, intercept = 0;
+};
+
+using NiftiHeader = std::unique_ptr<nifti_image, void (*)(nifti_image*)>;
+
+/// The library gets only the header's bytes. Its own reading would fill a file that is cut off with zeros.
+NiftiHeader read_nifti_header(const std::filesystem::path& path) {
+  const std::string bytes = open_bytes(path)(sizeof(nifti_2_header));
+  const auto copied = [&]<class Header>(Header header) {
+    std::memcpy(&header, bytes.data(), sizeof header);
+    return header;
+  };
+  nifti_image* image = nullptr;
+  if (bytes.size() >= sizeof(nifti_1_header) && bytes.substr(offsetof(nifti_1_header, magic), 3) == "n+1") {
+    image = nifti_convert_n1hdr2nim(copied(nifti_1_header()), nullptr);
+  } else if (bytes.size() == sizeof(nifti_2_header) &&
+             bytes.substr(offsetof(nifti_2_header, magic), 3) == "n+2") {
+    image = nifti_convert_n2hdr2nim(copied(nifti_2_header()), nullptr);
+  }
+  require(image != nullptr, "not a NIfTI file, or one with a damaged header");
+  return {image, nifti_image_free};
+}
+
+StoredType voxel_type(const nifti_image& header) {
+  const bool big_endian = header.byteorder != nifti_short_order();
+  const auto is = [&](std::initializer_list<int> codes) {
+    return std::count(codes.begin(), codes.end(), header.datatype) > 0;
+  };
+  if (is({DT_FLOAT32, DT_FLOAT64})) return {StoredType::floating, header.nbyper, big_endian};
+  if (is({DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
+    return {StoredType::signed_integer, header.nbyper, big_endian};
+  require(is({DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}), "its voxels are {}, not plain numbers",
+          nifti_datatype_string(header.datatype));
+  return {StoredType::unsigned_integer, header.nbyper, big_endian};
+}
+
+/// Where each stored axis runs. Without a transform, it is as in the older Analyze format.
+std::array<int, 3> directions_of(const nifti_image& header) {
+  std::array<int, 3> directions = {NIFTI_R2L, NIFTI_P2A, NIFTI_I2S};
+  if (header.sform_code > 0 || header.qform_code > 0) {
+    directions = {};
+    nifti_dmat44_to_orientation(header.sform_code > 0 ? header.sto_xyz : header.qto_xyz, &directions[0],
+                                &directions[1], &directions[2]);
+  }
+  require(std::count(directions.begin(), directions.end(), 0) == 0, "the header's orientation is not valid");
+  return directions;
+}
+
+Volume volume_in(const std::filesystem::path& path) {
+  const NiftiHeader header = read_nifti_header(path);
+  Shape stored;
+  for (Index axis = 1; axis <= header->dim[0]; ++axis) stored.push_back(header->dim[axis]);
+  while (stored.rank() < 3) stored.push_back(1);
+  require(stored.count() <= max_voxels, "the volume is {}, past the limit of 2^31 voxels", stored);
+  require(stored.count() == stored[0] * stored[1] * stored[2],
+          "the volume is {}, with {} axes, but a bag needs three: save each time point or channel apart",
+          stored, stored.rank());
+  Volume volume{.offset = header->iname_offset, .type = voxel_type(*header)};
+  if (header->scl_slope != 0) {
+    volume.slope = header->scl_slope;
+    volume.intercept = header->scl_inter;
+  }
+  constexpr std::array<std::array<int, 2>, 3> wanted = {
+      {{NIFTI_I2S, NIFTI_S2I}, {NIFTI_A2P, NIFTI_P2A}, {NIFTI_R2L, NIFTI_L2R}}};
+  const std::array<int, 3> directions = directions_of(*header);
+  for (Index axis = 0, stride = 1; axis < 3; stride *= stored[axis++]) {
+    for (Index ours = 0; ours < 3; ++ours) {
+      const bool forwards = directions[axis] == wanted[ours][0],
+                 backwards = directions[axis] == wanted[ours][1];
+      if (!forwards && !backwards) continue;
+      volume.shape[ours] = stored[axis];
+      volume.strides[ours] = backwards ? -stride : stride;
+      if (backwards) volume.first += stride * (stored[axis] - 1);
+    }
+  }
+  return volume;
+}
+
+/// Memory grows with the bytes that are there, not with the header's claim.
+std::string voxel_bytes(const std::filesystem::path& path, const Volume& volume) {
+  const std::size_t needed = volume.offset + volume.shape.count() * volume.type.bytes;
+  require(volume.offset >= 0 && needed <= most_bytes_in(path), "the file is cut off");
+  const ByteSource source = open_bytes(path);
+  std::string bytes;
+  bytes.reserve(needed + (1 << 20));
+  while (bytes.size() <= needed) {  // to the end, where gzip's checksum is
+    const std::string block = source(1 << 20);
+    if (block.empty()) break;
+    bytes += block;
+  }
+  require(bytes.size() >= needed, "the file is cut off");
+  require(bytes.size() < needed + volume.type.bytes * volume.shape[1],
+          "the file is longer than its header says");
+  return bytes;
+}
+
+/// A slice at a time, so that the volume is never held as floats at its full size.
+Tensor read_slices(const std::filesystem::path& path, const Volume& volume, const Imaging& imaging) {
+  const std::string bytes = voxel_bytes(path, volume);
+  const Shape plane = volume.shape.without(0);
+  const Index size = volume.type.bytes;
+  Tensor slices = Tensor::empty(imaged_shape(volume.shape.inserting(1, 1), imaging));
+  std::string gathered(plane.count() * size, '\0');
+  for (Index k = 0; k < volume.shape[0]; ++k) {
+    char* to = gathered.data();
+    for (Index row = 0; row < plane[0]; ++row) {
+      const char* from = bytes.data() + volume.offset +
+                         size * (volume.first + k * volume.strides[0] + row * volume.strides[1]);
+      for (Index column = 0, step = size * volume.strides[2]; column < plane[1]; ++column) {
+        for (Index byte = 0; byte < size; ++byte) *to++ = from[column * step + byte];
+      }
+    }
+    Tensor image = decode_numbers(gathered.data(), volume.type, plane, DType::float32);
+    float* values = image.mutable_data<float>();
+    std::transform(values, values + image.count(), values,
+                   [&](float value) { return float(value * volume.slope + volume.intercept); });
+    image = apply_imaging(image, imaging);
+    std::copy_n(image.data<float>(), image.count(), slices.mutable_data<float>() + k * image.count());
+  }
+  return slices;
+}
+
+}  // namespace
+
+Bag read_nifti_bag(const std::filesystem::path& path, Folder& folder) {
+  const Volume volume = volume_in(path);
+  const Imaging imaging = folder.options.imaging;
+  Bag bag;
+  bag.shape = imaged_shape(bag_shape(volume.shape), imaging);
+  bag.read =
+      reading_whole([=] { return naming_file(path, [&] { return read_slices(path, volume, imaging); }); });
+  return bag;
+}
+
+}  // namespace milgrad::detail
+
+#endif

@@ -1,0 +1,28 @@
+#include <milgrad/datasets/readers/files/bag_files.hpp>
+#include <milgrad/tensor/io/files.hpp>
+#include <milgrad/tensor/io/npy.hpp>
+
+namespace milgrad::detail {
+
+Bag read_npy_bag(const std::filesystem::path& path, Folder& folder) {
+  std::ifstream file = open_file(path);
+  NpyHeader header = read_npy_header(file);
+  Bag bag;
+  bag.shape = folder.shape_of(header.shape);
+  header.shape = bag.shape;  // they differ only in axes of size 1
+  // Read, not mapped: mapped pages would count as the process's memory.
+  bag.read = [path, header](Index begin, Index end) {
+    return naming_file(path, [&] {
+      if (header.fortran_order) {
+        std::ifstream in = open_file(path);
+        return read_npy_rows(in, header, begin, end);
+      }
+      const Index row_bytes = header.type.bytes * header.shape.without(0).count();
+      return read_floats(path, header.data_offset + begin * row_bytes, header.type,
+                         header.shape.with(0, end - begin));
+    });
+  };
+  return bag;
+}
+
+}  // namespace milgrad::detail

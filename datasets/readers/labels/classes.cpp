@@ -1,0 +1,177 @@
+// From the labels' text to classes.
+#include <cmath>
+#include <set>
+
+#include <milgrad/datasets/readers/labels/label_words.hpp>
+#include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+constexpr std::size_t max_classes = 1000;
+
+/// Each class's name by its key. Of several spellings, it is the last in ASCII order: the one in lower case.
+using Spellings = std::map<std::string, std::string>;
+using ClassNumbers = std::map<std::string, int>;
+
+Spellings spellings_in(const std::vector<Record>& records) {
+  Spellings names;
+  for (const Record& record : records) {
+    if (record.label.empty()) continue;
+    const std::string key = class_key(record.label);
+    std::string name = composed(record.label);
+    if (name.size() > 1 && name.ends_with('.')) name.pop_back();
+    names[key] = label_number(key) ? key : std::max(names[key], name);
+  }
+  return names;
+}
+
+ClassNumbers numbered(const std::vector<std::string>& classes) {
+  ClassNumbers numbers;
+  for (const std::string& name : classes) numbers.emplace(class_key(name), int(numbers.size()));
+  return numbers;
+}
+
+/// Numbers are classes if they are few, or count from 0 or 1 with many bags each.
+void refuse_measured_values(const Spellings& names, std::size_t bags) {
+  std::set<double> values;
+  for (const auto& entry : names) {
+    if (const auto value = label_number(entry.first)) values.insert(*value);
+  }
+  if (values.size() <= 5 || 2 * values.size() < names.size()) return;
+  const bool whole =
+      std::all_of(values.begin(), values.end(), [](double value) { return value == std::round(value); });
+  const bool count_classes =
+      *values.begin() <= 1 && *values.rbegin() < 2.0 * double(values.size()) && bags >= 5 * values.size();
+  require(whole && (values.size() <= 10 || count_classes),
+          "the labels are {} different numbers from {} to {}, which look measured: give ReadOptions::task "
+          "regression, "
+          "or, if they are classes, ReadOptions::keep_labels {}",
+          values.size(), *values.begin(), *values.rbegin(), *values.begin());
+}
+
+/// Numbers by value; of two words, the negative one first; or else in natural order.
+std::vector<std::string> ordered_classes(const Spellings& names, const std::string& positive) {
+  require(names.size() <= max_classes,
+          "there are {} different labels, past the limit of {} classes: is that the right "
+          "ReadOptions::label_column?",
+          names.size(), max_classes);
+  std::vector<std::string> keys;
+  for (const auto& entry : names) keys.push_back(entry.first);
+  const bool numeric = std::all_of(keys.begin(), keys.end(), label_number);
+  std::sort(keys.begin(), keys.end(), [&](const std::string& a, const std::string& b) {
+    return numeric ? label_number(a) < label_number(b) : natural_less(a, b);
+  });
+  if (!positive.empty()) {
+    require(keys.size() == 2 && names.contains(class_key(positive)),
+            "ReadOptions::positive {} must be one of two classes, and the classes are: {}",
+            in_quotes(positive), fmt::join(keys, ", "));
+  }
+  if (keys.size() == 2) {
+    const bool first_is_positive = positive.empty() ? !numeric && compare_polarity(keys[0], keys[1]) > 0
+                                                    : keys[0] == class_key(positive);
+    if (first_is_positive) std::swap(keys[0], keys[1]);
+  }
+  for (std::string& key : keys) key = names.at(key);
+  return keys;
+}
+
+bool has_bare_classes(const ReadOptions& options) {
+  return options.classes == std::vector<std::string>{"0", "1"};
+}
+
+/// Training may start from a model of another task, and then the labels bring their own classes.
+bool keeps_models_classes(const ReadOptions& options, const Spellings& names) {
+  if (options.classes.empty() || !options.labels_required) return !options.classes.empty();
+  return !has_bare_classes(options) &&
+         std::any_of(options.classes.begin(), options.classes.end(),
+                     [&](const auto& name) { return names.contains(class_key(name)); });
+}
+
+/// A PyTorch checkpoint's classes are a bare 0 and 1. Other labels may stand for them, if it is clear which
+/// is which.
+ClassNumbers stand_ins_for_bare_classes(const Spellings& names, const std::string& positive) {
+  const std::vector<std::string> own = ordered_classes(names, class_key(positive) == "1" ? "" : positive);
+  if (own.size() == 1 && polarity(class_key(own[0])) != 0)
+    return {{class_key(own[0]), polarity(class_key(own[0])) > 0 ? 1 : 0}};
+  const bool words_tell = own.size() == 2 && !is_one_of(class_key(own[0]), "0 1") &&
+                          compare_polarity(class_key(own[0]), class_key(own[1])) < 0;
+  return words_tell || (own.size() == 2 && !positive.empty()) ? numbered(own) : numbered({"0", "1"});
+}
+
+ClassNumbers models_numbers(const ReadOptions& options, const Spellings& names) {
+  const std::string positive = class_key(options.positive);
+  const bool may_choose =
+      has_bare_classes(options) ? positive != "0" : positive == class_key(options.classes.back());
+  require(positive.empty() || may_choose, "ReadOptions::positive {}: the model's classes are fixed: {}",
+          in_quotes(options.positive), fmt::join(options.classes, ", "));
+  return has_bare_classes(options) ? stand_ins_for_bare_classes(names, options.positive)
+                                   : numbered(options.classes);
+}
+
+/// A label that one bag or one patient alone has is most often a slip.
+void report_stray_labels(const ClassNumbers& vouched_for, Reading& reading) {
+  const Dataset& data = reading.data;
+  if (data.bags.size() < 4 * data.classes.size()) return;
+  std::map<int, std::vector<std::string>> ids;
+  std::map<int, std::set<std::string>> patients;
+  for (const Bag& bag : data.bags) {
+    if (bag.label == Bag::unlabelled) continue;
+    ids[bag.label].push_back(bag.id);
+    patients[bag.label].insert(bag.patient.empty() ? bag.id : bag.patient);
+  }
+  for (const auto& [label, own] : ids) {
+    const std::string name = in_quotes(data.classes[label]);
+    if (patients[label].size() > 1 || vouched_for.contains(class_key(data.classes[label]))) continue;
+    if (own.size() == 1) {
+      (data.classes.size() > 2 ? reading.problems : reading.warnings)
+          .push_back(fmt::format("only bag {} has the label {}: is it misspelt? A class needs two bags",
+                                 in_quotes(own), name));
+    } else {
+      reading.warnings.push_back(fmt::format(
+          "only patient {} has the label {}, in bags {}: is it misspelt, or a code for a missing label?",
+          in_quotes(*patients[label].begin()), name, in_quotes(own)));
+    }
+  }
+}
+
+}  // namespace
+
+void assign_classes(const ReadOptions& options, Reading& reading) {
+  Dataset& data = reading.data;
+  const Spellings names = spellings_in(reading.records);
+  const ClassNumbers vouched_for = numbered(options.keep_labels);
+  const bool own_classes = !keeps_models_classes(options, names);
+  if (own_classes && std::none_of(options.keep_labels.begin(), options.keep_labels.end(), label_number))
+    refuse_measured_values(names, data.bags.size());
+  data.classes = own_classes ? ordered_classes(names, options.positive) : options.classes;
+  const ClassNumbers numbers = own_classes ? numbered(data.classes) : models_numbers(options, names);
+
+  std::map<std::string, Index> unknown;
+  for (std::size_t i = 0; i < data.bags.size(); ++i) {
+    const std::string& label = reading.records[i].label;
+    if (const auto number = numbers.find(class_key(label)); number != numbers.end()) {
+      data.bags[i].label = number->second;
+    } else if (!label.empty()) {
+      ++unknown[label];
+    }
+  }
+  for (const auto& [label, count] : unknown) {
+    reading.problems.push_back(fmt::format("label {} ({}) is not one of the model's classes: {}",
+                                           in_quotes(label), counted(count, "bag"),
+                                           fmt::join(data.classes, ", ")));
+  }
+  if (own_classes && data.classes.size() == 2 && options.positive.empty() && !label_number(data.classes[0]) &&
+      compare_polarity(class_key(data.classes[0]), class_key(data.classes[1])) == 0) {
+    reading.notes.push_back(fmt::format(
+        "{} is the positive class only because it comes later in the alphabet; see ReadOptions::positive",
+        in_quotes(data.classes[1])));
+  }
+  if (own_classes && options.labels_required) report_stray_labels(vouched_for, reading);
+  if (data.classes.size() == 1 && options.labels_required)
+    reading.problems.push_back(
+        fmt::format("there is only one class, {}; training needs two", in_quotes(data.classes[0])));
+}
+
+}  // namespace milgrad::detail

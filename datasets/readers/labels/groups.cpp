@@ -1,0 +1,122 @@
+// Patients, and the groups that no split may part.
+#include <regex>
+
+#include <milgrad/datasets/readers/labels/label_words.hpp>
+#include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+/// Gives a text its first spelling.
+class FirstSpellings {
+ public:
+  std::string operator()(const std::string& text) {
+    return spellings_.emplace(folded(text), text).first->second;
+  }
+
+ private:
+  std::map<std::string, std::string> spellings_;
+};
+
+void report_bags_without_group(const ReadOptions& options, Reading& reading) {
+  const std::string& noun = reading.data.group_noun;
+  std::vector<std::string> ids;
+  for (std::size_t i = 0; i < reading.records.size(); ++i) {
+    const Record& record = reading.records[i];
+    if (record.lacks_group && (record.stem.empty() || noun != "patient"))
+      ids.push_back(reading.data.bags[i].id);
+  }
+  if (ids.empty() || !options.labels_required) return;
+  if (options.skip_missing) {
+    reading.warnings.push_back(fmt::format("{} with no {} may land on any side of a split: {}",
+                                           counted(ids.size(), "bag"), noun, in_quotes(ids)));
+    return;
+  }
+  for (const std::string& id : ids)
+    reading.problems.push_back(fmt::format("bag {} has no {}", in_quotes(id), noun));
+}
+
+}  // namespace
+
+std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern) {
+  constexpr std::size_t longest = 512;  // std::regex recurses on each letter
+  require(pattern.size() <= longest, "ReadOptions::group_pattern is past the limit of {} letters", longest);
+  try {
+    const std::regex expression(composed(pattern));
+    std::vector<std::string> stems;
+    for (const Bag& bag : bags) {
+      const std::string id = composed(bag.id).substr(0, longest);
+      std::smatch match;
+      std::regex_search(id, match, expression);
+      stems.push_back(match.str(match.size() > 1 ? 1 : 0));
+    }
+    return stems;
+  } catch (const std::regex_error& error) {
+    fail("ReadOptions::group_pattern {} is no regular expression: {}", in_quotes(pattern), error.what());
+  }
+}
+
+void apply_group_pattern(const std::string& pattern, Reading& reading) {
+  const Bags& bags = reading.data.bags;
+  const std::vector<std::string> stems = stems_of(bags, pattern);
+  require(bags.empty() || std::count(stems.begin(), stems.end(), "") < std::ssize(bags),
+          "ReadOptions::group_pattern {} matches no bag's id, such as {}", in_quotes(pattern),
+          in_quotes(bags.empty() ? "" : bags[0].id));
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    require_utf8(stems[i],
+                 fmt::format("what ReadOptions::group_pattern takes from {}", in_quotes(bags[i].id)));
+    reading.records[i].stem = stems[i];
+  }
+}
+
+void join_groups(Bags& bags, const std::vector<std::pair<std::size_t, std::size_t>>& pairs) {
+  std::map<std::string, std::string> joined_to;
+  const auto root = [&](const std::string& group) {
+    std::string last = group;
+    while (joined_to.contains(last)) last = joined_to[last];
+    if (last != group) joined_to[group] = last;  // a short cut for the next time
+    return last;
+  };
+  for (const auto& [first, second] : pairs) {
+    for (Bag* bag : {&bags[first], &bags[second]}) {
+      if (bag->group.empty()) bag->group = "bag " + bag->id;
+    }
+    const std::string to = root(bags[first].group), from = root(bags[second].group);
+    if (from != to) joined_to[from] = to;
+  }
+  for (Bag& bag : bags) bag.group = root(bag.group);
+}
+
+/// Bags are one group if they share a site, a patient's cell or a stem, also by way of other bags.
+void assign_groups(const ReadOptions& options, Reading& reading) {
+  Bags& bags = reading.data.bags;
+  report_bags_without_group(options, reading);
+  FirstSpellings patient_spelling, group_spelling;
+  std::map<std::string, FirstSpellings> value_spelling;
+  std::map<std::string, std::size_t> first_of_patient;
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  std::vector<std::string> unmatched;
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    Bag& bag = bags[i];
+    const Record& record = reading.records[i];
+    const std::string cell = is_missing_label(record.patient) ? "" : record.patient;
+    const std::string& stem = record.stem;
+    for (const std::string& patient : {cell, stem}) {
+      if (!patient.empty()) pairs.emplace_back(first_of_patient.emplace(folded(patient), i).first->second, i);
+    }
+    if (!options.group_pattern.empty() && stem.empty()) unmatched.push_back(bag.id);
+    bag.patient = patient_spelling(stem.empty() ? cell : stem);
+    bag.group = lower_case(is_missing_label(record.group) ? bag.patient : group_spelling(record.group));
+    for (auto& [name, value] : bag.columns) value = value_spelling[name](value);
+  }
+  join_groups(bags, pairs);
+  if (!unmatched.empty()) {
+    reading.warnings.push_back(fmt::format("ReadOptions::group_pattern finds no patient in the ids of {}: {}",
+                                           counted(unmatched.size(), "bag"), in_quotes(unmatched)));
+  }
+  if (reading.keeps_lone_groups || groups_of(bags).size() < bags.size()) return;
+  for (Bag& bag : bags) bag.group.clear();
+}
+
+}  // namespace milgrad::detail

@@ -1,0 +1,154 @@
+// Several sheets become one, with a row for each pair of rows that share an id.
+#include <set>
+#include <utility>
+
+#include <milgrad/datasets/readers/labels/label_words.hpp>
+#include <milgrad/datasets/readers/labels/sheet.hpp>
+#include <milgrad/datasets/readers/tables/column_clues.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/tensor/io/files.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+using RowsById = std::map<std::string, std::vector<Index>>;
+
+RowsById rows_by_id(const Sheet& sheet, Index column) {
+  RowsById rows;
+  for (Index row = sheet.columns.first_row; row < sheet.table.rows(); ++row) {
+    const std::string_view cell = sheet.table.cell(row, column);
+    if (!is_missing_label(cell)) rows[bare_id(cell)].push_back(row);
+  }
+  return rows;
+}
+
+bool names_an_id(const std::string& name) {
+  return is_among(plain_name(name), bag_names) || names_a_patient(name);
+}
+
+struct Key {
+  Index left, right;
+  std::size_t shared_ids;
+};
+
+/// Of the columns that both sheets have, or that name ids in both, the pair that shares the most values. A
+/// column without an id's name must tell one sheet's rows apart.
+std::optional<Key> find_key(const Sheet& left, const Sheet& right) {
+  std::optional<Key> best;
+  for (Index i = 0; i < std::ssize(left.columns.names); ++i) {
+    const std::string& name = left.columns.names[i];
+    if (name.empty() || plain_name(name).starts_with("unnamed") || plain_name(name) == "index") continue;
+    std::set<std::optional<Index>> partners = {find_column(right.columns.names, name)};
+    for (Index j = 0; names_an_id(name) && j < std::ssize(right.columns.names); ++j) {
+      const std::string& other = right.columns.names[j];
+      if (names_an_id(other) && names_a_patient(other) == names_a_patient(name)) partners.insert(j);
+    }
+    partners.erase(std::nullopt);
+    for (const std::optional<Index> j : partners) {
+      const RowsById a = rows_by_id(left, i), b = rows_by_id(right, *j);
+      const auto is_unique = [](const RowsById& rows) {
+        return std::all_of(rows.begin(), rows.end(),
+                           [](const auto& entry) { return entry.second.size() == 1; });
+      };
+      if (!names_an_id(name) && !is_unique(a) && !is_unique(b)) continue;
+      const std::size_t shared =
+          std::count_if(a.begin(), a.end(), [&](const auto& entry) { return b.contains(entry.first); });
+      if (shared > (best ? best->shared_ids : 0)) best = Key{i, *j, shared};
+    }
+  }
+  return best;
+}
+
+class Join {
+ public:
+  Join(const Sheet& left, const Sheet& right, std::optional<Key> key) : left_(left), right_(right) {
+    Columns& columns = joined_.columns;
+    columns.has_header = true;
+    columns.names = left.columns.names;
+    for (Index j = 0; j < std::ssize(right.columns.names); ++j) {
+      const std::string& name = right.columns.names[j];
+      std::optional<Index> same = is_number(name) ? std::nullopt : find_column(left.columns.names, name);
+      if (key && j == key->right) same = key->left;
+      in_right_[same.value_or(std::ssize(columns.names))] = j;
+      if (!same) columns.names.push_back(name);
+    }
+    const RowsById partners = key ? rows_by_id(right, key->right) : RowsById();
+    std::set<Index> paired;
+    for (Index row = left.columns.first_row; row < left.table.rows(); ++row) {
+      const auto found = key ? partners.find(bare_id(left.table.cell(row, key->left))) : partners.end();
+      if (found == partners.end()) {
+        add_rows(row, std::nullopt);
+        continue;
+      }
+      for (const Index partner : found->second) add_rows(row, partner);
+      paired.insert(found->second.begin(), found->second.end());
+    }
+    for (Index row = right.columns.first_row; row < right.table.rows(); ++row) {
+      if (!paired.contains(row)) add_rows(std::nullopt, row);
+    }
+  }
+
+  Sheet result() && { return std::move(joined_); }
+
+ private:
+  /// Where the sheets differ in a column that both have, each gives a row: a conflict, if that column is
+  /// used.
+  void add_rows(std::optional<Index> left_row, std::optional<Index> right_row) {
+    require(joined_.table.rows() <= 100 * (left_.table.rows() + right_.table.rows()),
+            "{}: the column that they share repeats too often in both to be an id", joined_.file);
+    bool differ = false;
+    for (const bool left_first : {true, false}) {
+      for (Index i = 0; i < std::ssize(joined_.columns.names); ++i) {
+        const std::string_view a = left_row ? left_.table.cell(*left_row, i) : "";
+        const std::string_view b =
+            right_row && in_right_.contains(i) ? right_.table.cell(*right_row, in_right_[i]) : "";
+        differ = differ || (!a.empty() && !b.empty() && a != b);
+        joined_.table.add_cell(b.empty() || (left_first && !a.empty()) ? a : b);
+      }
+      joined_.table.end_row(left_row && left_first ? left_.table.line(*left_row)
+                                                   : right_.table.line(*right_row));
+      if (!differ) break;
+    }
+  }
+
+  const Sheet &left_, &right_;
+  Sheet joined_{TextTable(), {}, left_.file + " and " + right_.file, true};
+  std::map<Index, Index> in_right_;  // for the joined columns that the right sheet has
+};
+
+}  // namespace
+
+Sheet read_sheets(const ReadOptions& options, std::vector<std::string>& notes) {
+  const auto read = [&](const std::filesystem::path& path) {
+    return naming_file(path, [&] {
+      Sheet sheet{TextTable::from_file(path), {}, path.string()};
+      sheet.columns = require_header(sheet.table, options);
+      for (const std::string& note : std::exchange(sheet.columns.notes, {})) notes.push_back(note);
+      return sheet;
+    });
+  };
+  Sheet sheet = read(options.labels);
+  std::vector<Sheet> rest;
+  std::transform(options.more_labels.begin(), options.more_labels.end(), std::back_inserter(rest), read);
+  while (!rest.empty()) {
+    // Sheets with the same columns and no id in common are parts of one list.
+    const auto next = std::find_if(rest.begin(), rest.end(), [&](const Sheet& other) {
+      return other.columns.names == sheet.columns.names || find_key(sheet, other);
+    });
+    if (next == rest.end()) {
+      fail("{} and {} share no column of ids, with ids in common. {}; and: {}", sheet.file, rest[0].file,
+           sheet.columns.listing(), in_quotes(rest[0].columns.names, 300));
+    }
+    const std::optional<Key> key =
+        next->columns.names == sheet.columns.names ? std::nullopt : find_key(sheet, *next);
+    if (key)
+      notes.push_back(fmt::format("{} and {} are joined on {}", sheet.file, next->file,
+                                  in_quotes(sheet.columns.names[key->left])));
+    sheet = Join(sheet, *next, key).result();
+    rest.erase(next);
+  }
+  return sheet;
+}
+
+}  // namespace milgrad::detail

@@ -1,0 +1,104 @@
+// One table, with a row for each instance. A bag's rows need not be adjacent.
+#include <unordered_map>
+
+#include <milgrad/datasets/readers/labels/cells.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+
+namespace milgrad::detail {
+namespace {
+
+Tensor gather_rows(const Tensor& numbers, const std::vector<Index>& rows, Index first_row) {
+  const Index width = numbers.size(1);
+  Tensor result = Tensor::empty({std::ssize(rows), width});
+  float* to = result.mutable_data<float>();
+  for (const Index row : rows) to = std::copy_n(numbers.data<float>() + (row - first_row) * width, width, to);
+  return result;
+}
+
+std::vector<std::vector<Index>> rows_of_each_bag(const TextTable& table, const Columns& columns) {
+  std::vector<std::vector<Index>> rows;
+  std::unordered_map<std::string, std::size_t> numbers;
+  for (Index row = columns.first_row; row < table.rows(); ++row) {
+    const std::size_t number =
+        numbers.emplace(composed(table.cell(row, *columns.bag)), numbers.size()).first->second;
+    if (number == rows.size()) rows.emplace_back();
+    rows[number].push_back(row);
+  }
+  return rows;
+}
+
+/// A feature with one value for each class is the label under another name.
+void note_copies_of_label(const TextTable& table, const Columns& columns, Index outcome,
+                          std::vector<std::string>& notes) {
+  for (const Index column : columns.features) {
+    std::map<std::string_view, std::string_view> value_of, label_of;
+    Index row = columns.first_row;
+    for (; row < table.rows(); ++row) {
+      const std::string_view label = table.cell(row, outcome), value = table.cell(row, column);
+      if (value_of.emplace(label, value).first->second != value ||
+          label_of.emplace(value, label).first->second != label)
+        break;
+    }
+    if (row < table.rows() || value_of.size() < 2 || row - columns.first_row < 4 * std::ssize(value_of))
+      continue;
+    notes.push_back(fmt::format(
+        "column {0} gives the label away: if it is a copy of it, give ReadOptions::ignore_columns {0}",
+        column + 1));
+  }
+}
+
+}  // namespace
+
+void read_table(TextTable table, const std::string& file, const ReadOptions& options, Reading& reading,
+                const std::vector<std::string>& other_uses) {
+  Columns columns = require_header(table, options);
+  find_roles(table, options, nullptr, columns);
+  std::vector<std::string> ignored = options.ignore_columns;
+  std::copy_if(other_uses.begin(), other_uses.end(), std::back_inserter(ignored),
+               [](const std::string& name) { return !is_number(name); });  // a position is the sheet's alone
+  find_features(table, options, ignored, columns);
+  for (Index row = columns.first_row; !options.where.empty() && row < table.rows(); ++row)
+    reading.unpicked_ids.insert(folded(table.cell(row, *columns.bag)));
+  pick_rows(options.where, columns, table);
+
+  std::vector<std::string> problems;
+  const Tensor features = parse_columns(table, columns.first_row, columns.features, columns.names, problems);
+  const Tensor places =
+      columns.coordinates.empty()
+          ? Tensor()
+          : parse_columns(table, columns.first_row, columns.coordinates, columns.names, problems);
+  const CellReader cells(table, columns, options, reading);
+  const std::vector<std::vector<Index>> rows_of_bags = rows_of_each_bag(table, columns);
+  for (const std::vector<Index>& rows : rows_of_bags) {
+    const std::string id(table.cell(rows[0], *columns.bag));
+    require_utf8(id, fmt::format("line {}", table.line(rows[0])));
+    if (id.empty()) {
+      problems.push_back(
+          fmt::format("line {} has no bag id ({} in all)", table.line(rows[0]), counted(rows.size(), "row")));
+      continue;
+    }
+    Bag bag(id, gather_rows(features, rows, columns.first_row), Bag::unlabelled);
+    bag_shape(bag.shape);
+    if (places.defined()) bag.coordinates = gather_rows(places, rows, columns.first_row);
+    Record record;
+    cells.describe(rows, bag, record, problems);
+    reading.data.bags.push_back(std::move(bag));
+    reading.records.push_back(std::move(record));
+  }
+  for (const std::optional<Index> outcome : {columns.label, columns.time, columns.event}) {
+    if (outcome) note_copies_of_label(table, columns, *outcome, reading.notes);
+  }
+  reading.data.feature_names = columns.feature_names();
+  if (rows_of_bags.size() > 1 && std::ssize(rows_of_bags) == features.size(0)) {
+    reading.notes.push_back(fmt::format(
+        "every bag has one instance: is column {} really the bag's id? See ReadOptions::bag_column",
+        *columns.bag + 1));
+  }
+  for (const std::string& problem : problems)
+    reading.problems.push_back(fmt::format("{}: {}", file, problem));
+  require(options.imaging == Imaging(),
+          "Imaging::resize and Imaging::window are for images, and this is a table");
+}
+
+}  // namespace milgrad::detail

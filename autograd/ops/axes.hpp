@@ -5,6 +5,7 @@
 
 #include <milgrad/autograd/ops/operands.hpp>
 #include <milgrad/autograd/ops/rearrange.hpp>
+#include <milgrad/autograd/ops/segments.hpp>
 #include <milgrad/tensor/views.hpp>
 
 namespace milgrad {
@@ -77,6 +78,13 @@ std::vector<T> split(const T& x, Index size, Index axis = 0) {
   std::vector<Index> sizes(length / size, size);
   if (length % size > 0) sizes.push_back(length % size);
   return split(x, sizes, axis);
+}
+
+/// The rows of each segment.
+template <detail::Array T>
+std::vector<T> split(const T& x, const Segments& segments) {
+  const std::vector<double> sizes = segments.sizes(DType::float64).to_vector();
+  return split(x, std::vector<Index>(sizes.begin(), sizes.end()));
 }
 
 /// Lengthens an axis at both ends with `value`.

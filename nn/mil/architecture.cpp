@@ -7,21 +7,29 @@ void detail::require_modest(const Shape& layer) {
   require(layer.count() <= limit, "a layer of {} has more than {} weights", layer, limit);
 }
 
+Index detail::add_lenet(Sequential& encoder, const Architecture& a) {
+  const ConvPlan plan = plan_convolutions(a);
+  for (Index block = 0, channels = a.input[0]; block < plan.blocks; ++block) {
+    const Index filters = block == 0 ? 20 : 50;
+    require_modest({filters, channels, 5, 5});
+    encoder.add(Conv2d(channels, filters, 5, 1, plan.padding), ReLU(), MaxPool2d(2));
+    channels = filters;
+  }
+  encoder.add(Flatten());
+  return plan.output.count();
+}
+
 Sequential make_encoder(const Architecture& a) {
+  require(a.encoder == "lenet" || a.encoder == "resnet", "there is no encoder '{}'; there are: lenet, resnet",
+          a.encoder);
   Sequential encoder;
   Index features = a.input[0];
   if (a.input.rank() == 1) {
+    require(a.encoder == "lenet", "the encoder '{}' is for images, but an instance has {} features",
+            a.encoder, features);
     encoder.add(Dropout(a.input_dropout));
   } else {
-    const detail::ConvPlan plan = detail::plan_convolutions(a);
-    for (Index block = 0, channels = a.input[0]; block < plan.blocks; ++block) {
-      const Index filters = block == 0 ? 20 : 50;
-      detail::require_modest({filters, channels, 5, 5});
-      encoder.add(Conv2d(channels, filters, 5, 1, plan.padding), ReLU(), MaxPool2d(2));
-      channels = filters;
-    }
-    encoder.add(Flatten());
-    features = plan.output.count();
+    features = a.encoder == "resnet" ? detail::add_resnet(encoder, a.input) : detail::add_lenet(encoder, a);
   }
   detail::require_modest({a.embed, features});
   encoder.add(Linear(features, a.embed), ReLU(), Dropout(a.dropout));

@@ -21,7 +21,7 @@ struct Architecture {
   /// How often an image goes through conv 5x5, ReLU and max pool 2, first to 20 channels and then to 50.
   /// 0 stands for twice, and again while a map has more than 256 pixels.
   Index conv_blocks = 0;
-  /// For images.
+  /// For images: "lenet", which is those blocks, or "resnet", which finds a pattern anywhere in an image.
   std::string encoder = "lenet";
 
   /// The logits of one bag. A task without classes has one, as two classes have.
@@ -35,6 +35,10 @@ namespace detail {
 
 /// Refuses a layer of this shape if it is past the limit.
 void require_modest(const Shape& layer);
+
+/// Both add the layers from an image to a row of features, and return the number of those.
+Index add_lenet(Sequential& encoder, const Architecture& architecture);
+Index add_resnet(Sequential& encoder, const Shape& image);
 
 struct ConvPlan {
   Index blocks, padding;  // an image with a side under 16 is padded, or nothing would be left of it

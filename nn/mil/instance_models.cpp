@@ -5,6 +5,32 @@
 
 namespace milgrad::detail {
 
+Pooled HardAndSoftMaxPooling::forward(const Variable& h, const Segments& bags) const {
+  Pooled hard = MaxPooling().forward(h, bags);
+  if (is_training())
+    hard.embedding = concat({hard.embedding, LogMeanPooling().forward(h, bags).embedding}, 1);
+  return hard;
+}
+
+Variable HardAndSoftMaxPooling::summarise(const Variable& h) const {
+  return concat({MaxPooling().summarise(h), LogMeanPooling().summarise(h)}, 1);
+}
+
+Pooled HardAndSoftMaxPooling::merge(const Variable& summaries) const {
+  const Index cut = 2 * (summaries.size(1) / 3);  // of 2 width and width + 1 columns
+  Pooled hard = MaxPooling().merge(slice(summaries, 1, 0, cut));
+  const Pooled soft = LogMeanPooling().merge(slice(summaries, 1, cut, summaries.size(1)));
+  if (is_training()) hard.embedding = concat({hard.embedding, soft.embedding}, 1);
+  return hard;
+}
+
+/// Only for classes: the two maxima can have one sign, but cannot both equal a number.
+Variable InstanceMaxModel::loss(const Output& output, const Targets& targets) const {
+  if (!is_training() || targets.classes.empty()) return targets.loss(output.logits);
+  const Variable& z = output.pooled.embedding;
+  return targets.loss(output.logits) + targets.loss(slice(z, 1, z.size(1) / 2, z.size(1)));
+}
+
 Tensor InstanceMaxModel::contributions(const Tensor& h, const Tensor& shares, Index output) const {
   const Tensor parts = reshape(shares, h.shape()) * (h - bias(output));
   return reshape(slice(parts, 1, output, output + 1), {-1});

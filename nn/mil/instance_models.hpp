@@ -6,12 +6,23 @@
 
 namespace milgrad::detail {
 
-/// The bag's logit is the largest of its instances'.
+/// z = max(h) and, in training, log(mean(exp(h))) beside it
+struct HardAndSoftMaxPooling : Pooling {
+  Pooled forward(const Variable& h, const Segments& bags) const override;
+  Variable summarise(const Variable& h) const override;
+  Pooled merge(const Variable& summaries) const override;
+};
+
+/// The bag's logit is the largest of its instances'. Through that, only the top instance gets a gradient: if
+/// the first weights rank the key instances low, they never get one. So the loss also counts a soft maximum.
 struct InstanceMaxModel : MilModel {
   explicit InstanceMaxModel(const Architecture& a)
-      : MilModel(make_encoder(a), MaxPooling(), a.embed, a.classes) {}
+      : MilModel(make_encoder(a), HardAndSoftMaxPooling(), a.embed, a.classes) {}
   Variable embed(const Variable& x) const override { return MilModel::classify(MilModel::embed(x)); }
-  Variable classify(const Variable& z) const override { return z; }
+  Variable classify(const Variable& z) const override {
+    return slice(z, 1, 0, classes() == 2 ? 1 : classes());
+  }
+  Variable loss(const Output& output, const Targets& targets) const override;
   Tensor contributions(const Tensor& h, const Tensor& shares, Index output) const override;
 };
 

@@ -30,6 +30,13 @@ std::unique_ptr<Model> without_branches(const Architecture& a) {
   return std::make_unique<M>(a);
 }
 
+Maker one_branch(const Maker& make) {
+  return [make](const Architecture& a) {
+    require_one_branch(a);
+    return make(a);
+  };
+}
+
 std::vector<std::pair<std::string, Maker>>& registry() {
   static std::vector<std::pair<std::string, Maker>> makers = {
       {"attention", with_attention<AttentionPooling>},
@@ -38,6 +45,10 @@ std::vector<std::pair<std::string, Maker>>& registry() {
       {"mean", with_pooling<MeanPooling>},
       {"instance_max", without_branches<detail::InstanceMaxModel>},
       {"instance_mean", without_branches<detail::InstanceMeanModel>},
+      {"clam_sb", one_branch(detail::make_clam)},
+      {"clam_mb", one_branch(detail::make_clam)},
+      {"dsmil", one_branch(detail::make_dsmil)},
+      {"transformer", one_branch(detail::make_transformer)},
   };
   return makers;
 }

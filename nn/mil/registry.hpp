@@ -26,4 +26,11 @@ const std::vector<std::string>& model_names();
 /// `build_model`, for those that are a MilModel, as the paper's are.
 std::unique_ptr<MilModel> make_model(const Architecture& architecture);
 
+namespace detail {
+
+std::unique_ptr<Model> make_clam(const Architecture& architecture);
+std::unique_ptr<Model> make_dsmil(const Architecture& architecture);
+std::unique_ptr<Model> make_transformer(const Architecture& architecture);
+
+}  // namespace detail
 }  // namespace milgrad

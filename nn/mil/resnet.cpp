@@ -1,0 +1,54 @@
+// A small residual encoder: He et al., "Deep Residual Learning for Image Recognition", CVPR 2016.
+// It has no normalisation: a batch norm would let a bag's instances see each other. Instead each block starts
+// as the identity, as in Zhang et al., "Fixup Initialization", ICLR 2019.
+#include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/nn/initializers.hpp>
+#include <milgrad/nn/mil/architecture.hpp>
+#include <milgrad/tensor/reduce.hpp>
+
+namespace milgrad {
+namespace {
+
+/// Each filter starts with a sum of 0, and so answers to edges and spots. Otherwise nearly all of them would
+/// have their maximum in the brightest region, and nothing else in the image would get a gradient.
+Conv2d contrast_filters(Index inputs, Index outputs, Index side) {
+  Conv2d conv(inputs, outputs, side, 1, side / 2);
+  Tensor weight = kaiming_uniform(conv.weight);
+  weight -= mean(weight, {1, 2, 3}, true);
+  return conv;
+}
+
+/// relu(x + conv(relu(conv(x))))
+struct ResidualBlock : Layer {
+  Conv2d &first, &second;
+  explicit ResidualBlock(Index channels)
+      : first(add_module("first", contrast_filters(channels, channels, 3))),
+        second(add_module("second", Conv2d(channels, channels, 3, 1, 1))) {
+    for (const Variable& each : second.parameters()) Tensor(each.value()).assign(Tensor::zeros({}));
+  }
+  Variable forward(const Variable& x) const override { return relu(x + second(relu(first(x)))); }
+  std::shared_ptr<Module> rebuild() const override {
+    return std::make_shared<ResidualBlock>(first.bias.size(0));
+  }
+};
+
+}  // namespace
+
+/// Each stage halves the sides, until none is over 8 or one is 1. The smaller the maps, the more channels.
+Index detail::add_resnet(Sequential& encoder, const Shape& image) {
+  Index channels = image[0], longer = std::max(image[1], image[2]), shorter = std::min(image[1], image[2]);
+  require(shorter >= 2, "images of {}x{} are too small for the convolutions", image[1], image[2]);
+  require_modest({64, channels, 5, 5});
+  do {
+    longer /= 2;
+    shorter /= 2;
+    const Index filters = longer > 32 ? 16 : (longer > 8 ? 32 : 64);
+    encoder.add(contrast_filters(channels, filters, encoder.size() == 0 ? 5 : 3), ReLU(), MaxPool2d(2));
+    if (longer <= 64) encoder.add(ResidualBlock(filters));  // on larger maps it would take most of the time
+    channels = filters;
+  } while (longer > 8 && shorter > 1);
+  encoder.add(AdaptiveMaxPool2d(1), Flatten());
+  return channels;
+}
+
+}  // namespace milgrad

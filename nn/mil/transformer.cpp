@@ -1,0 +1,79 @@
+// Wagner et al., "Transformer-based biomarker prediction from colorectal cancer histology", Cancer Cell 2023.
+// A class token joins the bag, and two blocks let every token look at every other. Nothing encodes position.
+// The authors' code has embed = hidden = 512, and 8 heads; here a width that 8 does not divide gets fewer.
+// The logit is no sum over the instances, so there are no contributions. The weights are the class token's
+// attention to the instances in the last block, averaged over the heads.
+#include <milgrad/autograd/ops/axes.hpp>
+#include <milgrad/autograd/ops/statistics.hpp>
+#include <milgrad/nn/activations.hpp>
+#include <milgrad/nn/mil/registry.hpp>
+#include <milgrad/nn/multihead_attention.hpp>
+#include <milgrad/nn/norm_layers.hpp>
+#include <milgrad/tensor/random.hpp>
+
+namespace milgrad {
+namespace {
+
+struct TransformerBlock : Module {
+  LayerNorm& norm;
+  MultiheadAttention& attention;
+  Sequential& mlp;
+
+  TransformerBlock(Index width, Index hidden)
+      : norm(add_module("norm", LayerNorm(width))),
+        attention(add_module("attention", MultiheadAttention(width, std::gcd(width, Index{8})))),
+        mlp(add_module("mlp", Sequential(LayerNorm(width)))) {
+    mlp.add(Linear(width, hidden), GELU());
+    mlp.add(Linear(hidden, width));
+  }
+
+  /// y = x + attention(norm(x)),  and then y + mlp(y), for the first `rows` tokens of x
+  Variable operator()(const Variable& x, Index rows) const {
+    const Variable n = norm(x);
+    const Variable y = slice(x, 0, 0, rows) + attention(slice(n, 0, 0, rows), n, n);
+    return y + mlp(y);
+  }
+
+  /// Of the first token, to the others: [tokens - 1]
+  Tensor weights(const Variable& x) const {
+    const Variable n = norm(x);
+    return mean(attention.weights(slice(n, 0, 0, 1), slice(n, 0, 1, x.size(0))), {0, 1});
+  }
+};
+
+struct Transformer : Model {
+  Sequential& encoder;
+  Variable& token;
+  TransformerBlock &first, &last;
+  LayerNorm& norm;
+  Linear& head;
+
+  explicit Transformer(const Architecture& a)
+      : encoder(add_module("encoder", make_encoder(a))),
+        token(add_parameter("token", randn({1, a.embed}))),
+        first(add_module("first", TransformerBlock(a.embed, a.hidden))),
+        last(add_module("last", TransformerBlock(a.embed, a.hidden))),
+        norm(add_module("norm", LayerNorm(a.embed))),
+        head(add_module("head", Linear(a.embed, a.outputs()))) {}
+
+  Output forward(const Variable& x, const Segments& bags) const override {
+    std::vector<Variable> summaries;
+    std::vector<Tensor> weights;
+    for (const Variable& h : split(encoder(x), bags)) {
+      const Variable tokens = first(concat({token, h}), 1 + h.size(0));
+      summaries.push_back(last(tokens, 1));  // only the class token is read
+      weights.push_back(last.weights(tokens));
+    }
+    const Variable z = norm(concat(summaries));  // [bags, embed]
+    return {head(z), {z, reshape(concat(weights), {-1, 1, 1})}};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Model> detail::make_transformer(const Architecture& a) {
+  require_modest({a.embed, 8 * a.embed});
+  return std::make_unique<Transformer>(a);
+}
+
+}  // namespace milgrad

@@ -1,6 +1,7 @@
 #include <milgrad/tensor/convolution.hpp>
 
 #include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/kernels/fast.hpp>
 #include <milgrad/tensor/matmul.hpp>
 
 namespace milgrad {
@@ -76,6 +77,7 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d 
 Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d stride, Size2d padding,
               Size2d dilation, Index groups) {
   const detail::Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding, dilation, groups);
+  if (auto y = fast::conv2d(patches, x, weight, bias)) return *y;
   const Tensor filters = reshape(weight, {groups, weight.size(0) / groups, -1});
   const Tensor offsets = reshape(bias, {groups, -1, 1});
   std::vector<Tensor> maps;

@@ -20,7 +20,7 @@ Tensor& operator+=(Tensor& a, const Tensor& b) {
 Tensor& operator-=(Tensor& a, const Tensor& b) { return a += -b; }
 
 Tensor exp(const Tensor& x) {
-  if (auto y = fast::activation(kernels::Activation::exp, x)) return *y;
+  if (auto y = fast::activation(fast::Activation::exp, x)) return *y;
   return map(x, [](auto v) { return std::exp(v); });
 }
 
@@ -33,32 +33,38 @@ Tensor sqrt(const Tensor& x) {
 }
 
 Tensor pow(const Tensor& x, double exponent) {
+  if (exponent == 1) return x.clone();  // a square and its derivative are common, and std::pow is slow
+  if (exponent == 2) return x * x;
   return map(x, [exponent](auto v) { return std::pow(v, exponent); });
 }
 
 Tensor relu(const Tensor& x) {
-  if (auto y = fast::activation(kernels::Activation::relu, x)) return *y;
+  if (auto y = fast::activation(fast::Activation::relu, x)) return *y;
   return map(x, [](auto v) { return v < 0 ? 0 : v; });
 }
 
 Tensor tanh(const Tensor& x) {
-  if (auto y = fast::activation(kernels::Activation::tanh, x)) return *y;
+  if (auto y = fast::activation(fast::Activation::tanh, x)) return *y;
   return map(x, [](auto v) { return std::tanh(v); });
 }
 
 Tensor sigmoid(const Tensor& x) {
-  if (auto y = fast::activation(kernels::Activation::sigmoid, x)) return *y;
+  if (auto y = fast::activation(fast::Activation::sigmoid, x)) return *y;
   return map(x, [](auto v) { return 1 / (1 + std::exp(-v)); });
 }
 
 Tensor detail::standardize(const Tensor& x, const Tensor& mean, const Tensor& deviation) {
+  if (auto y = fast::standardize(x, mean, deviation)) return *y;
   return (x - mean) / deviation;
 }
 
 bool all_finite(const Tensor& x) {
   const Tensor flat = x.contiguous();
   return with_dtype(x.dtype(), [&]<class T>(T) {
-    return std::all_of(flat.data<T>(), flat.data<T>() + x.count(), [](T v) { return std::isfinite(v); });
+    const T* values = flat.data<T>();
+    int bad = 0;  // with no early exit, the compiler uses vectors
+    for (Index i = 0, count = x.count(); i < count; ++i) bad |= int(!std::isfinite(values[i]));
+    return bad == 0;
   });
 }
 

@@ -2,44 +2,59 @@
 
 #include <milgrad/tensor/runtime/threads.hpp>
 
-namespace milgrad {
+namespace milgrad::detail {
+namespace {
 
-void detail::for_each_run(const Tensor& out, const Tensor& a, const Tensor& b,
-                          const std::function<void(const Run&)>& visit) {
-  const Shape& shape = out.shape();
-  const std::array<const Shape*, 3> strides = {&out.strides(), &a.strides(), &b.strides()};
-
-  // A line takes in the last axes for as long as all three tensors keep their step across them.
-  Run line{.start = {}, .step = {1, 1, 1}, .length = 1};
-  Index outer_rank = shape.rank();
-  for (; outer_rank > 0; --outer_rank) {
-    const Index axis = outer_rank - 1;
-    bool continues = true;
-    for (int t = 0; t < 3; ++t) {
-      if (line.length == 1) line.step[t] = (*strides[t])[axis];
-      continues = continues && (*strides[t])[axis] == line.step[t] * line.length;
+/// The same elements on as few axes as can be: a contiguous [2, 3] is one axis of 6.
+struct MergedAxes {
+  MergedAxes(const Tensor& out, const Tensor& a, const Tensor& b) {
+    for (Index axis = 0; axis < out.rank(); ++axis) {
+      const Index size = out.shape()[axis];
+      const Offsets step = {out.strides()[axis], a.strides()[axis], b.strides()[axis]};
+      if (size == 1) continue;
+      require(step[0] != 0, "cannot write to a broadcast view");
+      // An axis joins the one before it if a step there just passes over this one, in all three tensors.
+      const Offsets whole = {size * step[0], size * step[1], size * step[2]};
+      if (sizes.rank() == 0 || steps[sizes.rank() - 1] != whole) sizes.push_back(1);
+      sizes[sizes.rank() - 1] *= size;
+      steps[sizes.rank() - 1] = step;
     }
-    if (!continues && shape[axis] != 1) break;
-    line.length *= shape[axis];
-  }
-  for (Index axis = 0; axis < shape.rank(); ++axis) {
-    require(shape[axis] == 1 || out.strides()[axis] != 0, "cannot write to a broadcast view");
+    if (sizes.rank() == 0) sizes.push_back(1);
   }
 
-  kernels::parallel_for(shape.count(), kernels::smallest_shared, [&](Index begin, Index end) {
-    for (Index flat = begin; flat < end;) {
-      Run run = line;
-      Index rest = flat / line.length;
-      const Index along = flat % line.length;
-      for (int t = 0; t < 3; ++t) run.start[t] = along * line.step[t];
-      for (Index axis = outer_rank - 1; axis >= 0; rest /= shape[axis--]) {
-        for (int t = 0; t < 3; ++t) run.start[t] += rest % shape[axis] * (*strides[t])[axis];
-      }
-      run.length = std::min(line.length - along, end - flat);
-      visit(run);
-      flat += run.length;
+  Offsets offsets_of(const Shape& position) const {
+    Offsets offsets = {};
+    for (Index axis = 0; axis < sizes.rank(); ++axis) {
+      for (int t = 0; t < 3; ++t) offsets[t] += position[axis] * steps[axis][t];
+    }
+    return offsets;
+  }
+
+  /// To the start of the next line, as an odometer turns.
+  void next_line(Shape& position) const {
+    Index axis = sizes.rank() - 1;
+    do {
+      position[axis--] = 0;
+    } while (axis >= 0 && ++position[axis] == sizes[axis]);
+  }
+
+  Shape sizes;
+  std::array<Offsets, Shape::max_rank> steps = {};
+};
+
+}  // namespace
+
+void for_each_run(const Tensor& out, const Tensor& a, const Tensor& b,
+                  const std::function<void(const Run&)>& visit) {
+  const MergedAxes axes(out, a, b);
+  const Index last = axes.sizes.rank() - 1;
+  parallel_for(out.count(), smallest_shared, [&](Index begin, Index end) {
+    for (Shape position = unravel(begin, axes.sizes); begin < end; axes.next_line(position)) {
+      const Index length = std::min(axes.sizes[last] - position[last], end - begin);
+      visit({axes.offsets_of(position), axes.steps[last], length});
+      begin += length;
     }
   });
 }
 
-}  // namespace milgrad
+}  // namespace milgrad::detail

@@ -3,14 +3,18 @@
 
 #include <functional>
 
+#include <milgrad/tensor/runtime/vectorised.hpp>
 #include <milgrad/tensor/views.hpp>
 
 namespace milgrad {
 namespace detail {
 
+/// An offset, or a step, in each of out, a and b.
+using Offsets = std::array<Index, 3>;
+
 /// A stretch of elements that lies along one line in each of three tensors.
 struct Run {
-  std::array<Index, 3> start, step;
+  Offsets start, step;
   Index length;
 };
 
@@ -18,23 +22,30 @@ struct Run {
 void for_each_run(const Tensor& out, const Tensor& a, const Tensor& b,
                   const std::function<void(const Run&)>& visit);
 
+/// z = f(x, y) along one run.
+template <class T, class F>
+void zip_run(T* z, const T* x, const T* y, const Run& run, const F& f) {
+  const auto loop = [=, length = run.length, &f](Index z_step, Index x_step, Index y_step) {
+    for (Index i = 0; i < length; ++i) z[i * z_step] = T(f(x[i * x_step], y[i * y_step]));
+  };
+  // The same loop for the common steps: where they are constants, the compiler uses vectors.
+  if constexpr (std::is_same_v<T, float>) {
+    if (run.step == Offsets{1, 1, 1}) return vectorised([=] { loop(1, 1, 1); });
+    if (run.step == Offsets{1, 1, 0}) return vectorised([=] { loop(1, 1, 0); });
+    if (run.step == Offsets{1, 0, 1}) return vectorised([=] { loop(1, 0, 1); });
+  }
+  loop(run.step[0], run.step[1], run.step[2]);
+}
+
 /// out = f(a, b), with a and b broadcast to out's shape. `out` may be `a` itself.
 template <class F>
 void zip_into(Tensor& out, const Tensor& a, const Tensor& b, F f, std::string_view op) {
   if (a.dtype() != out.dtype() || b.dtype() != out.dtype()) fail("{}: mixed dtypes: float32 and float64", op);
   with_dtype(out.dtype(), [&]<class T>(T) {
-    const T *a_data = a.data<T>(), *b_data = b.data<T>();
-    T* out_data = out.mutable_data<T>();
+    const T *x = a.data<T>(), *y = b.data<T>();
+    T* z = out.mutable_data<T>();
     for_each_run(out, broadcast_to(a, out.shape()), broadcast_to(b, out.shape()), [&](const Run& run) {
-      T* z = out_data + run.start[0];
-      const T *x = a_data + run.start[1], *y = b_data + run.start[2];
-      const auto loop = [&](Index z_step, Index x_step, Index y_step) {
-        for (Index i = 0; i < run.length; ++i) z[i * z_step] = T(f(x[i * x_step], y[i * y_step]));
-      };
-      // The same loop three times: with constant steps, the compiler vectorises it.
-      if (run.step == std::array<Index, 3>{1, 1, 1}) return loop(1, 1, 1);
-      if (run.step == std::array<Index, 3>{1, 1, 0}) return loop(1, 1, 0);
-      loop(run.step[0], run.step[1], run.step[2]);
+      zip_run(z + run.start[0], x + run.start[1], y + run.start[2], run, f);
     });
   });
 }

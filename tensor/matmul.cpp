@@ -1,5 +1,6 @@
 #include <milgrad/tensor/matmul.hpp>
 
+#include <milgrad/tensor/kernels/fast.hpp>
 #include <milgrad/tensor/runtime/product.hpp>
 #include <milgrad/tensor/views.hpp>
 
@@ -16,7 +17,7 @@ Tensor fit_for_blas(const Tensor& x) { return lies_by_rows(x) || lies_by_rows(tr
 
 /// The matrix of x at a position of the batch. An axis that x lacks, or has at size 1, is broadcast.
 template <class T>
-kernels::Matrix<T> matrix_at(const Tensor& x, const Shape& position) {
+detail::MatrixView<T> matrix_at(const Tensor& x, const Shape& position) {
   const T* data = x.data<T>();
   const Index lacking = position.rank() + 2 - x.rank();
   for (Index axis = 0; axis < x.rank() - 2; ++axis) {
@@ -35,14 +36,20 @@ Tensor product(const Tensor& a, const Tensor& b, const Tensor& bias) {
   const Index m = a.size(-2), n = b.size(-1), k = a.size(-1);
   Tensor c = Tensor::empty(batch.inserting(batch.rank(), m).inserting(batch.rank() + 1, n), a.dtype());
   with_dtype(a.dtype(), [&]<class T>(T) {
-    std::vector<kernels::Product<T>> products;
+    std::vector<detail::Product<T>> products;
     for (Index i = 0; i < batch.count(); ++i) {
       const Shape position = detail::unravel(i, batch);
       products.push_back({matrix_at<T>(left, position), matrix_at<T>(right, position),
-                          bias.defined() ? bias.data<T>() : nullptr, c.mutable_data<T>() + i * m * n, m, n,
-                          k});
+                          c.mutable_data<T>() + i * m * n, n, m, n, k,
+                          bias.defined() ? bias.data<T>() : nullptr});
     }
-    kernels::multiply_all(products);
+    // Many products are shared among the threads whole. A few are each cut up.
+    detail::parallel_for(batch.count(), std::max<Index>(2, (1 << 18) / (m * n * k)),
+                         [&](Index begin, Index end) {
+                           for (Index i = begin; i < end; ++i) {
+                             if (!fast::multiply(products[i])) detail::multiply_on_blas(products[i]);
+                           }
+                         });
   });
   return c;
 }

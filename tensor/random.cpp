@@ -3,8 +3,21 @@
 #include <cmath>
 
 #include <milgrad/tensor/runtime/threads.hpp>
+#include <milgrad/tensor/runtime/vectorised.hpp>
 
 namespace milgrad {
+namespace {
+
+/// Random bits for a position, with no state, so that a loop over positions can use vectors and threads. The
+/// multipliers are those of MurmurHash3's last step.
+std::uint32_t bits_at(std::uint32_t position, std::uint64_t key) {
+  std::uint32_t z = position + std::uint32_t(key);
+  z = (z ^ (z >> 16)) * 0x85ebca6bU + std::uint32_t(key >> 32);
+  z = (z ^ (z >> 13)) * 0xc2b2ae35U;
+  return (z ^ (z >> 16)) * 0x85ebca6bU;
+}
+
+}  // namespace
 
 /// Marsaglia's polar method.
 double Random::normal(double mean, double deviation) {
@@ -34,7 +47,7 @@ Tensor uniform(const Shape& shape, double low, double high, DType dtype) {
     const auto scaled = [start = T(low), step = T((high - low) * 0x1p-24)](std::uint64_t bits) {
       return start + step * T(std::int32_t(bits & 0xffffff));
     };
-    kernels::parallel_for(pairs, 1 << 13, [=](Index begin, Index end) {
+    detail::parallel_for(pairs, 1 << 13, [=](Index begin, Index end) {
       Random own = random;
       own.skip(begin);
       for (Index i = begin; i < end; ++i) {
@@ -47,6 +60,24 @@ Tensor uniform(const Shape& shape, double low, double high, DType dtype) {
     if (count % 2 == 1) values[count - 1] = scaled(random.bits());
   });
   return result;
+}
+
+Tensor detail::drop(const Tensor& x, double rate, std::uint64_t key) {
+  const Tensor input = x.contiguous();
+  Tensor y = Tensor::empty(x.shape(), x.dtype());
+  const auto threshold = std::uint32_t(rate * 0x1p32);
+  with_dtype(x.dtype(), [&]<class T>(T) {
+    const T *from = input.data<T>(), scale = T(1 / (1 - rate));
+    T* to = y.mutable_data<T>();
+    parallel_for(x.count(), smallest_shared / 2, [=](Index begin, Index end) {
+      vectorised([=] {
+        auto position = std::uint32_t(begin);
+        for (Index i = begin; i < end; ++i)
+          to[i] = from[i] * (bits_at(position++, key) < threshold ? 0 : scale);
+      });
+    });
+  });
+  return y;
 }
 
 Tensor randn(const Shape& shape, DType dtype) {

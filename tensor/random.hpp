@@ -48,6 +48,9 @@ Tensor randn(const Shape& shape, DType dtype = DType::float32);
 
 namespace detail {
 
+/// x times a mask of 0, with probability `rate`, and 1 / (1 - rate). The same key gives the same mask.
+Tensor drop(const Tensor& x, double rate, std::uint64_t key);
+
 /// Lets this thread draw from `replacement` for a while, then puts its own generator back.
 class UseGenerator {
  public:

@@ -1,40 +1,43 @@
 #include <milgrad/tensor/reduce.hpp>
 
-#include <limits>
 #include <numeric>
 
 #include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/kernels/fast.hpp>
 
 namespace milgrad {
 namespace {
 
-/// Folds one axis to size 1, in double. x is seen as [outer, length, inner].
+/// Brings one axis to size 1, by combining its elements in double. x is seen as [outer, length, inner].
 template <class Combine>
-Tensor fold_axis(const Tensor& x, Index axis, double start, Combine combine) {
-  const Tensor input = x.contiguous();
+Tensor fold_axis(const Tensor& x, Index axis, Combine combine) {
   const Index length = x.size(axis), inner = detail::row_major_strides(x.shape())[axis];
   const Index outer = x.count() / (length * inner);
-  std::vector<double> totals(outer * inner, start);
-  with_dtype(x.dtype(), [&]<class T>(T) {
-    const T* value = input.data<T>();
-    for (Index o = 0; o < outer; ++o) {
-      double* total = &totals[o * inner];
-      for (Index l = 0; l < length; ++l) {
-        for (Index i = 0; i < inner; ++i) total[i] = combine(total[i], *value++);
+  const std::vector<double> values = x.to_vector();
+  std::vector<double> totals(outer * inner);
+  for (Index o = 0; o < outer; ++o) {
+    for (Index l = 0; l < length; ++l) {
+      for (Index i = 0; i < inner; ++i) {
+        const double value = values[(o * length + l) * inner + i];
+        totals[o * inner + i] = l == 0 ? value : combine(totals[o * inner + i], value);
       }
     }
-  });
+  }
   return Tensor::from(x.shape().with(axis, 1), totals, x.dtype());
 }
 
-template <class Combine>
-Tensor fold(const Tensor& x, const Shape& kept, double start, Combine combine) {
+double larger(double best, double value) { return detail::beats(value, best) ? value : best; }
+
+/// Folds each axis that has size 1 in `kept`.
+Tensor fold(fast::Reduction reduction, const Tensor& x, const Shape& kept) {
   if (x.shape() == kept) return x.clone();
-  Tensor result = x;
+  if (auto y = fast::reduce(reduction, x, kept)) return *y;
+  Tensor y = x;
   for (Index axis = x.rank() - 1; axis >= 0; --axis) {
-    if (x.size(axis) != kept[axis]) result = fold_axis(result, axis, start, combine);
+    if (x.size(axis) == kept[axis]) continue;
+    y = reduction == fast::Reduction::sum ? fold_axis(y, axis, std::plus()) : fold_axis(y, axis, larger);
   }
-  return result;
+  return y;
 }
 
 /// The maximum, which is subtracted so that exp cannot overflow; 0 where it is infinite itself.
@@ -45,9 +48,9 @@ Tensor safe_shift(const Tensor& x, const Axes& axes) {
 }  // namespace
 
 bool Axes::contains(Index axis, const Shape& shape) const {
-  bool found = axes_.rank() == 0;
-  for (Index own : axes_) found = shape.resolve(own, "reduction") == axis || found;
-  return found;
+  if (axes_.rank() == 0) return true;
+  const auto is_axis = [&](Index own) { return shape.resolve(own, "reduction") == axis; };
+  return std::count_if(axes_.begin(), axes_.end(), is_axis) > 0;
 }
 
 Shape Axes::kept(const Shape& shape) const {
@@ -65,7 +68,7 @@ Shape Axes::dropped(const Shape& shape) const {
 }
 
 Tensor sum(const Tensor& x, const Axes& axes, bool keep) {
-  Tensor y = fold(x, axes.kept(x.shape()), 0, std::plus());
+  Tensor y = fold(fast::Reduction::sum, x, axes.kept(x.shape()));
   return keep ? y : reshape(y, axes.dropped(x.shape()));
 }
 
@@ -75,8 +78,7 @@ Tensor mean(const Tensor& x, const Axes& axes, bool keep) {
 }
 
 Tensor max(const Tensor& x, const Axes& axes, bool keep) {
-  Tensor y = fold(x, axes.kept(x.shape()), -std::numeric_limits<double>::infinity(),
-                  [](double best, double value) { return detail::beats(value, best) ? value : best; });
+  Tensor y = fold(fast::Reduction::max, x, axes.kept(x.shape()));
   return keep ? y : reshape(y, axes.dropped(x.shape()));
 }
 
@@ -87,6 +89,7 @@ Tensor logsumexp(const Tensor& x, const Axes& axes, bool keep) {
 }
 
 Tensor softmax(const Tensor& x, Index axis) {
+  if (auto y = fast::softmax(x, axis)) return *y;
   const Tensor e = exp(x - max(x, axis, true));
   return e / sum(e, axis, true);
 }
@@ -98,22 +101,13 @@ Tensor log_softmax(const Tensor& x, Index axis) {
 
 Tensor max_mask(const Tensor& x, const Axes& axes) {
   const Tensor top = max(x, axes, true);
-  Tensor mask = zip(x, top, [](auto value, auto best) { return value == best || std::isnan(value); });
-  std::vector<double> numbers(top.count());
-  std::iota(numbers.begin(), numbers.end(), 0);
-  const Tensor groups =
-      broadcast_to(Tensor::from(top.shape(), numbers, DType::float64), x.shape()).contiguous();
-  std::vector<bool> taken(top.count());
-  with_dtype(x.dtype(), [&]<class T>(T) {
-    T* is_max = mask.mutable_data<T>();
-    const double* group = groups.data<double>();  // which maximum each element competes for
-    for (Index i = 0, count = x.count(); i < count; ++i) {
-      if (is_max[i] == 0) continue;
-      is_max[i] = taken[Index(group[i])] ? 0 : 1;
-      taken[Index(group[i])] = true;
-    }
-  });
-  return mask;
+  if (auto mask = fast::max_mask(x, top)) return *mask;
+  const Tensor is_max = zip(x, top, [](auto value, auto best) { return value == best || std::isnan(value); });
+  // Number the elements down to 1. Of the maxima that tie, the first then has the highest number.
+  std::vector<double> countdown(x.count());
+  std::iota(countdown.rbegin(), countdown.rend(), 1.0);
+  const Tensor numbers = is_max.to(DType::float64) * Tensor::from(x.shape(), countdown, DType::float64);
+  return zip(numbers, max(numbers, axes, true), std::equal_to()).to(x.dtype());
 }
 
 Tensor sum_to(const Tensor& x, const Shape& shape) {
@@ -122,7 +116,7 @@ Tensor sum_to(const Tensor& x, const Shape& shape) {
           "sum_to: {} is no broadcast of {}", x.shape(), shape);
   Shape kept = shape;
   while (kept.rank() < x.rank()) kept = kept.inserting(0, 1);
-  return reshape(fold(x, kept, 0, std::plus()), shape);
+  return reshape(fold(fast::Reduction::sum, x, kept), shape);
 }
 
 }  // namespace milgrad

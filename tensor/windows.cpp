@@ -1,8 +1,32 @@
 #include <milgrad/tensor/windows.hpp>
 
+#include <milgrad/tensor/kernels/fast.hpp>
 #include <milgrad/tensor/reduce.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad::detail {
+namespace {
+
+/// A rectangle of pixels in a contiguous tensor.
+struct Window {
+  Index corner, height, width, row_step;
+
+  template <class Visit>
+  void for_each_pixel(Visit visit) const {
+    for (Index y = 0; y < height; ++y) {
+      for (Index x = 0; x < width; ++x) visit(corner + y * row_step + x);
+    }
+  }
+
+  template <class T>
+  Index first_maximum(const T* pixels) const {
+    Index best = corner;
+    for_each_pixel([&](Index pixel) { best = beats(pixels[pixel], pixels[best]) ? pixel : best; });
+    return best;
+  }
+};
+
+}  // namespace
 
 Windows::Windows(const Shape& input) : input_(input) {
   require(input.rank() == 4, "pooling: needs input [N, C, H, W], not {}", input);
@@ -18,6 +42,7 @@ Windows Windows::fixed(const Shape& input, Size2d size, Size2d stride) {
     windows.rows_.push_back({y, y + size.height});
   for (Index x = 0; x + size.width <= input[3]; x += stride.width)
     windows.columns_.push_back({x, x + size.width});
+  windows.tiles_by_2x2_ = size == 2 && stride == 2 && input[2] % 2 == 0 && input[3] % 2 == 0;
   return windows;
 }
 
@@ -37,57 +62,75 @@ Shape Windows::output_shape() const {
   return {input_[0], input_[1], std::ssize(rows_), std::ssize(columns_)};
 }
 
-/// Calls visit(window, pixel, the window's area) for each pixel of each window, in row-major order.
+/// Calls visit(position in the output, window) for each window. Threads take whole planes.
 template <class Visit>
-void Windows::for_each_pixel(Visit visit) const {
-  Index window = 0;
-  for (Index plane = 0; plane < input_[0] * input_[1]; ++plane) {
-    for (const Range row : rows_) {
-      for (const Range column : columns_) {
-        const Index area = (row.end - row.begin) * (column.end - column.begin);
-        for (Index y = row.begin; y < row.end; ++y) {
-          for (Index x = column.begin; x < column.end; ++x)
-            visit(window, (plane * input_[2] + y) * input_[3] + x, area);
+void Windows::for_each_window(Visit visit) const {
+  const Index height = input_[2], width = input_[3];
+  parallel_for(input_[0] * input_[1], grain_for(4 * height * width), [&](Index begin, Index end) {
+    Index position = begin * std::ssize(rows_) * std::ssize(columns_);
+    for (Index plane = begin; plane < end; ++plane) {
+      for (const Range row : rows_) {
+        for (const Range column : columns_) {
+          const Index corner = (plane * height + row.begin) * width + column.begin;
+          visit(position++, Window{corner, row.end - row.begin, column.end - column.begin, width});
         }
-        ++window;
       }
     }
-  }
+  });
 }
 
 Tensor Windows::average(const Tensor& x) const {
-  const std::vector<double> pixels = x.to_vector();
-  std::vector<double> means(output_shape().count());
-  for_each_pixel(
-      [&](Index window, Index pixel, Index area) { means[window] += pixels[pixel] / double(area); });
-  return Tensor::from(output_shape(), means, x.dtype());
+  if (auto y = tiles_by_2x2_ ? fast::pool_2x2(fast::Reduction::sum, x) : std::nullopt) return *y;
+  const Tensor input = x.contiguous();
+  Tensor y = Tensor::empty(output_shape(), x.dtype());
+  with_dtype(x.dtype(), [&]<class T>(T) {
+    for_each_window([pixels = input.data<T>(), means = y.mutable_data<T>()](Index i, Window window) {
+      double total = 0;
+      window.for_each_pixel([&](Index pixel) { total += pixels[pixel]; });
+      means[i] = T(total / double(window.height * window.width));
+    });
+  });
+  return y;
 }
 
 Tensor Windows::spread(const Tensor& dy) const {
-  const std::vector<double> values = dy.to_vector();
-  std::vector<double> pixels(input_.count());
-  for_each_pixel(
-      [&](Index window, Index pixel, Index area) { pixels[pixel] += values[window] / double(area); });
-  return Tensor::from(input_, pixels, dy.dtype());
-}
-
-Tensor Windows::max(const Tensor& x, std::vector<Index>& winners) const {
-  const std::vector<double> pixels = x.to_vector();
-  std::vector<double> best(output_shape().count());
-  winners.assign(best.size(), -1);
-  for_each_pixel([&](Index window, Index pixel, Index) {
-    if (winners[window] >= 0 && !beats(pixels[pixel], best[window])) return;
-    winners[window] = pixel;
-    best[window] = pixels[pixel];
+  if (auto dx = tiles_by_2x2_ ? fast::pool_2x2_gradient(fast::Reduction::sum, {}, dy) : std::nullopt)
+    return *dx;
+  const Tensor gradient = dy.contiguous();
+  Tensor dx = Tensor::zeros(input_, dy.dtype());
+  with_dtype(dy.dtype(), [&]<class T>(T) {
+    for_each_window([from = gradient.data<T>(), to = dx.mutable_data<T>()](Index i, Window window) {
+      const T share = from[i] / T(window.height * window.width);
+      window.for_each_pixel([=](Index pixel) { to[pixel] += share; });
+    });
   });
-  return Tensor::from(output_shape(), best, x.dtype());
+  return dx;
 }
 
-Tensor Windows::route(const Tensor& dy, const std::vector<Index>& winners) const {
-  const std::vector<double> values = dy.to_vector();
-  std::vector<double> pixels(input_.count());
-  for (std::size_t window = 0; window < winners.size(); ++window) pixels[winners[window]] += values[window];
-  return Tensor::from(input_, pixels, dy.dtype());
+Tensor Windows::max(const Tensor& x) const {
+  if (auto y = tiles_by_2x2_ ? fast::pool_2x2(fast::Reduction::max, x) : std::nullopt) return *y;
+  const Tensor input = x.contiguous();
+  Tensor y = Tensor::empty(output_shape(), x.dtype());
+  with_dtype(x.dtype(), [&]<class T>(T) {
+    for_each_window([pixels = input.data<T>(), best = y.mutable_data<T>()](Index i, Window window) {
+      best[i] = pixels[window.first_maximum(pixels)];
+    });
+  });
+  return y;
+}
+
+Tensor Windows::route(const Tensor& dy, const Tensor& x) const {
+  if (auto dx = tiles_by_2x2_ ? fast::pool_2x2_gradient(fast::Reduction::max, x, dy) : std::nullopt)
+    return *dx;
+  const Tensor gradient = dy.contiguous(), input = x.contiguous();
+  Tensor dx = Tensor::zeros(input_, dy.dtype());
+  with_dtype(dy.dtype(), [&]<class T>(T) {
+    const T *pixels = input.data<T>(), *from = gradient.data<T>();
+    for_each_window([=, to = dx.mutable_data<T>()](Index i, Window window) {
+      to[window.first_maximum(pixels)] += from[i];
+    });
+  });
+  return dx;
 }
 
 }  // namespace milgrad::detail

@@ -16,10 +16,10 @@ class Windows {
   /// The reverse: each window's value is shared evenly among its pixels.
   Tensor spread(const Tensor& dy) const;
 
-  /// [N, C, H, W] -> [N, C, H', W']. `winners` gets the position in x of each first maximum.
-  Tensor max(const Tensor& x, std::vector<Index>& winners) const;
-  /// The reverse: each window's value goes to its winner.
-  Tensor route(const Tensor& dy, const std::vector<Index>& winners) const;
+  /// [N, C, H, W] -> [N, C, H', W']
+  Tensor max(const Tensor& x) const;
+  /// The reverse: each window's value goes to its first maximum in x.
+  Tensor route(const Tensor& dy, const Tensor& x) const;
 
  private:
   struct Range {
@@ -28,10 +28,11 @@ class Windows {
   explicit Windows(const Shape& input);
   Shape output_shape() const;
   template <class Visit>
-  void for_each_pixel(Visit visit) const;
+  void for_each_window(Visit visit) const;
 
   Shape input_;
   std::vector<Range> rows_, columns_;
+  bool tiles_by_2x2_ = false;
 };
 
 }  // namespace milgrad::detail

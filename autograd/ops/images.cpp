@@ -10,15 +10,37 @@
 namespace milgrad {
 namespace {
 
-using detail::Windows;
+using detail::Patches, detail::Windows;
+
+/// Image n's dy, as [groups, O / groups, H' W']
+Tensor maps_of(const Tensor& dy, Index n, Index groups) {
+  return reshape(slice(dy, 0, n, n + 1), {groups, dy.size(1) / groups, -1});
+}
+
+/// For each image, y = filters unfold(x) + bias. So dx = fold(filters' dy),
+Tensor conv2d_dx(const Patches& patches, const Tensor& weight, const Tensor& dy) {
+  if (auto dx = fast::conv2d_dx(patches, weight, dy)) return *dx;
+  const Tensor filters = reshape(weight, {patches.groups, weight.size(0) / patches.groups, -1});
+  std::vector<Tensor> dx(dy.size(0));
+  for (Index n = 0; n < dy.size(0); ++n)
+    dx[n] = patches.fold(matmul(transpose(filters), maps_of(dy, n, patches.groups)));
+  return concat(dx);
+}
+
+/// and dfilters = dy unfold(x)', summed over the images.
+Tensor conv2d_dfilters(const Patches& patches, const Tensor& x, const Tensor& dy) {
+  if (auto dweight = fast::conv2d_dweight(patches, x, dy)) return *dweight;
+  Tensor total = scalar_like(dy, 0);
+  for (Index n = 0; n < dy.size(0); ++n)
+    total = total + matmul(maps_of(dy, n, patches.groups), transpose(patches.unfold(x, n)));
+  return total;
+}
 
 /// dx = dy at each window's first maximum
 Variable max_pool(const char* name, const Variable& x, const Windows& windows) {
-  std::vector<Index> winners;
-  const Tensor y = windows.max(x.value(), winners);
-  return make_op(name, y, {x}, [windows, winners = std::move(winners)](const Tensor& dy, InputGrads& grads) {
-    grads.add(0, windows.route(dy, winners));
-  });
+  return make_op(
+      name, windows.max(x.value()), {x},
+      [windows, x = x.value()](const Tensor& dy, InputGrads& grads) { grads.add(0, windows.route(dy, x)); });
 }
 
 /// dx = dy / the window's area
@@ -34,23 +56,15 @@ Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias,
   return conv2d(x, weight, bias, stride, padding, 1, 1);
 }
 
-/// For each image, y = filters unfold(x) + bias. So dx = fold(filters' dy), and dfilters = dy unfold(x)'.
 Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride,
                 Size2d padding, Size2d dilation, Index groups) {
-  const detail::Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding, dilation, groups);
+  const Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding, dilation, groups);
   const Tensor y = conv2d(x.value(), weight.value(), bias.value(), stride, padding, dilation, groups);
   return make_op("conv2d", y, {x, weight, bias},
                  [patches, x = x.value(), w = weight.value()](const Tensor& dy, InputGrads& grads) {
-                   const Tensor filters = reshape(w, {patches.groups, w.size(0) / patches.groups, -1});
-                   std::vector<Tensor> dx;
-                   for (Index n = 0; n < x.size(0); ++n) {
-                     const Tensor dmaps = reshape(slice(dy, 0, n, n + 1), filters.shape().with(2, -1));
-                     if (grads.wants(0)) dx.push_back(patches.fold(matmul(transpose(filters), dmaps)));
-                     if (grads.wants(1))
-                       grads.add(1, reshape(matmul(dmaps, transpose(patches.unfold(x, n))), w.shape()));
-                   }
-                   if (grads.wants(0)) grads.add(0, concat(dx));
-                   if (grads.wants(2)) grads.add(2, sum(sum(dy, 0), {1, 2}));
+                   if (grads.wants(0)) grads.add(0, conv2d_dx(patches, w, dy));
+                   if (grads.wants(1)) grads.add(1, reshape(conv2d_dfilters(patches, x, dy), w.shape()));
+                   if (grads.wants(2)) grads.add(2, sum(dy, {0, 2, 3}));
                  });
 }
 

@@ -56,15 +56,13 @@ Variable sigmoid(const Variable& x) {
   });
 }
 
-/// y = x mask,  dx = dy mask
+/// y = x mask,  dx = dy mask. The mask is not kept: its key gives it again.
 Variable dropout(const Variable& x, double rate) {
   require(rate >= 0 && rate < 1, "dropout: the rate must be in [0, 1), not {}", rate);
   if (rate == 0) return x;
-  const Tensor mask =
-      map(uniform(x.shape(), 0, 1, x.value().dtype()),
-          [rate, scale = 1 / (1 - rate)]<class T>(T u) { return T(u >= T(rate)) * T(scale); });
-  return make_op("dropout", x.value() * mask, {x},
-                 [mask](const Tensor& dy, InputGrads& grads) { grads.add(0, dy * mask); });
+  const std::uint64_t key = generator().bits();
+  return make_op("dropout", detail::drop(x.value(), rate, key), {x},
+                 [=](const Tensor& dy, InputGrads& grads) { grads.add(0, detail::drop(dy, rate, key)); });
 }
 
 }  // namespace milgrad

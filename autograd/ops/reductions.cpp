@@ -2,6 +2,7 @@
 #include <milgrad/autograd/ops/reductions.hpp>
 
 #include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/kernels/fast.hpp>
 
 namespace milgrad {
 
@@ -43,6 +44,7 @@ Variable logsumexp(const Variable& x, const Axes& axes, bool keep) {
 Variable softmax(const Variable& x, Index axis) {
   const Tensor y = softmax(x.value(), axis);
   return make_op("softmax", y, {x}, [y, axis](const Tensor& dy, InputGrads& grads) {
+    if (auto dx = fast::softmax_gradient(y, dy, axis)) return grads.add(0, *dx);
     grads.add(0, y * (dy - sum(dy * y, axis, true)));
   });
 }

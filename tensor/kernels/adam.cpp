@@ -1,21 +1,15 @@
 // Adam in one pass over the weights, the gradients and the two moments.
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/runtime/threads.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/adam.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set
 
-#include <hwy/highway.h>
+#include <milgrad/tensor/kernels/lanes-inl.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace milgrad::kernels::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 namespace {
-
-using Floats = hn::ScalableTag<float>;
-constexpr Floats floats;
-constexpr Index lanes = hn::MaxLanes(floats);
 
 template <class Tag>
 HWY_INLINE void update(Tag tag, const AdamStep& step, float* w, const float* g, float* m, float* v,

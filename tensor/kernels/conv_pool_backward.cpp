@@ -7,24 +7,16 @@
 #include <numeric>
 
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/runtime/buffer.hpp>
-#include <milgrad/tensor/runtime/threads.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/conv_pool_backward.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set
 
-#include <hwy/highway.h>
+#include <milgrad/tensor/kernels/lanes-inl.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace milgrad::kernels::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 namespace {
-
-using Floats = hn::ScalableTag<float>;
-using Vector = hn::Vec<Floats>;
-constexpr Floats floats;
-constexpr Index lanes = hn::MaxLanes(floats);
 
 struct Term {
   float scale;
@@ -248,7 +240,7 @@ HWY_EXPORT(backward_images);
 
 void conv_pool_backward(const ConvPool& s, const ConvPoolBackward& data) {
   const Index row_length = (s.taps() + 15) / 16 * 16, area = s.kernel_height * s.kernel_width;
-  const Index pieces = std::min(available_threads(), s.images), stride = s.filters * (row_length + 16);
+  const Index pieces = pieces_for(s.images, 1), stride = s.filters * (row_length + 16);
   const Buffer<float> sums(pieces * stride);
   run_pieces(pieces, [&](Index i) {
     HWY_DYNAMIC_DISPATCH(backward_images)

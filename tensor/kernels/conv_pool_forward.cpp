@@ -6,24 +6,16 @@
 // A tap is then a contiguous load across the cells, the weights are read as they lie, and pooling is a
 // maximum of four registers. No lane is wasted on a channel count that is not a multiple of the vector's.
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/runtime/buffer.hpp>
-#include <milgrad/tensor/runtime/threads.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/conv_pool_forward.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set
 
-#include <hwy/highway.h>
+#include <milgrad/tensor/kernels/lanes-inl.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace milgrad::kernels::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
 namespace {
-
-using Floats = hn::ScalableTag<float>;
-using Vector = hn::Vec<Floats>;
-constexpr Floats floats;
-constexpr Index lanes = hn::MaxLanes(floats);
 
 class Planes {
  public:

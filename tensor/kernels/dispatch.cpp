@@ -44,7 +44,9 @@ std::vector<std::string> instruction_sets() {
 
 void set_instruction_set(const std::string& name) {
   for (const std::int64_t target : machine_targets()) {
-    if (target_name(target) == name) return hwy::SetSupportedTargetsForTest(target);
+    if (target_name(target) != name) continue;
+    hwy::DisableTargets(target - 1);  // the better ones have the lower bits
+    return;
   }
   fail("instruction set '{}' is not available here; there are: {}", name,
        fmt::join(instruction_sets(), ", "));

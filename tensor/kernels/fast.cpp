@@ -1,19 +1,76 @@
 #include <milgrad/tensor/kernels/fast.hpp>
 
+#include <milgrad/tensor/kernels/direct_convolution.hpp>
 #include <milgrad/tensor/runtime.hpp>
+#include <milgrad/tensor/runtime/vectorised.hpp>
 
 namespace milgrad::fast {
-namespace {
 
 bool enabled_for(const Tensor& x) { return x.dtype() == DType::float32 && !reference_kernels(); }
 
-}  // namespace
-
-std::optional<Tensor> activation(kernels::Activation function, const Tensor& x) {
-  if (!enabled_for(x) || !x.is_contiguous()) return std::nullopt;
+std::optional<Tensor> activation(Activation function, const Tensor& x) {
+  if (!enabled_for(x) || (function == Activation::relu && !x.is_contiguous())) return std::nullopt;
   Tensor y = Tensor::empty(x.shape());
-  kernels::activate(function, x.data<float>(), y.mutable_data<float>(), x.count());
+  kernels::activate(function, x.contiguous().data<float>(), nullptr, y.mutable_data<float>(), x.count());
   return y;
+}
+
+Tensor activation_gradient(Activation function, const Tensor& x, const Tensor& dy) {
+  Tensor dx = Tensor::empty(x.shape());
+  kernels::activate(function, x.contiguous().data<float>(), dy.contiguous().data<float>(),
+                    dx.mutable_data<float>(), x.count());
+  return dx;
+}
+
+std::optional<Tensor> standardize(const Tensor& x, const Tensor& mean, const Tensor& deviation) {
+  for (const Tensor* input : {&x, &mean, &deviation}) {
+    if (!enabled_for(*input) || !input->is_contiguous() || input->rank() == 0) return std::nullopt;
+  }
+  const Index width = x.size(-1);
+  const bool one_for_each_column = mean.count() == width && mean.size(-1) == width && mean.rank() <= x.rank();
+  if (!one_for_each_column || deviation.shape() != mean.shape()) return std::nullopt;
+  Tensor y = Tensor::empty(x.shape());
+  const float *from = x.data<float>(), *shift = mean.data<float>(), *divisor = deviation.data<float>();
+  float* to = y.mutable_data<float>();
+  kernels::parallel_for(x.count() / width, detail::grain_for(width), [=](Index begin, Index end) {
+    detail::vectorised([=] {
+      for (Index row = begin * width; row < end * width; row += width) {
+        for (Index i = 0; i < width; ++i) to[row + i] = (from[row + i] - shift[i]) / divisor[i];
+      }
+    });
+  });
+  return y;
+}
+
+bool multiply(const detail::Product<float>& product) {
+  return !reference_kernels() && kernels::multiply_thin(product);
+}
+
+std::optional<Tensor> conv2d(const detail::Patches& patches, const Tensor& x, const Tensor& weight,
+                             const Tensor& bias) {
+  if (!enabled_for(x)) return std::nullopt;
+  Tensor y = Tensor::empty({x.size(0), weight.size(0), patches.output.height, patches.output.width});
+  kernels::convolve({patches, x.size(0), weight.size(0)}, x.contiguous().data<float>(),
+                    weight.contiguous().data<float>(), bias.contiguous().data<float>(),
+                    y.mutable_data<float>());
+  return y;
+}
+
+std::optional<Tensor> conv2d_dx(const detail::Patches& patches, const Tensor& weight, const Tensor& dy) {
+  if (!enabled_for(dy)) return std::nullopt;
+  Tensor dx = Tensor::empty({dy.size(0), patches.channels, patches.image.height, patches.image.width});
+  kernels::input_gradient({patches, dy.size(0), dy.size(1)}, weight.contiguous().data<float>(),
+                          dy.contiguous().data<float>(), dx.mutable_data<float>());
+  return dx;
+}
+
+std::optional<Tensor> conv2d_dweight(const detail::Patches& patches, const Tensor& x, const Tensor& dy) {
+  if (!enabled_for(dy)) return std::nullopt;
+  Tensor dweight = Tensor::empty(
+      {dy.size(1), patches.channels / patches.groups, patches.kernel.height, patches.kernel.width});
+  kernels::weight_gradient({patches, dy.size(0), dy.size(1)}, x.contiguous().data<float>(),
+                           dy.contiguous().data<float>(), dweight.mutable_data<float>());
+  return dweight;
 }
 
 bool adam(const kernels::AdamStep& step, Tensor& w, const Tensor& g, Tensor& m, Tensor& v) {

@@ -1,12 +1,22 @@
 // The Highway kernels. Each is compiled once for every instruction set, and one is chosen at run time.
 #pragma once
 
-#include <milgrad/tensor/shape.hpp>
+#include <milgrad/tensor/runtime/product.hpp>
 
 namespace milgrad::kernels {
 
-enum class Activation { relu, tanh, sigmoid, exp };
-void activate(Activation function, const float* x, float* y, Index count);
+using detail::grain_for, detail::pieces_for, detail::Product, detail::run_pieces, detail::smallest_shared;
+
+enum class Reduction { sum, max };
+
+enum class Activation { relu, tanh, sigmoid, exp, gelu, silu, softplus };
+/// y = f(x); or if `dy` is not null, y = dy f'(x), which only gelu and silu have.
+void activate(Activation function, const float* x, const float* dy, float* y, Index count);
+
+/// For products with one short side. False if it does not apply.
+bool multiply_thin(const Product<float>& product);
+/// For a that is not transposed, b that is, and sums of at least a vector's length. On this thread.
+void multiply_by_dots(const Product<float>& product);
 
 /// g += l2 w;  m = beta1 m + (1 - beta1) g;  v = beta2 v + (1 - beta2) g^2;  w = shrink w - rate m / (sqrt(v)
 /// + epsilon)

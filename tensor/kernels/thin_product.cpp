@@ -1,194 +1,87 @@
-// Products with one short side, such as a small bag times a weight matrix. The long operand is read where it
-// lies, and a tile of the result is held in registers.
+// Products with one short side, such as a small bag times a weight matrix. BLAS would spend much of its time
+// copying both operands into its own layout. Here an operand is copied only if it is read many times.
 #include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/runtime/buffer.hpp>
-#include <milgrad/tensor/runtime/product.hpp>
-#include <milgrad/tensor/runtime/threads.hpp>
+#include <milgrad/tensor/kernels/tiles.hpp>
 
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/thin_product.cpp"
-#include <hwy/foreach_target.h>  // includes this file again for each instruction set
-
-#include <hwy/highway.h>
-
-HWY_BEFORE_NAMESPACE();
-namespace milgrad::kernels::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-namespace {
-
-using Floats = hn::ScalableTag<float>;
-using Vector = hn::Vec<Floats>;
-constexpr Floats floats;
-constexpr Index lanes = hn::MaxLanes(floats);
-constexpr int tile_rows = 5;
-constexpr int tile_width = lanes == 16 ? 4 : 2;  // AVX-512 has 32 registers, the others 16
-
-/// For a b': each result is the dot product of two contiguous rows. Columns past `end` repeat the last.
-template <int rows>
-void dot_tile(const Product<float>& p, Index i, Index j, Index end) {
-  const float *a = p.a.data + i * p.a.stride, *b[tile_width];
-  for (int w = 0; w < tile_width; ++w) b[w] = p.b.data + std::min(j + w, end - 1) * p.b.stride;
-  Vector sums[rows][tile_width];
-  // The odd elements go first, masked, and the rest in whole vectors from there.
-  const Index whole = p.k / lanes * lanes, last = p.k - lanes;
-  const auto odd = hn::Not(hn::FirstN(floats, whole - last));
-  for (int r = 0; r < rows; ++r) {
-    const Vector x = hn::IfThenElseZero(odd, hn::LoadU(floats, a + r * p.a.stride + last));
-    for (int w = 0; w < tile_width; ++w)
-      sums[r][w] = hn::Mul(x, hn::IfThenElseZero(odd, hn::LoadU(floats, b[w] + last)));
-  }
-  for (Index k = 0; k < whole; k += lanes) {
-    Vector y[tile_width];
-    for (int w = 0; w < tile_width; ++w) y[w] = hn::LoadU(floats, b[w] + k);
-    for (int r = 0; r < rows; ++r) {
-      const Vector x = hn::LoadU(floats, a + r * p.a.stride + k);
-      for (int w = 0; w < tile_width; ++w) sums[r][w] = hn::MulAdd(x, y[w], sums[r][w]);
-    }
-  }
-#pragma GCC unroll 8
-  for (int w = 0; w < tile_width; ++w) {
-    const Index column = std::min(j + w, end - 1);
-    const float bias = p.bias != nullptr ? p.bias[column] : 0;
-#pragma GCC unroll 8
-    for (int r = 0; r < rows; ++r)
-      p.c[(i + r) * p.n + column] = hn::GetLane(hn::SumOfLanes(floats, sums[r][w])) + bias;
-  }
-}
-
-/// For a b: each row of the result is a weighted sum of b's rows, here those in [k_begin, k_end).
-/// A vector that would pass `end` is moved back, and computes some columns twice.
-template <int rows>
-void sum_tile(const Product<float>& p, Index i, Index j, Index end, Index k_begin, Index k_end) {
-  const Index row_step = p.a.row_step(), column_step = p.a.column_step(), b_stride = p.b.stride, n = p.n;
-  float* c = p.c + i * n;
-  Index column[tile_width];
-  Vector sums[rows][tile_width];
-#pragma GCC unroll 8
-  for (int w = 0; w < tile_width; ++w) {
-    column[w] = std::min(j + w * lanes, end - lanes);
-#pragma GCC unroll 8
-    for (int r = 0; r < rows; ++r)
-      sums[r][w] = k_begin == 0 ? hn::Zero(floats) : hn::LoadU(floats, c + r * n + column[w]);
-  }
-  const float *a = p.a.data + i * row_step, *b = p.b.data;
-  Index k = k_begin;
-  do {
-    Vector y[tile_width];
-    for (int w = 0; w < tile_width; ++w) y[w] = hn::LoadU(floats, b + k * b_stride + column[w]);
-    for (int r = 0; r < rows; ++r) {
-      const Vector x = hn::Set(floats, a[r * row_step + k * column_step]);
-      for (int w = 0; w < tile_width; ++w) sums[r][w] = hn::MulAdd(x, y[w], sums[r][w]);
-    }
-  } while (++k < k_end);
-  // A moved vector must not add again to columns that the tile before has finished.
-  const bool overlaps = k_begin != 0 && column[0] < j;
-  const auto finished = hn::FirstN(floats, j - column[0]);
-#pragma GCC unroll 8
-  for (int r = 0; r < rows; ++r) {
-#pragma GCC unroll 8
-    for (int w = 0; w < tile_width; ++w) {
-      float* to = c + r * n + column[w];
-      hn::StoreU(overlaps ? hn::IfThenElse(finished, hn::LoadU(floats, to), sums[r][w]) : sums[r][w], floats,
-                 to);
-    }
-  }
-}
-
-/// Cuts [begin, end) into even groups of at most `tile_rows`, and calls tile(i, the count as a constant).
-template <class Tile>
-HWY_INLINE void for_row_groups(Index begin, Index end, Tile tile) {
-  while (begin < end) {
-    const Index left = end - begin, rows = left <= tile_rows             ? left
-                                           : left < Index{2} * tile_rows ? left / 2
-                                                                         : tile_rows;
-    if (rows == 1) tile(begin, std::integral_constant<int, 1>());
-    if (rows == 2) tile(begin, std::integral_constant<int, 2>());
-    if (rows == 3) tile(begin, std::integral_constant<int, 3>());
-    if (rows == 4) tile(begin, std::integral_constant<int, 4>());
-    if (rows == 5) tile(begin, std::integral_constant<int, 5>());
-    begin += rows;
-  }
-}
-
-}  // namespace
-
-/// Rows [i0, i1) and columns [j0, j1) of the product.
-void thin_block(const Product<float>& p, Index i0, Index i1, Index j0, Index j1) {
-  note_target(HWY_TARGET);
-  if (p.b.transposed) {
-    for (Index j = j0; j < j1; j += tile_width) {
-      for_row_groups(i0, i1, [&](Index i, auto rows) { dot_tile<rows>(p, i, j, j1); });
-    }
-    return;
-  }
-  constexpr Index stripe = tile_width * lanes,
-                  band = 32;  // few enough rows of b for the prefetcher to follow
-  for (Index k = 0; k < p.k; k += band) {
-    const Index k_end = std::min(p.k, k + band);
-    for (Index top = i0; top < i1; top += 20) {
-      for (Index j = j0; j < j1; j += stripe) {
-        for_row_groups(top, std::min(i1, top + 20),
-                       [&](Index i, auto rows) { sum_tile<rows>(p, i, j, j1, k, k_end); });
-      }
-    }
-  }
-}
-
-}  // namespace milgrad::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
 namespace milgrad::kernels {
-
-HWY_EXPORT(thin_block);
-
 namespace {
 
-/// Each thread takes some of b's rows, and the partial products are added in order.
-void split_inner(const Product<float>& p) {
-  const Index pieces = std::min(available_threads(), p.k), size = p.m * p.n;
-  const Buffer<float> partial((pieces - 1) * size + 1);
-  run_pieces(pieces, [&](Index i) {
-    const Index begin = p.k * i / pieces;
-    Product<float> part = p;
-    part.a.data += begin * p.a.column_step();
-    part.b.data += begin * p.b.stride;
-    part.k = p.k * (i + 1) / pieces - begin;
-    if (i > 0) part.c = &partial[(i - 1) * size];
-    HWY_DYNAMIC_DISPATCH(thin_block)(part, 0, p.m, 0, p.n);
-  });
-  for (Index i = 0; i < pieces - 1; ++i)
-    std::transform(p.c, p.c + size, &partial[i * size], p.c, std::plus());
+constexpr Index longest_thin_side = 192;
+constexpr Index few = 32;  // so many rows, or terms, do not pay for a copy
+
+/// Rows that lie a multiple of 512 bytes apart compete for a few sets of the cache.
+bool crowds_cache(Index stride) { return stride % 128 == 0; }
+
+/// For b in panels, with at most `panel_depth` terms. So many rows of a at a time stay in the cache.
+void multiply_rows(const Product<float>& p, Panels b, Index rows_at_a_time, bool add) {
+  const Index rows = std::min(rows_at_a_time, p.m), turned_stride = round_up(p.k, 32) + 16;
+  const bool turn_a =
+      p.a.transposed && p.k > few && p.n > panel_width() && (p.k > 144 || crowds_cache(p.a.stride));
+  const Buffer<float> turned(turn_a ? rows * turned_stride : 0);
+  Index a_rows[panel_depth], a_columns[panel_depth], c_rows[panel_depth];
+  fill_steps(a_rows, rows, turn_a ? turned_stride : p.a.row_step());
+  fill_steps(a_columns, p.k, turn_a ? 1 : p.a.column_step());
+  fill_steps(c_rows, rows, p.c_stride);
+  for (Index i = 0; i < p.m; i += rows) {
+    const Product<float> part = p.rows(i, std::min(i + rows, p.m));
+    if (turn_a) transpose(part.a.data, p.a.stride, p.k, part.m, turned.data(), turned_stride);
+    const Gathered a{turn_a ? turned.data() : part.a.data, a_rows, a_columns};
+    multiply_tiles({a, b, {part.c, c_rows}, part.m, p.n, p.k, p.bias, add});
+  }
+}
+
+/// b is read where it lies, in bands of so few rows that the prefetcher can follow them all.
+void multiply_in_place(const Product<float>& p, bool add) {
+  for (Index k = 0; k < p.k; k += few) {
+    const Product<float> band = p.terms(k, std::min(k + few, p.k));
+    multiply_rows(band, {band.b.data, p.b.stride, panel_width()}, 4 * tile_rows, add || k > 0);
+  }
+}
+
+/// b is packed, a block at a time.
+void multiply_packed(const Product<float>& p, bool add) {
+  constexpr Index block_size = 48 << 10, rows_at_a_time = 16 * tile_rows;  // both fit in the second cache
+  const Index parts = (p.k + panel_depth - 1) / panel_depth, depth = (p.k + parts - 1) / parts;
+  const Index blocks = (p.n * depth + block_size - 1) / block_size;
+  const Index width = round_up((p.n + blocks - 1) / blocks, panel_width());
+  const Buffer<float> room(packed_size(depth, width));
+  for (Index j = 0; j < p.n; j += width) {
+    for (Index k = 0; k < p.k; k += depth) {
+      const Product<float> block = p.columns(j, std::min(j + width, p.n)).terms(k, std::min(k + depth, p.k));
+      multiply_rows(block, pack(block.b, block.k, block.n, room.data()), rows_at_a_time, add || k > 0);
+    }
+  }
 }
 
 }  // namespace
+
+void multiply_here(const Product<float>& p, bool add) {
+  const bool rows_meet_rows = !p.a.transposed && p.b.transposed && p.k >= vector_width();
+  if (rows_meet_rows && !add && (p.m <= few || p.n <= 4)) return multiply_by_dots(p);
+  const bool in_place = !p.b.transposed && (p.m <= few || p.k <= few);
+  const Index whole_vectors = in_place ? p.n / vector_width() * vector_width() : 0;
+  if (whole_vectors > 0) multiply_in_place(p.columns(0, whole_vectors), add);
+  if (whole_vectors < p.n) multiply_packed(p.columns(whole_vectors, p.n), add);
+}
 
 bool multiply_thin(const Product<float>& product) {
-  constexpr Index longest_thin_side = 160, widest_vector = 16;
   Product<float> p = product;
   if (p.n == 1 && p.b.stride == 1) p.b = {p.b.data, p.k, true};  // a column is also a transposed row
   if (p.k == 1 && p.b.stride == 1) p.b = {p.b.data, p.n, false};
-  const bool fits =
-      p.b.transposed ? !p.a.transposed && p.k >= widest_vector : p.n >= widest_vector && p.bias == nullptr;
-  std::array<Index, 3> sides = {p.m, p.n, p.k};
-  std::sort(sides.begin(), sides.end());
-  if (!fits || sides[0] > longest_thin_side || (sides[0] > 16 && sides[1] > 2048)) return false;
+  const Index shortest = std::min({p.m, p.n, p.k}), work = p.m * p.n * p.k;
+  if (shortest > longest_thin_side) return false;
 
-  // The largest of the three matrices, usually a layer's weights or their gradient, is always split by its
-  // rows, as Adam splits it. Each core then keeps its own part in its own cache.
-  const auto block = HWY_DYNAMIC_DISPATCH(thin_block);
-  const Index largest = sides[1] * sides[2];
-  if (largest < smallest_shared && largest * sides[0] < 1 << 22) {
-    block(p, 0, p.m, 0, p.n);
-  } else if (p.m > sides[0]) {
-    parallel_for(p.m, 1, [&](Index begin, Index end) { block(p, begin, end, 0, p.n); });
-  } else if (p.b.transposed) {
-    parallel_for(p.n, 1, [&](Index begin, Index end) { block(p, 0, p.m, begin, end); });
-  } else {
-    split_inner(p);
-  }
+  // The largest of the three matrices, usually a layer's weights or their gradient, is cut by its rows, as
+  // Adam cuts it. Each core then keeps its own part in its own cache.
+  detail::Cut cut = p.b.transposed ? detail::Cut::columns : detail::Cut::terms;  // if b is the largest
+  if (p.k == shortest)
+    cut = detail::Cut::rows;  // c is
+  else if (p.n == shortest)
+    cut = p.a.transposed ? detail::Cut::terms : detail::Cut::rows;  // a is
+  const Index grain = std::min<Index>(smallest_shared * shortest, 1 << 22) / 2;
+  multiply_in_pieces(p, cut, pieces_for(work, grain),
+                     [](const Product<float>& piece) { multiply_here(piece); });
   return true;
 }
 
 }  // namespace milgrad::kernels
-#endif

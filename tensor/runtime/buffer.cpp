@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <new>
 #include <vector>
 
@@ -15,12 +16,13 @@
 #define ASAN_UNPOISON_MEMORY_REGION(start, size)
 #endif
 
-namespace milgrad::kernels {
+namespace milgrad::detail {
 namespace {
 
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t small = 4096;  // malloc recycles these well
 constexpr std::size_t huge_page = 2 << 20;
+constexpr std::size_t beyond_cache = 4 << 20;
 constexpr std::size_t spare_allowance = 48 << 20, most_spares = 256;
 
 struct Allocation {
@@ -49,15 +51,15 @@ void release(Allocation block) {
   munmap(block.start, block.capacity + huge_page);
 }
 
-thread_local bool spares_destroyed = false;  // static tensors outlive the main thread's spares
 thread_local std::int64_t fresh = 0;
 
 struct Spares {
   std::vector<Allocation> blocks;  // the last one freed, and so the warmest, is at the back
 
-  ~Spares() {
-    for (const Allocation block : blocks) release(block);
-    spares_destroyed = true;
+  void keep(Allocation block) {
+    if (blocks.size() >= most_spares) return release(block);
+    ASAN_POISON_MEMORY_REGION(block.start, block.capacity);
+    blocks.push_back(block);
   }
 
   Allocation take(std::size_t bytes) {
@@ -83,12 +85,42 @@ struct Spares {
   }
 };
 
-thread_local Spares spares;
+thread_local bool own_spares_destroyed = false;  // static tensors outlive the main thread's spares
+
+struct OwnSpares : Spares {
+  ~OwnSpares() {
+    for (const Allocation block : blocks) release(block);
+    own_spares_destroyed = true;
+  }
+};
+
+/// A block that fits in a core's cache stays with its thread. Larger ones are shared, so that a bag that one
+/// thread has read, and another has freed, can hold the next.
+thread_local OwnSpares own_spares;
+std::mutex shared_spares_in_use;
+Spares& shared_spares() {
+  static Spares& spares = *new Spares;  // never destroyed, for the same static tensors
+  return spares;
+}
+
+Allocation take_block(std::size_t bytes) {
+  if (bytes <= small || own_spares_destroyed) return allocate(bytes);
+  if (bytes <= beyond_cache) return own_spares.take(bytes);
+  const std::lock_guard lock(shared_spares_in_use);
+  return shared_spares().take(bytes);
+}
+
+void give_back(Allocation block) {
+  if (block.capacity <= small || own_spares_destroyed) return release(block);
+  if (block.capacity <= beyond_cache) return own_spares.keep(block);
+  const std::lock_guard lock(shared_spares_in_use);
+  shared_spares().keep(block);
+}
 
 }  // namespace
 
-Block::Block(std::size_t bytes) {
-  const Allocation block = bytes <= small || spares_destroyed ? allocate(bytes) : spares.take(bytes);
+MemoryBlock::MemoryBlock(std::size_t bytes) {
+  const Allocation block = take_block(bytes);
   allocation_ = data_ = block.start;
   capacity_ = block.capacity;
   const std::size_t alignment = capacity_ < huge_page ? cache_line : huge_page;
@@ -98,15 +130,8 @@ Block::Block(std::size_t bytes) {
   ASAN_UNPOISON_MEMORY_REGION(data_, bytes);
 }
 
-Block::~Block() {
-  if (capacity_ <= small || spares_destroyed || spares.blocks.size() >= most_spares) {
-    release({allocation_, capacity_});
-  } else {
-    ASAN_POISON_MEMORY_REGION(allocation_, capacity_);
-    spares.blocks.push_back({allocation_, capacity_});
-  }
-}
+MemoryBlock::~MemoryBlock() { give_back({allocation_, capacity_}); }
 
 std::int64_t fresh_blocks() { return fresh; }
 
-}  // namespace milgrad::kernels
+}  // namespace milgrad::detail

@@ -4,15 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace milgrad::kernels {
+namespace milgrad::detail {
 
-/// Bytes aligned to a cache line, taken from this thread's spare blocks where one fits.
-class Block {
+/// Bytes aligned to a cache line, taken from the spare blocks where one fits.
+class MemoryBlock {
  public:
-  explicit Block(std::size_t bytes);
-  ~Block();
-  Block(const Block&) = delete;
-  Block& operator=(const Block&) = delete;
+  explicit MemoryBlock(std::size_t bytes);
+  ~MemoryBlock();
+  MemoryBlock(const MemoryBlock&) = delete;
+  MemoryBlock& operator=(const MemoryBlock&) = delete;
   void* data() const { return data_; }
 
  private:
@@ -29,10 +29,14 @@ class Buffer {
   T& operator[](std::int64_t i) const { return data()[i]; }
 
  private:
-  Block block_;
+  MemoryBlock block_;
 };
 
 /// How many large blocks this thread has taken from the system. A steady training step takes none.
 std::int64_t fresh_blocks();
 
-}  // namespace milgrad::kernels
+}  // namespace milgrad::detail
+
+namespace milgrad::kernels {
+using detail::Buffer;
+}

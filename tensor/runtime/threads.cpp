@@ -1,8 +1,7 @@
 #include <milgrad/tensor/runtime/threads.hpp>
 
-#include <sched.h>
-
 #include <atomic>
+#include <bit>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -10,12 +9,13 @@
 #include <utility>
 
 #include <milgrad/tensor/runtime.hpp>
+#include <milgrad/tensor/runtime/cores.hpp>
 
 #ifdef __SSE2__
 #include <immintrin.h>
 #endif
 
-namespace milgrad::kernels {
+namespace milgrad::detail {
 namespace {
 
 #ifdef __SSE2__
@@ -30,15 +30,7 @@ void relax() {}
 
 constexpr int max_threads = 256;
 std::atomic<int> thread_setting = 0;
-thread_local bool inside_piece = false;
-
-int usable_cores() {
-#ifdef __linux__
-  cpu_set_t allowed;  // under Slurm or taskset, fewer than the machine has
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return int(std::thread::hardware_concurrency());
-}
+thread_local bool alone = false;
 
 /// Waits for at most `patience`. It yields between looks, so another process that wants the core gets it.
 template <class Ready>
@@ -54,22 +46,33 @@ bool spin_until(Ready ready, std::chrono::microseconds patience) {
   return false;
 }
 
+/// The pieces of one call.
 struct Work {
   const std::function<void(Index)>& body;
-  std::atomic<Index> unfinished;
+  Index count;
+  std::atomic<Index> next = 0;
+  std::atomic<Index> visitors = 0;  // other threads that may still touch this
   unsigned mode = float_mode();
   std::atomic<bool> failed = false;
   std::exception_ptr error = nullptr;
 
-  void run(Index piece) {
-    const bool outer = std::exchange(inside_piece, true);
+  /// Runs the piece `first`, and then any that nobody has taken.
+  void run_from(Index first) {
+    const OnOneThread no_nesting;
     try {
-      body(piece);
+      for (Index piece = first; piece < count; piece = next++) body(piece);
     } catch (...) {
       if (!failed.exchange(true)) error = std::current_exception();
     }
-    inside_piece = outer;
-    --unfinished;
+  }
+
+  /// The same, on a thread other than the caller's.
+  void visit(Index first) {
+    const unsigned own_mode = float_mode();
+    set_float_mode(mode);
+    run_from(first);
+    set_float_mode(own_mode);
+    --visitors;
   }
 };
 
@@ -105,10 +108,7 @@ class alignas(64) Worker {
         if (!called()) alarm_.wait(lock);
         sleeping_ = false;
       }
-      if (Work* work = claim()) {
-        set_float_mode(work->mode);
-        work->run(piece);
-      }
+      if (Work* work = claim()) work->visit(piece);
     }
   }
 
@@ -119,52 +119,138 @@ class alignas(64) Worker {
   std::thread thread_;
 };
 
-}  // namespace
-
-Index available_threads() { return inside_piece ? 1 : threads(); }
-
-void run_pieces(Index count, const std::function<void(Index)>& body) {
+void run_on_pool(Work& work) {
   static std::mutex pool_in_use;
   static std::vector<std::unique_ptr<Worker>> workers;
+  const std::unique_lock pool(pool_in_use, std::try_to_lock);
+  if (!pool.owns_lock()) return work.run_from(work.next++);
+
+  const Index wanted = std::min<Index>(work.count, threads()) - 1;
+  try {
+    while (std::ssize(workers) < wanted) workers.push_back(std::make_unique<Worker>(workers.size() + 1));
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): under a limit, fewer threads do the
+                                        // same work
+  }
+  const Index helpers = std::min(wanted, std::ssize(workers));
+  work.next = helpers + 1;
+  work.visitors = helpers;
+  for (Index i = 0; i < helpers; ++i) workers[i]->offer(work);
+  work.run_from(0);
+  for (Index i = 0; i < helpers; ++i) {
+    if (workers[i]->claim() != nullptr) work.visit(i + 1);
+  }
+}
+
+/// The threads of one `parallel_jobs`. Those that have run out of jobs help those that have not.
+class Team {
+ public:
+  void start_jobs() {
+    const std::lock_guard lock(mutex_);
+    ++busy_;
+  }
+
+  void share(Work& work) {
+    {
+      const std::lock_guard lock(mutex_);
+      open_.push_back(&work);
+    }
+    changed_.notify_all();
+    work.run_from(work.next++);
+    const std::lock_guard lock(mutex_);
+    std::erase(open_, &work);
+  }
+
+  void help_until_all_are_done() {
+    std::unique_lock lock(mutex_);
+    if (--busy_ == 0) changed_.notify_all();
+    while (busy_ > 0) {
+      std::erase_if(open_, [](const Work* work) { return work->next >= work->count; });
+      if (open_.empty()) {
+        changed_.wait(lock);
+        continue;
+      }
+      Work& work = *open_.front();
+      ++work.visitors;
+      lock.unlock();
+      work.visit(work.next++);
+      lock.lock();
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<Work*> open_;
+  Index busy_ = 0;
+};
+
+thread_local Team* team = nullptr;  // set inside a job
+
+}  // namespace
+
+Index pieces_for(Index count, Index grain) {
+  const Index most = count / std::max<Index>(grain, 1);
+  if (most < 2 || alone) return 1;
+  if (team == nullptr) return std::min<Index>(most, threads());
+  // A job often runs all its pieces itself, so they must be large enough for the cuts to cost nothing.
+  constexpr Index grains_in_a_piece = 16, most_in_a_job = 16;
+  return Index(std::bit_floor(std::uint64_t(std::clamp<Index>(most / grains_in_a_piece, 1, most_in_a_job))));
+}
+
+void run_pieces(Index count, const std::function<void(Index)>& body) {
   Work work{body, count};
-  std::unique_lock pool(pool_in_use, std::defer_lock);
-  if (count > 1 && !inside_piece && pool.try_lock()) {
-    while (std::ssize(workers) < count - 1) workers.push_back(std::make_unique<Worker>(workers.size() + 1));
-    for (Index i = 1; i < count; ++i) workers[i - 1]->offer(work);
+  if (count <= 1 || alone) {
+    work.run_from(work.next++);
+  } else if (team != nullptr) {
+    team->share(work);
+  } else {
+    run_on_pool(work);
   }
-  for (Index i = 0; i < count; ++i) {
-    if (i == 0 || !pool.owns_lock() || workers[i - 1]->claim() != nullptr) work.run(i);
-  }
-  while (!spin_until([&] { return work.unfinished == 0; }, std::chrono::milliseconds(20))) {
+  while (!spin_until([&] { return work.visitors == 0; }, std::chrono::milliseconds(20))) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   if (work.error) std::rethrow_exception(work.error);
 }
 
 void parallel_jobs(Index count, const std::function<void(Index)>& job) {
+  if (alone || team != nullptr) {
+    for (Index i = 0; i < count; ++i) job(i);
+    return;
+  }
+  Team everyone;
   std::atomic<Index> next = 0;
-  run_pieces(std::min(count, available_threads()), [&](Index) {
+  run_pieces(threads(), [&](Index) {
+    std::exception_ptr error;
+    everyone.start_jobs();
+    team = &everyone;
+    alone = false;
     try {
       for (Index i = next++; i < count; i = next++) job(i);
     } catch (...) {
       next = count;
-      throw;
+      error = std::current_exception();
     }
+    team = nullptr;
+    everyone.help_until_all_are_done();
+    if (error) std::rethrow_exception(error);
   });
 }
+
+OnOneThread::OnOneThread() : was_alone_(std::exchange(alone, true)) {}
+OnOneThread::~OnOneThread() { alone = was_alone_; }
 
 FlushDenormals::FlushDenormals() : saved_(float_mode()) { set_float_mode(saved_ | 0x8040U); }  // FTZ and DAZ
 FlushDenormals::~FlushDenormals() { set_float_mode(saved_); }
 
-}  // namespace milgrad::kernels
+}  // namespace milgrad::detail
 
 void milgrad::set_threads(int count) {
-  require(count >= 0 && count <= kernels::max_threads, "the thread count must be from 0 to {}",
-          kernels::max_threads);
-  kernels::thread_setting = count;
+  require(count >= 0 && count <= detail::max_threads, "the thread count must be from 0 to {}",
+          detail::max_threads);
+  detail::thread_setting = count;
 }
 
 int milgrad::threads() {
-  static const int cores = std::clamp(kernels::usable_cores(), 1, kernels::max_threads);
-  return kernels::thread_setting == 0 ? cores : int(kernels::thread_setting);
+  static const int cores = std::min(detail::usable_cores(), detail::max_threads);
+  return detail::thread_setting == 0 ? cores : int(detail::thread_setting);
 }

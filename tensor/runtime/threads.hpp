@@ -5,32 +5,47 @@
 
 #include <milgrad/tensor/shape.hpp>
 
-namespace milgrad::kernels {
+namespace milgrad::detail {
 
 /// A tensor with fewer elements stays with one thread: moving it between caches would cost more than it
 /// saves.
 constexpr Index smallest_shared = 48 << 10;
 
-/// How many pieces work is cut into here: `threads()`, or 1 inside another parallel call.
-Index available_threads();
+/// Into how many pieces `count` items are cut here, so that each has at least `grain`: at most one for each
+/// thread, and just one inside another piece. It never depends on timing, so results can be repeated.
+Index pieces_for(Index count, Index grain);
 
-/// Calls body(0), ..., body(count - 1) side by side, with count <= threads(). The caller takes every piece
-/// that no other thread has started, so a busy machine never leaves it waiting for one to wake.
+/// Calls body(0), ..., body(count - 1) side by side. The caller takes every piece that no other thread has
+/// started, so a busy machine never leaves it waiting for one to wake.
 void run_pieces(Index count, const std::function<void(Index)>& body);
 
-/// Calls body(begin, end) on even pieces of [0, count), each at least `grain` long. The pieces depend only on
-/// the thread count, so results can be repeated.
+/// Calls body(begin, end) on even pieces of [0, count), each at least `grain` long.
 template <class Body>
 void parallel_for(Index count, Index grain, const Body& body) {
-  const Index pieces =
-      count < 2 * grain ? 1 : std::min(available_threads(), count / std::max<Index>(grain, 1));
-  if (pieces <= 1) return body(0, count);
+  const Index pieces = pieces_for(count, grain);
+  if (pieces == 1) return body(0, count);
   run_pieces(pieces, [&](Index i) { body(count * i / pieces, count * (i + 1) / pieces); });
 }
 
-/// Calls job(0), ..., job(count - 1), each on one thread alone: a job's result does not depend on the thread
+/// The grain for items of `elements` elements each, such as rows.
+inline Index grain_for(Index elements) { return 1 + smallest_shared / elements; }
+
+/// Calls job(0), ..., job(count - 1) side by side. A thread that finds no job left takes pieces of the
+/// others'. Inside a job, work is cut by its size alone, so a job's result does not depend on the thread
 /// count. After an exception no further job starts.
 void parallel_jobs(Index count, const std::function<void(Index)>& job);
+
+/// In its scope, this thread leaves the pool to others: for work in the background, such as reading ahead.
+class OnOneThread {
+ public:
+  OnOneThread();
+  ~OnOneThread();
+  OnOneThread(const OnOneThread&) = delete;
+  OnOneThread& operator=(const OnOneThread&) = delete;
+
+ private:
+  bool was_alone_;
+};
 
 /// In its scope, and in the pieces started there, numbers below 1e-38 count as 0. Adam's moments decay into
 /// that range, where many CPUs are a hundred times slower.
@@ -45,4 +60,8 @@ class FlushDenormals {
   unsigned saved_;
 };
 
-}  // namespace milgrad::kernels
+}  // namespace milgrad::detail
+
+namespace milgrad::kernels {
+using detail::FlushDenormals, detail::parallel_for, detail::parallel_jobs;
+}

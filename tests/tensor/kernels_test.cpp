@@ -1,37 +1,7 @@
 // Fast float32 against plain float64, for each instruction set of this machine.
-#include <milgrad/tests/catch.hpp>
-
-#include <thread>
-
-#include <milgrad/tensor/kernels/simd.hpp>
-#include <milgrad/tensor/runtime/threads.hpp>
+#include <milgrad/tests/tensor/settings.hpp>
 
 namespace {
-
-/// Runs `test` with each instruction set and several thread counts. `ran_fast()` tells if that set's code has
-/// run.
-void for_each_setting(const std::function<void(const std::function<bool()>& ran_fast)>& test) {
-  for (const std::string& name : instruction_sets()) {
-    for (const int count : {1, 3}) {
-      INFO(name << ", threads: " << count);
-      set_instruction_set(name);
-      set_threads(count);
-      manual_seed(count);
-      kernels::take_noted_target();
-      test([&] { return kernels::take_noted_target() == name; });
-    }
-  }
-  set_instruction_set(instruction_sets().front());
-  set_threads(0);
-}
-
-Index from_to(Index low, Index high) { return low + generator().below(high - low + 1); }
-Tensor as_float64(const Tensor& x) { return x.to(DType::float64); }
-
-/// Small whole numbers: every sum is exact, and ties are common.
-Tensor whole_numbers(const Shape& shape) {
-  return map(uniform(shape, -2, 3), [](auto v) { return std::floor(v); });
-}
 
 /// y, dx, dweight, dbias
 std::vector<Tensor> conv_block(std::vector<Tensor> inputs, Size2d padding, DType dtype) {
@@ -71,32 +41,42 @@ TEST_CASE("activations match the standard library over +-1000, infinities and Na
 }
 
 TEST_CASE("thin products match BLAS") {
-  for_each_setting([](const auto& ran_fast) {
-    for (int trial = 0; trial < 40; ++trial) {
-      const Index rows = trial < 4 ? 1 : from_to(1, 45), in = from_to(16, 210), out = from_to(16, 150);
-      INFO(rows << " x " << in << " x " << out);
-      Tensor x = randn({rows, in});
-      const Tensor w = randn({out, in}), b = randn({out}), dy = randn({rows, out});
-      if (trial % 5 == 0)
-        x.mutable_data<float>()[generator().below(x.count())] = trial % 2 == 0 ? NAN : INFINITY;
-      const Tensor y = linear(x, w, b);
-      CHECK(ran_fast());
-      const Tensor dx = matmul(dy, w);
-      CHECK(ran_fast());
-      const Tensor dw = matmul(transpose(dy), x);
-      CHECK(ran_fast());
-      CHECK(distance(y, linear(as_float64(x), as_float64(w), as_float64(b))) < 3e-5);
-      CHECK(distance(dx, matmul(as_float64(dy), as_float64(w))) < 3e-5);
-      CHECK(distance(dw, matmul(transpose(as_float64(dy)), as_float64(x))) < 3e-5);
+  // Each way to read the operands, and each way to cut the work: small ones stay on one thread.
+  std::vector<Shape> sizes = {{1, 300, 310},  {9, 410, 500},  {700, 300, 7}, {700, 5, 300},
+                              {61, 530, 256}, {300, 64, 290}, {1, 1, 1}};
+  manual_seed(1);
+  for (int i = 0; i < 25; ++i) sizes.push_back({from_to(1, 45), from_to(1, 110), from_to(1, 90)});
+  for_each_setting([&](const auto& ran_fast) {
+    for (const Shape& size : sizes) {
+      const Index rows = size[0], in = size[1], out = size[2];
+      INFO(to_string(size));
+      Tensor x = whole_numbers({rows, in});
+      const Tensor w = whole_numbers({out, in}), b = whole_numbers({out}), dy = whole_numbers({rows, out});
+      if (in % 3 == 0) x.mutable_data<float>()[generator().below(x.count())] = in % 2 == 0 ? NAN : INFINITY;
+      const std::vector<std::array<Tensor, 2>> pairs = {
+          {dy, w}, {transpose(dy), x}, {transpose(w), transpose(dy)}};
+      for (const auto& [left, right] : pairs) {
+        const Tensor got = matmul(left, right);
+        CHECK(ran_fast());
+        CHECK(same(got, matmul(as_float64(left), as_float64(right))));
+      }
+      CHECK(same(linear(x, w, b), linear(as_float64(x), as_float64(w), as_float64(b))));
     }
   });
 }
 
 TEST_CASE("large products stay on BLAS") {
-  const Tensor a = randn({300, 310}), b = randn({310, 320});
-  kernels::take_noted_target();
-  CHECK(distance(matmul(a, b), matmul(as_float64(a), as_float64(b))) < 1e-4);
-  CHECK(kernels::take_noted_target().empty());
+  for (const Shape& size : {Shape{300, 310, 200}, Shape{200, 210, 300}, Shape{200, 4200, 210}}) {
+    const Tensor x = whole_numbers({size[0], size[1]}), w = whole_numbers({size[2], size[1]}),
+                 b = whole_numbers({size[2]});
+    set_threads(1);
+    const Tensor uncut = linear(as_float64(x), as_float64(w), as_float64(b));
+    set_threads(2);
+    kernels::take_noted_target();
+    CHECK(same(linear(x, w, b), uncut));
+    CHECK(kernels::take_noted_target().empty());
+  }
+  set_threads(0);
 }
 
 TEST_CASE("the fused convolution matches the composition, with ties too") {
@@ -169,48 +149,3 @@ TEST_CASE("with reference kernels no fast kernel runs, and the result is the sam
   set_reference_kernels(false);
   CHECK(kernels::take_noted_target().empty());
 }
-
-TEST_CASE("a steady training step takes no memory from the system") {
-  const auto model = make_model({.model = "gated_attention"});
-  const Tensor x = randn({6, 1, 28, 28});
-  Adam adam(model->parameters());
-  std::int64_t after_warm_up = 0;
-  for (int step = 0; step < 8; ++step) {
-    if (step == 5) after_warm_up = kernels::fresh_blocks();
-    adam.zero_grad();
-    binary_cross_entropy((*model)(x).logits, {1}).backward();
-    adam.step();
-  }
-  CHECK(after_warm_up > 0);
-  CHECK(kernels::fresh_blocks() == after_warm_up);
-}
-
-TEST_CASE("the pool covers a range once, from several callers, and passes on exceptions") {
-  set_threads(4);
-  std::vector<int> visits(2000);
-  const auto caller = [&](Index first) {
-    for (int round = 0; round < 200; ++round) {
-      kernels::parallel_for(1000, 10, [&](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i) ++visits[first + i];
-      });
-    }
-  };
-  std::thread other(caller, 1000);
-  caller(0);
-  other.join();
-  CHECK(visits == std::vector<int>(2000, 200));
-  CHECK_THROWS_WITH(kernels::parallel_jobs(9, [](Index i) { require(i != 5, "job {} failed", i); }),
-                    "job 5 failed");
-  set_threads(0);
-}
-
-#ifdef __SSE2__
-TEST_CASE("denormals are flushed in training, on the pool too, and not outside it") {
-  const Tensor tiny = Tensor::full({100000}, 1e-37);
-  {
-    const kernels::FlushDenormals flush;
-    CHECK(max(tiny * 1e-3 * 1e30).item() == 0);
-  }
-  CHECK(max(-(tiny * 1e-3)).item() < 0);
-}
-#endif

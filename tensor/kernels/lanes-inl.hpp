@@ -1,0 +1,57 @@
+// What the Highway kernels share. It is included once for each instruction set, hence Highway's own guard.
+#if defined(MILGRAD_LANES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MILGRAD_LANES_INL
+#undef MILGRAD_LANES_INL
+#else
+#define MILGRAD_LANES_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <milgrad/tensor/kernels/simd.hpp>
+
+HWY_BEFORE_NAMESPACE();
+namespace milgrad::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+constexpr Floats floats;
+constexpr Index lanes = hn::MaxLanes(floats);
+
+/// Calls body(tag, i) on whole vectors of [0, count), and on the elements that are left with a tag of one
+/// lane.
+template <class Body>
+HWY_INLINE void for_each_vector(Index count, Body body) {
+  Index i = 0;
+  for (; i + lanes <= count; i += lanes) body(floats, i);
+  for (; i < count; ++i) body(hn::CappedTag<float, 1>(), i);
+}
+
+/// c[0] x^(n-1) + ... + c[n-1]
+template <class Tag, std::size_t n>
+HWY_INLINE hn::Vec<Tag> polynomial(Tag tag, hn::Vec<Tag> x, const float (&c)[n]) {
+  auto y = hn::Set(tag, c[0]);
+#pragma GCC unroll 16
+  for (std::size_t i = 1; i < n; ++i) y = hn::MulAdd(y, x, hn::Set(tag, c[i]));
+  return y;
+}
+
+/// exp(x) for x <= 0, in half the steps of a general one. It keeps a NaN, and gives 0 below 2e-38.
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> exp_of_negative(Tag tag, hn::Vec<Tag> x) {
+  // exp(x) = 2^n exp(r), where x = n log(2) + r. Adding `shifter` rounds n, and leaves n + 127 in the last
+  // bits.
+  const auto shifter = hn::Set(tag, 0x1.8p23F + 127);
+  const auto shifted = hn::MulAdd(x, hn::Set(tag, 1.44269504F), shifter), n = hn::Sub(shifted, shifter);
+  const auto r =
+      hn::NegMulAdd(n, hn::Set(tag, 1.42860677e-6F), hn::NegMulAdd(n, hn::Set(tag, 0x1.62e4p-1F), x));
+  const auto power = hn::BitCast(tag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToUnsigned<Tag>(), shifted)));
+  constexpr float minimax_fit[] = {0.00831248369F, 0.0418901366F, 0.166671149F, 0.499992316F, 1, 1};
+  return hn::IfThenZeroElse(hn::Lt(x, hn::Set(tag, -87.0F)), hn::Mul(power, polynomial(tag, r, minimax_fit)));
+}
+
+}  // namespace milgrad::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -14,11 +14,13 @@ namespace {
 
 using RowsById = std::map<std::string, std::vector<Index>>;
 
-RowsById rows_by_id(const Sheet& sheet, Index column) {
+using Spelling = std::string (*)(std::string_view);
+
+RowsById rows_by_id(const Sheet& sheet, Index column, Spelling spelling) {
   RowsById rows;
   for (Index row = sheet.columns.first_row; row < sheet.table.rows(); ++row) {
     const std::string_view cell = sheet.table.cell(row, column);
-    if (!is_missing_label(cell)) rows[bare_id(cell)].push_back(row);
+    if (!is_missing_label(cell)) rows[spelling(cell)].push_back(row);
   }
   return rows;
 }
@@ -29,8 +31,26 @@ bool names_an_id(const std::string& name) {
 
 struct Key {
   Index left, right;
-  std::size_t shared_ids;
+  Spelling spelling = folded;
+  std::size_t shared_ids = 0;
 };
+
+/// One sheet may have a.svs for the other's a. But 12/20 and 13/20 are no paths, since that would make them
+/// one.
+Key key_from(const Sheet& left, Index i, const Sheet& right, Index j) {
+  const RowsById a = rows_by_id(left, i, folded), b = rows_by_id(right, j, folded);
+  const auto is_unique = [](const RowsById& rows) {
+    return std::all_of(rows.begin(), rows.end(), [](const auto& entry) { return entry.second.size() == 1; });
+  };
+  if (!names_an_id(left.columns.names[i]) && !is_unique(a) && !is_unique(b)) return {i, j};
+  const auto shared = [](const RowsById& one, const RowsById& other) -> std::size_t {
+    return std::count_if(one.begin(), one.end(),
+                         [&](const auto& entry) { return other.contains(entry.first); });
+  };
+  const RowsById bare_a = rows_by_id(left, i, bare_id), bare_b = rows_by_id(right, j, bare_id);
+  const bool are_files = shared(a, b) == 0 && bare_a.size() == a.size() && bare_b.size() == b.size();
+  return are_files ? Key{i, j, bare_id, shared(bare_a, bare_b)} : Key{i, j, folded, shared(a, b)};
+}
 
 /// Of the columns that both sheets have, or that name ids in both, the pair that shares the most values. A
 /// column without an id's name must tell one sheet's rows apart.
@@ -46,15 +66,8 @@ std::optional<Key> find_key(const Sheet& left, const Sheet& right) {
     }
     partners.erase(std::nullopt);
     for (const std::optional<Index> j : partners) {
-      const RowsById a = rows_by_id(left, i), b = rows_by_id(right, *j);
-      const auto is_unique = [](const RowsById& rows) {
-        return std::all_of(rows.begin(), rows.end(),
-                           [](const auto& entry) { return entry.second.size() == 1; });
-      };
-      if (!names_an_id(name) && !is_unique(a) && !is_unique(b)) continue;
-      const std::size_t shared =
-          std::count_if(a.begin(), a.end(), [&](const auto& entry) { return b.contains(entry.first); });
-      if (shared > (best ? best->shared_ids : 0)) best = Key{i, *j, shared};
+      const Key key = key_from(left, i, right, *j);
+      if (key.shared_ids > (best ? best->shared_ids : 0)) best = key;
     }
   }
   return best;
@@ -68,15 +81,16 @@ class Join {
     columns.names = left.columns.names;
     for (Index j = 0; j < std::ssize(right.columns.names); ++j) {
       const std::string& name = right.columns.names[j];
-      std::optional<Index> same = is_number(name) ? std::nullopt : find_column(left.columns.names, name);
-      if (key && j == key->right) same = key->left;
-      in_right_[same.value_or(std::ssize(columns.names))] = j;
-      if (!same) columns.names.push_back(name);
+      const Index end = std::ssize(columns.names);
+      Index place = is_number(name) ? end : find_column(left.columns.names, name).value_or(end);
+      if (key && j == key->right) place = key->left;
+      in_right_[place] = j;
+      if (place == end) columns.names.push_back(name);
     }
-    const RowsById partners = key ? rows_by_id(right, key->right) : RowsById();
+    const RowsById partners = key ? rows_by_id(right, key->right, key->spelling) : RowsById();
     std::set<Index> paired;
     for (Index row = left.columns.first_row; row < left.table.rows(); ++row) {
-      const auto found = key ? partners.find(bare_id(left.table.cell(row, key->left))) : partners.end();
+      const auto found = key ? partners.find(key->spelling(left.table.cell(row, key->left))) : partners.end();
       if (found == partners.end()) {
         add_rows(row, std::nullopt);
         continue;
@@ -132,7 +146,7 @@ Sheet read_sheets(const ReadOptions& options, std::vector<std::string>& notes) {
   std::vector<Sheet> rest;
   std::transform(options.more_labels.begin(), options.more_labels.end(), std::back_inserter(rest), read);
   while (!rest.empty()) {
-    // Sheets with the same columns and no id in common are parts of one list.
+    // Sheets with the same columns are parts of one list.
     const auto next = std::find_if(rest.begin(), rest.end(), [&](const Sheet& other) {
       return other.columns.names == sheet.columns.names || find_key(sheet, other);
     });

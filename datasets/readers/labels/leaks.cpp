@@ -145,7 +145,7 @@ void look_at_ids(const TieFinder& ties_of, Reading& reading) {
     return;
   }
   // The shortest stem that fits, ending at a separator or after a number.
-  for (int pieces = 0; pieces < 6 && !ties_of.has_groups(); ++pieces) {
+  for (int pieces = 0; pieces < 6; ++pieces) {
     const auto repeated = [&](std::string_view piece) {
       return pieces == 0 ? "" : fmt::format("(?:{}){{{}}}", piece, pieces);
     };
@@ -155,8 +155,11 @@ void look_at_ids(const TieFinder& ties_of, Reading& reading) {
       const std::vector<std::string> stems = stems_of(bags, pattern);
       const Ties ties = ties_of(stems);
       if (ties.count < 2 || !ties_of.are_like_patients(ties)) continue;
-      const bool are_small = pattern == words && ties.bags <= 5 * ties.values;
-      if (are_small || endings_repeat(bags, stems) || (ties.have_one_label() && ties.chance < 0.002))
+      // Where some patients are known, a stem is more likely a site, so it takes two clues.
+      const bool are_small = ties.bags <= 5 * ties.values, need_stems = endings_repeat(bags, stems);
+      const bool share_labels = ties.have_one_label() && ties.chance < 0.002;
+      if (ties_of.has_groups() ? are_small && need_stems
+                               : need_stems || share_labels || (are_small && pattern == words))
         return warn(ties, pattern);
     }
   }

@@ -135,8 +135,8 @@ class RoleFinder {
       const bool is_feature =
           std::count(options_.feature_names.begin(), options_.feature_names.end(), name) > 0;
       const std::size_t values = different_cells(column);
-      const bool is_a_flag =
-          values <= 2 && (columns_.group || plain_name(name) == "case") && table_.rows() > 8;
+      const bool is_doubtful = !is_first_name || plain_name(name) == "case" || columns_.group;
+      const bool is_a_flag = is_doubtful && values <= 2 && columns_.bag && different_cells(*columns_.bag) > 8;
       if (is_feature || is_a_flag || is_blank(table_, columns_, column)) continue;
       const std::tuple rank(values, !is_first_name, column);
       if (!best || rank < *best) best = rank;
@@ -147,7 +147,7 @@ class RoleFinder {
   /// The one of these columns that names the most bags, if any does. Equals must name the same ones.
   std::optional<Index> naming_most(const std::vector<Index>& candidates,
                                    const std::function<BagIndex::Positions(std::string_view)>& find) const {
-    std::optional<Index> best, rival;
+    Index best = 0, rival = 0;
     std::vector<BagIndex::Positions> best_rows;
     std::size_t most = 0;
     for (const Index column : candidates) {
@@ -160,12 +160,11 @@ class RoleFinder {
       if (bags.size() == most && most > 0 && rows != best_rows) rival = column;
       if (bags.size() <= most) continue;
       most = bags.size();
-      best = column;
+      best = rival = column;
       best_rows = rows;
-      rival.reset();
     }
-    if (rival) ask(*best, *rival, "ReadOptions::bag_column");
-    return best;
+    if (rival != best) ask(best, rival, "ReadOptions::bag_column");
+    return most > 0 ? std::optional(best) : std::nullopt;
   }
 
   /// A column with a usual name that names bags; else any that does; else one that names their patients.

@@ -1,5 +1,8 @@
 #include <milgrad/nn/mil/architecture.hpp>
 
+#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/reduce.hpp>
+
 namespace milgrad {
 
 void detail::require_modest(const Shape& layer) {
@@ -7,21 +10,35 @@ void detail::require_modest(const Shape& layer) {
   require(layer.count() <= limit, "a layer of {} has more than {} weights", layer, limit);
 }
 
+void detail::centre_filters(const Conv2d& conv) {
+  Tensor weight = conv.weight.value();
+  weight -= mean(weight, {1, 2, 3}, true);
+}
+
 Index detail::add_lenet(Sequential& encoder, const Architecture& a) {
   const ConvPlan plan = plan_convolutions(a);
+  const bool anywhere = a.encoder == "lenet_max";
   for (Index block = 0, channels = a.input[0]; block < plan.blocks; ++block) {
     const Index filters = block == 0 ? 20 : 50;
     require_modest({filters, channels, 5, 5});
-    encoder.add(Conv2d(channels, filters, 5, 1, plan.padding), ReLU(), MaxPool2d(2));
+    const Conv2d conv(channels, filters, 5, 1, plan.padding);
+    if (anywhere) centre_filters(conv);
+    encoder.add(conv, ReLU(), MaxPool2d(2));
     channels = filters;
   }
+  if (anywhere) encoder.add(AdaptiveMaxPool2d(1));
   encoder.add(Flatten());
-  return plan.output.count();
+  return anywhere ? plan.output[0] : plan.output.count();
+}
+
+/// Flattened maps have weights for each place. With many places and few bags, a lesion is never in one twice.
+std::string detail::encoder_for(const Shape& input) {
+  return input.rank() == 3 && plan_convolutions({.input = input}).blocks > 2 ? "lenet_max" : "lenet";
 }
 
 Sequential make_encoder(const Architecture& a) {
-  require(a.encoder == "lenet" || a.encoder == "resnet", "there is no encoder '{}'; there are: lenet, resnet",
-          a.encoder);
+  require(a.encoder == "lenet" || a.encoder == "lenet_max" || a.encoder == "resnet",
+          "there is no encoder '{}'; there are: lenet, lenet_max, resnet", a.encoder);
   Sequential encoder;
   Index features = a.input[0];
   if (a.input.rank() == 1) {

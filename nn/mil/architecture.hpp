@@ -21,7 +21,8 @@ struct Architecture {
   /// How often an image goes through conv 5x5, ReLU and max pool 2, first to 20 channels and then to 50.
   /// 0 stands for twice, and again while a map has more than 256 pixels.
   Index conv_blocks = 0;
-  /// For images: "lenet", which is those blocks, or "resnet", which finds a pattern anywhere in an image.
+  /// For images. "lenet" flattens the maps of those blocks. "lenet_max" takes each map's maximum, and so
+  /// finds a pattern wherever it lies. "resnet" does that after residual blocks.
   std::string encoder = "lenet";
 
   /// The logits of one bag. A task without classes has one, as two classes have.
@@ -35,6 +36,13 @@ namespace detail {
 
 /// Refuses a layer of this shape if it is past the limit.
 void require_modest(const Shape& layer);
+
+/// The encoder that the recipes choose for such instances.
+std::string encoder_for(const Shape& input);
+
+/// Gives each filter a sum of 0, so that it answers to edges and spots. Otherwise nearly every map has its
+/// maximum in the image's brightest region, and under a global maximum nothing else gets a gradient.
+void centre_filters(const Conv2d& conv);
 
 /// Both add the layers from an image to a row of features, and return the number of those.
 Index add_lenet(Sequential& encoder, const Architecture& architecture);

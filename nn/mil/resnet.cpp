@@ -4,17 +4,14 @@
 #include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/nn/initializers.hpp>
 #include <milgrad/nn/mil/architecture.hpp>
-#include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad {
 namespace {
 
-/// Each filter starts with a sum of 0, and so answers to edges and spots. Otherwise nearly all of them would
-/// have their maximum in the brightest region, and nothing else in the image would get a gradient.
 Conv2d contrast_filters(Index inputs, Index outputs, Index side) {
   Conv2d conv(inputs, outputs, side, 1, side / 2);
-  Tensor weight = kaiming_uniform(conv.weight);
-  weight -= mean(weight, {1, 2, 3}, true);
+  kaiming_uniform(conv.weight);
+  detail::centre_filters(conv);
   return conv;
 }
 

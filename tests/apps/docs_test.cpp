@@ -1,41 +1,25 @@
 // The docs quote code that is compiled, and commands that run.
-#include <sstream>
-
+#include <milgrad/tests/apps/docs.hpp>
 #include <milgrad/tests/apps/shell.hpp>
 
 namespace {
-
-struct Block {
-  std::string line_before, text;
-};
-
-std::vector<Block> fenced_blocks(const std::filesystem::path& page, const std::string& language) {
-  std::istringstream in(contents_of(page));
-  std::vector<Block> blocks;
-  for (std::string line, previous; std::getline(in, line); previous = line) {
-    if (line != "```" + language) continue;
-    blocks.push_back({previous, ""});
-    while (std::getline(in, line) && line != "```") blocks.back().text += line + "\n";
-  }
-  return blocks;
-}
 
 std::string without_spaces(std::string text) {
   std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\n'; });
   return text;
 }
 
-std::filesystem::path project_root() { return fixture("../.."); }
+std::vector<std::filesystem::path> all_pages() {
+  std::vector<std::filesystem::path> pages = pages_in("docs");
+  pages.push_back(project_root() / "README.md");
+  return pages;
+}
 
 }  // namespace
 
 TEST_CASE("every block of code in the docs is in the file that it names") {
-  std::vector<std::filesystem::path> pages = {project_root() / "README.md"};
-  for (const auto& entry : std::filesystem::directory_iterator(project_root() / "docs")) {
-    if (entry.path().extension() == ".md") pages.push_back(entry.path());
-  }
   int quoted = 0;
-  for (const auto& page : pages) {
+  for (const auto& page : all_pages()) {
     for (const char* language : {"cpp", "cmake"}) {
       for (const Block& block : fenced_blocks(page, language)) {
         INFO(page << "\n" << block.text);
@@ -48,6 +32,15 @@ TEST_CASE("every block of code in the docs is in the file that it names") {
     }
   }
   CHECK(quoted > 10);
+}
+
+TEST_CASE("every link in the docs leads to a file") {
+  for (const auto& page : all_pages()) {
+    for (const std::string& link : links_in(page)) {
+      INFO(page << ": " << link);
+      CHECK(std::filesystem::exists(page.parent_path() / link));
+    }
+  }
 }
 
 TEST_CASE("the commands of the pages on data and evaluation run as written") {

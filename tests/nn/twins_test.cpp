@@ -64,7 +64,7 @@ TEST_CASE("the resnet encoder takes images of any size, and only images") {
   }
   CHECK_THROWS_WITH(make_encoder({.input = {1, 1, 9}, .encoder = "resnet"}), Says("too small"));
   CHECK_THROWS_WITH(make_encoder({.input = {9}, .encoder = "resnet"}), Says("is for images"));
-  CHECK_THROWS_WITH(make_encoder({.encoder = "vgg"}), Says("there are: lenet, resnet"));
+  CHECK_THROWS_WITH(make_encoder({.encoder = "vgg"}), Says("there are: lenet, lenet_max, resnet"));
 }
 
 TEST_CASE("the contributions of CLAM and DSMIL add up to each logit, and the transformer has none") {

@@ -16,6 +16,8 @@ using Offsets = std::array<Index, 3>;
 struct Run {
   Offsets start, step;
   Index length;
+
+  bool has_steps(Index out, Index a, Index b) const { return step[0] == out && step[1] == a && step[2] == b; }
 };
 
 /// Covers three tensors of one shape with runs, as long as their strides allow. Large ones use all threads.
@@ -30,9 +32,9 @@ void zip_run(T* z, const T* x, const T* y, const Run& run, const F& f) {
   };
   // The same loop for the common steps: where they are constants, the compiler uses vectors.
   if constexpr (std::is_same_v<T, float>) {
-    if (run.step == Offsets{1, 1, 1}) return vectorised([=] { loop(1, 1, 1); });
-    if (run.step == Offsets{1, 1, 0}) return vectorised([=] { loop(1, 1, 0); });
-    if (run.step == Offsets{1, 0, 1}) return vectorised([=] { loop(1, 0, 1); });
+    if (run.has_steps(1, 1, 1)) return vectorised([=] { loop(1, 1, 1); });
+    if (run.has_steps(1, 1, 0)) return vectorised([=] { loop(1, 1, 0); });
+    if (run.has_steps(1, 0, 1)) return vectorised([=] { loop(1, 0, 1); });
   }
   loop(run.step[0], run.step[1], run.step[2]);
 }

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from workloads import WORKLOADS
+from workloads import NETWORKS, SLIDE_EPOCHS, WORKLOADS
 
 HERE = Path(__file__).resolve().parent
 # These keep freed memory mapped, which about halves PyTorch's time on small bags.
@@ -29,10 +29,22 @@ def median(results: list[Result], key: str) -> float:
     return statistics.median(result[key] for result in results)
 
 
-def compare(name: str, milgrad: str, rounds: int) -> str:
-    """Every peer runs in the first round; the two fastest run in all."""
-    peers = {f"PyTorch {mode}": ["time_pytorch.py", name, mode] for mode in ("eager", "tuned", "compiled")}
-    peers["JAX"] = ["time_jax.py", name]
+def peers_of(name: str, quick: bool) -> dict[str, list[str]]:
+    """Each peer's script and arguments."""
+    if name in SLIDE_EPOCHS:
+        return {"PyTorch tuned": ["time_slides.py", name]}
+    if name in ("resnet", "lenet-tanh"):
+        layouts = ("first", "last")
+        return {f"PyTorch, channels {layout}": ["time_network.py", name, layout] for layout in layouts}
+    if name in NETWORKS:
+        return {"PyTorch tuned": ["time_network.py", name, "first"]}
+    modes = ("tuned",) if quick else ("eager", "tuned", "compiled")
+    return {f"PyTorch {mode}": ["time_pytorch.py", name, mode] for mode in modes} | {"JAX": ["time_jax.py", name]}
+
+
+def compare(name: str, milgrad: str, rounds: int, quick: bool) -> str:
+    """Every peer runs in the first round; the two fastest run in all, or if `quick` the fastest."""
+    peers = peers_of(name, quick)
     plain = {key: value for key, value in os.environ.items() if key not in ALLOCATOR}
     ours: list[Result] = []
     theirs: dict[str, list[Result]] = {peer: [] for peer in peers}
@@ -42,26 +54,27 @@ def compare(name: str, milgrad: str, rounds: int) -> str:
             script, *arguments = peers[peer]
             theirs[peer].append(run([sys.executable, str(HERE / script), *arguments], plain | ALLOCATOR))
         ours.append(run([milgrad, "bench", name, "--json"], plain))
-        ranked = sorted(ranked, key=lambda peer: median(theirs[peer], "ms_per_bag"))[:2]
+        ranked = sorted(ranked, key=lambda peer: median(theirs[peer], "ms_per_bag"))[: 1 if quick else 2]
     best = theirs[ranked[0]]
     # milgrad's bags vary in length, so the peer's time is scaled to their mean.
     peer_ms = median(best, "ms_per_bag") * median(ours, "instances_per_bag") / median(best, "instances_per_bag")
     own_ms = median(ours, "ms_per_bag")
     least_mb = min(median(results, "peak_mb") for results in theirs.values())
-    cells = [name, f"{own_ms:.3g}", f"{peer_ms:.3g} ({ranked[0]})", f"{peer_ms / own_ms:.1f}x"]
+    cells = [name, f"{own_ms:.3g}", f"{peer_ms:.3g} ({ranked[0]})", f"{peer_ms / own_ms:.2f}x"]
     return f"| {' | '.join(cells)} | {median(ours, 'peak_mb'):.0f} | {least_mb:.0f} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=list(WORKLOADS))
+    parser.add_argument("workloads", nargs="*", default=[*WORKLOADS, *NETWORKS, *SLIDE_EPOCHS])
     parser.add_argument("--milgrad", default=str(HERE.parent.parent / "build" / "milgrad"))
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--quick", action="store_true", help="leave out eager and compiled PyTorch")
     arguments = parser.parse_args()
     print("| workload | milgrad, ms | best peer, ms | ratio | milgrad, MB | leanest peer, MB |")
     print("| --- " * 6 + "|")
     for name in arguments.workloads:
-        print(compare(name, arguments.milgrad, arguments.rounds), flush=True)
+        print(compare(name, arguments.milgrad, arguments.rounds, arguments.quick), flush=True)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ def main(name: str) -> None:
     def infer() -> None:
         jax.block_until_ready([forward(params, bag) for bag in bags])
 
-    report(infer if name.startswith("infer") else train, work)
+    report(infer if name.startswith("infer") else train, work.bags, work.shape[0])
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def main(name: str, mode: str) -> None:
             for bag, _ in bags:
                 network(bag)
 
-    report(infer if name.startswith("infer") else train, work)
+    report(infer if name.startswith("infer") else train, work.bags, work.shape[0])
 
 
 if __name__ == "__main__":

@@ -27,14 +27,16 @@ WORKLOADS = {
     "train-slide": Workload(4, (10_000, 1024), (), 0, 0, 1024, 512, 256),
     "train-colour": Workload(100, (10, 3, 32, 32), (3, 16, 32), 3, 1, 2048, 500, 128),
 }
+NETWORKS = ("resnet", "lenet-tanh", "transformer", "transformer-fused", "mlp")
+SLIDE_EPOCHS = ("slide-epoch-plain", "slide-epoch")
 
 
-def report(one_pass: Callable[[], None], work: Workload) -> None:
+def report(one_pass: Callable[[], None], bags: int, instances: int) -> None:
     """Prints the median of 5 passes after a warm-up, under the keys of `milgrad bench --json`."""
     times = []
     for _ in range(6):
         start = time.perf_counter()
         one_pass()
-        times.append((time.perf_counter() - start) * 1000 / work.bags)
+        times.append((time.perf_counter() - start) * 1000 / bags)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(json.dumps({"ms_per_bag": statistics.median(times[1:]), "instances_per_bag": work.shape[0], "peak_mb": peak}))
+    print(json.dumps({"ms_per_bag": statistics.median(times[1:]), "instances_per_bag": instances, "peak_mb": peak}))

@@ -47,7 +47,9 @@ HWY_NOINLINE void run_tiles(const TileProduct& p, Index begin, Index end, Index 
 
     const float* b = p.b.data + j / panel * p.b.panel_step;
     const Index b_stride = p.b.stride, *column = p.a.columns, *last_column = column + p.k;
-    do {
+    if (column == last_column) __builtin_unreachable();  // there is always a term
+#pragma GCC unroll 4
+    for (; column != last_column; ++column) {
       Vector y[vectors];
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) y[v] = hn::LoadU(floats, b + v * lanes);
@@ -58,7 +60,7 @@ HWY_NOINLINE void run_tiles(const TileProduct& p, Index begin, Index end, Index 
         for (int v = 0; v < vectors; ++v) sums[r][v] = hn::MulAdd(x, y[v], sums[r][v]);
       }
       b += b_stride;
-    } while (++column != last_column);
+    }
 
     if (j + vectors * lanes <= p.n) {
 #pragma GCC unroll 8
@@ -131,10 +133,17 @@ void transpose_matrix(const float* from, Index from_stride, Index rows, Index co
 #if HWY_TARGET != HWY_SCALAR
   whole_rows = rows / 4 * 4;
   whole_columns = columns / 4 * 4;
-  for (Index band = 0; band < whole_rows; band += 16) {  // 16 rows fill whole cache lines of the result
+  // The side with the longer stride is usually far away in memory, so it is walked in four long streams.
+  const auto block = [=](Index i, Index j) HWY_ATTR {
+    transpose_4x4(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
+  };
+  if (from_stride >= to_stride) {
+    for (Index i = 0; i < whole_rows; i += 4) {
+      for (Index j = 0; j < whole_columns; j += 4) block(i, j);
+    }
+  } else {
     for (Index j = 0; j < whole_columns; j += 4) {
-      for (Index i = band; i < std::min(band + 16, whole_rows); i += 4)
-        transpose_4x4(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
+      for (Index i = 0; i < whole_rows; i += 4) block(i, j);
     }
   }
 #endif

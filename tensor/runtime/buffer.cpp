@@ -75,11 +75,14 @@ struct Spares {
       blocks.erase(best);
       return found;
     }
-    // Nothing fits. Give back the coldest blocks first, or bags of ever new sizes would pile them up.
-    for (; spare_bytes > spare_allowance; blocks.erase(blocks.begin())) {
-      spare_bytes -= blocks.front().capacity;
-      release(blocks.front());
-    }
+    // Nothing fits. Give back blocks that are too small, the coldest first, or bags of ever new sizes would
+    // pile them up. Larger ones stay, so that two sizes cannot push each other out in every step.
+    std::erase_if(blocks, [&](Allocation block) {
+      if (spare_bytes <= spare_allowance || block.capacity >= bytes) return false;
+      spare_bytes -= block.capacity;
+      release(block);
+      return true;
+    });
     ++fresh;
     return allocate(bytes);
   }

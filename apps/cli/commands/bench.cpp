@@ -1,12 +1,18 @@
 // Times the real training loop, or the real `predict`, on the workloads of docs/performance.md.
 #include <fstream>
 
+#include <milgrad/apps/cli/commands/bench_networks.hpp>
+#include <milgrad/apps/cli/commands/bench_slides.hpp>
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
 #include <milgrad/apps/cli/run_folder.hpp>
 #include <milgrad/autograd/inspect.hpp>
+#include <milgrad/autograd/ops/losses.hpp>
+#include <milgrad/datasets/readers/read.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/nn/mil/attention.hpp>
+#include <milgrad/nn/optimizers.hpp>
+#include <milgrad/nn/training/recipes.hpp>
 #include <milgrad/tensor/runtime.hpp>
 
 namespace milgrad::app {
@@ -17,6 +23,14 @@ constexpr int passes = 6;  // the first one warms up
 struct Workload {
   std::unique_ptr<MilModel> model;
   Bags bags;
+  std::string data = "random";
+  TrainOptions training = {.normalize = false};
+  std::unique_ptr<SlideFolder> files = {};
+};
+
+struct Timing {
+  std::vector<double> passes = {};  // milliseconds for a bag, or for a network's batch
+  double instances = 0;
   std::string data = "random";
 };
 
@@ -46,6 +60,14 @@ Workload digit_workload(const Flags& flags, Index count, Index length) {
   return work;
 }
 
+/// What `train` does with a folder of slides: reading, float16 and scaling are all in the time.
+Workload slide_workload(bool plain) {
+  auto files = std::make_unique<SlideFolder>();
+  const Dataset data = read_dataset(files->path());
+  const Recipe recipe = plain ? plain_recipe(data) : augmented_recipe(data);
+  return {make_model(recipe.architecture), data.bags, "random", recipe.training, std::move(files)};
+}
+
 Workload make_workload(const Flags& flags) {
   const std::string& name = flags.workload;
   const auto features = [](Index count, Index size, Index width, Index embed, Index hidden) {
@@ -53,6 +75,7 @@ Workload make_workload(const Flags& flags) {
         make_model({.model = "gated_attention", .input = {width}, .embed = embed, .hidden = hidden}),
         random_bags(count, {size, width})};
   };
+  if (name.starts_with("slide-epoch")) return slide_workload(name.ends_with("plain"));
   if (name == "train-musk") return features(200, 5, 166, 256, 64);
   if (name == "train-slide") return features(4, 10'000, 1024, 512, 256);
   if (name == "train-100") return digit_workload(flags, 40, 100);
@@ -64,6 +87,48 @@ Workload make_workload(const Flags& flags) {
   encoder.add(Flatten(), Linear(2048, 500), ReLU());
   return {std::make_unique<MilModel>(encoder, GatedAttentionPooling(500, 128), 500),
           random_bags(100, {10, 3, 32, 32})};
+}
+
+/// Each call ends a pass of so many steps, and notes the milliseconds for one.
+auto stopwatch(Timing& timing, Index steps) {
+  Profiler::lap("(setup)");
+  return [&timing, steps, clock = std::make_shared<Progress>(), last = 0.0]() mutable {
+    const double now = clock->seconds();
+    timing.passes.push_back((now - std::exchange(last, now)) * 1000 / double(steps));
+  };
+}
+
+Timing time_bags(const Flags& flags) {
+  Workload work = make_workload(flags);
+  Timing timing{.data = work.data};
+  for (const Bag& bag : work.bags) timing.instances += double(bag.size()) / double(work.bags.size());
+  auto end_pass = stopwatch(timing, std::ssize(work.bags));
+  if (flags.workload.starts_with("infer")) {
+    for (int pass = 0; pass < passes; ++pass, end_pass()) predict(*work.model, work.bags);
+  } else {
+    work.training.epochs = passes;
+    work.training.seed = flags.seed;
+    work.training.on_epoch = [&](const Epoch&) { end_pass(); };
+    fit(*work.model, work.bags, work.training);
+  }
+  return timing;
+}
+
+Timing time_network(const BenchNetwork& network) {
+  const Tensor x = randn(network.batch);
+  std::vector<int> labels(x.size(0));
+  for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = int(i % 10);
+  Adam adam(network.layers.parameters(), {.lr = 1e-4});
+  Timing timing{.instances = double(x.size(0))};
+  auto end_pass = stopwatch(timing, network.steps_in_a_pass);
+  for (int pass = 0; pass < passes; ++pass, end_pass()) {
+    for (int step = 0; step < network.steps_in_a_pass; ++step) {
+      adam.zero_grad();
+      cross_entropy(network.layers(x), labels).backward();
+      adam.step();
+    }
+  }
+  return timing;
 }
 
 /// Linux's high-water mark. getrusage would report the parent's, if that was larger.
@@ -78,50 +143,35 @@ Json peak_megabytes() {
 }  // namespace
 
 const std::vector<std::string>& workload_names() {
-  static const std::vector<std::string> names = {"train-10",   "train-100",   "train-1000",  "infer-10",
-                                                 "train-musk", "train-slide", "train-colour"};
+  static const std::vector<std::string> names = {
+      "train-10",          "train-100",    "train-1000",  "infer-10",         "train-musk",
+      "train-slide",       "train-colour", "resnet",      "lenet-tanh",       "transformer",
+      "transformer-fused", "mlp",          "slide-epoch", "slide-epoch-plain"};
   return names;
 }
 
 void run_bench(const Flags& flags) {
   manual_seed(flags.seed);
-  const Workload work = make_workload(flags);
-  Profiler::lap("(setup)");
-  std::vector<double> times;
-  const Progress clock;
-  double last = 0;
-  const auto end_pass = [&] {
-    const double now = clock.seconds();
-    times.push_back((now - std::exchange(last, now)) * 1000 / double(work.bags.size()));
-  };
-  if (flags.workload.starts_with("infer")) {
-    for (int pass = 0; pass < passes; ++pass, end_pass()) predict(*work.model, work.bags);
-  } else {
-    fit(*work.model, work.bags,
-        {.epochs = passes, .normalize = false, .seed = flags.seed, .on_epoch = [&](const Epoch&) {
-           end_pass();
-         }});
-  }
+  const std::optional<BenchNetwork> network = bench_network(flags.workload);
+  const Timing timing = network ? time_network(*network) : time_bags(flags);
 
-  std::vector<double> sorted(times.begin() + 1, times.end());
+  std::vector<double> sorted(timing.passes.begin() + 1, timing.passes.end());
   std::sort(sorted.begin(), sorted.end());
   const double median = sorted[sorted.size() / 2];
-  double instances = 0;
-  for (const Bag& bag : work.bags) instances += double(bag.size()) / double(work.bags.size());
   const Json peak = peak_megabytes();
-  finish_without_files(
-      flags,
-      {{"workload", flags.workload},
-       {"data", work.data},
-       {"ms_per_bag", median},
-       {"instances_per_bag", instances},
-       {"passes", times},
-       {"peak_mb", peak},
-       {"kernels", kernels_name()},
-       {"blas", blas_kernel()},
-       {"threads", threads()}},
-      fmt::format("{}: {:.3f} ms a bag, {} MB at the peak ({} data, {} kernels, {})\n", flags.workload,
-                  median, peak.dump(), work.data, kernels_name(), detail::counted(threads(), "thread")));
+  finish_without_files(flags,
+                       {{"workload", flags.workload},
+                        {"data", timing.data},
+                        {"ms_per_bag", median},
+                        {"instances_per_bag", timing.instances},
+                        {"passes", timing.passes},
+                        {"peak_mb", peak},
+                        {"kernels", kernels_name()},
+                        {"blas", blas_kernel()},
+                        {"threads", threads()}},
+                       fmt::format("{}: {:.3f} ms a {}, {} MB at the peak ({} data, {} kernels, {})\n",
+                                   flags.workload, median, network ? "batch" : "bag", peak.dump(),
+                                   timing.data, kernels_name(), detail::counted(threads(), "thread")));
 }
 
 }  // namespace milgrad::app

@@ -7,18 +7,19 @@ namespace milgrad::kernels {
 namespace {
 
 constexpr Index longest_thin_side = 192;
-constexpr Index few = 32;  // so many rows, or terms, do not pay for a copy
+constexpr Index few = 32;                         // so many rows, or terms, do not pay for a copy
+constexpr Index rows_at_a_time = 16 * tile_rows;  // of a, which stay in the second cache
 
 /// Rows that lie a multiple of 512 bytes apart compete for a few sets of the cache.
 bool crowds_cache(Index stride) { return stride % 128 == 0; }
 
-/// For b in panels, with at most `panel_depth` terms. So many rows of a at a time stay in the cache.
-void multiply_rows(const Product<float>& p, Panels b, Index rows_at_a_time, bool add) {
+/// For b in panels, with at most `panel_depth` terms.
+void multiply_rows(const Product<float>& p, Panels b, bool add) {
   const Index rows = std::min(rows_at_a_time, p.m), turned_stride = round_up(p.k, 32) + 16;
   const bool turn_a =
       p.a.transposed && p.k > few && p.n > panel_width() && (p.k > 144 || crowds_cache(p.a.stride));
   const Buffer<float> turned(turn_a ? rows * turned_stride : 0);
-  Index a_rows[panel_depth], a_columns[panel_depth], c_rows[panel_depth];
+  Index a_rows[rows_at_a_time], a_columns[panel_depth], c_rows[rows_at_a_time];
   fill_steps(a_rows, rows, turn_a ? turned_stride : p.a.row_step());
   fill_steps(a_columns, p.k, turn_a ? 1 : p.a.column_step());
   fill_steps(c_rows, rows, p.c_stride);
@@ -34,13 +35,13 @@ void multiply_rows(const Product<float>& p, Panels b, Index rows_at_a_time, bool
 void multiply_in_place(const Product<float>& p, bool add) {
   for (Index k = 0; k < p.k; k += few) {
     const Product<float> band = p.terms(k, std::min(k + few, p.k));
-    multiply_rows(band, {band.b.data, p.b.stride, panel_width()}, 4 * tile_rows, add || k > 0);
+    multiply_rows(band, {band.b.data, p.b.stride, panel_width()}, add || k > 0);
   }
 }
 
 /// b is packed, a block at a time.
 void multiply_packed(const Product<float>& p, bool add) {
-  constexpr Index block_size = 48 << 10, rows_at_a_time = 16 * tile_rows;  // both fit in the second cache
+  constexpr Index block_size = 48 << 10;  // fits in the second cache
   const Index parts = (p.k + panel_depth - 1) / panel_depth, depth = (p.k + parts - 1) / parts;
   const Index blocks = (p.n * depth + block_size - 1) / block_size;
   const Index width = round_up((p.n + blocks - 1) / blocks, panel_width());
@@ -48,9 +49,19 @@ void multiply_packed(const Product<float>& p, bool add) {
   for (Index j = 0; j < p.n; j += width) {
     for (Index k = 0; k < p.k; k += depth) {
       const Product<float> block = p.columns(j, std::min(j + width, p.n)).terms(k, std::min(k + depth, p.k));
-      multiply_rows(block, pack(block.b, block.k, block.n, room.data()), rows_at_a_time, add || k > 0);
+      multiply_rows(block, pack(block.b, block.k, block.n, room.data()), add || k > 0);
     }
   }
+}
+
+/// The largest of the three matrices, usually a layer's weights or their gradient, is cut by its rows, as
+/// Adam cuts it. Each core then keeps its own part in its own cache.
+detail::Cut cut_of(const Product<float>& p) {
+  using enum detail::Cut;
+  const bool c_is_largest = p.k <= std::min(p.m, p.n), a_is_largest = p.n <= p.m;
+  if (c_is_largest) return rows;
+  if (a_is_largest) return p.a.transposed ? terms : rows;
+  return p.b.transposed ? columns : terms;
 }
 
 }  // namespace
@@ -58,10 +69,12 @@ void multiply_packed(const Product<float>& p, bool add) {
 void multiply_here(const Product<float>& p, bool add) {
   const bool rows_meet_rows = !p.a.transposed && p.b.transposed && p.k >= vector_width();
   if (rows_meet_rows && !add && (p.m <= few || p.n <= 4)) return multiply_by_dots(p);
-  const bool in_place = !p.b.transposed && (p.m <= few || p.k <= few);
-  const Index whole_vectors = in_place ? p.n / vector_width() * vector_width() : 0;
-  if (whole_vectors > 0) multiply_in_place(p.columns(0, whole_vectors), add);
-  if (whole_vectors < p.n) multiply_packed(p.columns(whole_vectors, p.n), add);
+  const Index width = vector_width();
+  const bool in_place = !p.b.transposed && (p.m <= few || p.k <= few) && p.n >= width;
+  if (!in_place || (add && p.n % width != 0)) return multiply_packed(p, add);
+  // b can only be read in whole vectors, so the last one ends with the row, and computes some columns again.
+  multiply_in_place(p.columns(0, p.n - p.n % width), add);
+  if (p.n % width != 0) multiply_in_place(p.columns(p.n - width, p.n), false);
 }
 
 bool multiply_thin(const Product<float>& product) {
@@ -71,15 +84,8 @@ bool multiply_thin(const Product<float>& product) {
   const Index shortest = std::min({p.m, p.n, p.k}), work = p.m * p.n * p.k;
   if (shortest > longest_thin_side) return false;
 
-  // The largest of the three matrices, usually a layer's weights or their gradient, is cut by its rows, as
-  // Adam cuts it. Each core then keeps its own part in its own cache.
-  detail::Cut cut = p.b.transposed ? detail::Cut::columns : detail::Cut::terms;  // if b is the largest
-  if (p.k == shortest)
-    cut = detail::Cut::rows;  // c is
-  else if (p.n == shortest)
-    cut = p.a.transposed ? detail::Cut::terms : detail::Cut::rows;  // a is
   const Index grain = std::min<Index>(smallest_shared * shortest, 1 << 22) / 2;
-  multiply_in_pieces(p, cut, pieces_for(work, grain),
+  multiply_in_pieces(p, cut_of(p), pieces_for(work, grain),
                      [](const Product<float>& piece) { multiply_here(piece); });
   return true;
 }

@@ -12,95 +12,104 @@ namespace {
 
 constexpr int tile_vectors = lanes == 16 ? 4 : 2;  // AVX-512 has 32 registers, the others 16
 constexpr Index panel = tile_vectors * lanes;
-constexpr float zeros[panel] = {};
-
-/// What the sums of a row are added to.
-HWY_INLINE const float* start_of(const TileProduct& p, const float* c, Index j) {
-  if (p.add) return c;
-  return p.bias != nullptr ? p.bias + j : zeros;
-}
+constexpr Index shallow = 16;  // with so few terms, the time goes to storing the result
 
 /// Stores a row of a tile whose last vector reaches past the last column.
-HWY_NOINLINE void store_short_row(const TileProduct& p, const float* sums, Index i, Index j) {
-  float* c = p.c.data + p.c.rows[i] + j;
-  const float* start = start_of(p, c, j);
+HWY_NOINLINE void store_short_row(const TileProduct& p, const float* sums, float* c, Index j) {
+  const float* start = p.add ? c : p.bias != nullptr ? p.bias + j : nullptr;
   for_each_vector(p.n - j, [&](auto tag, Index at) HWY_ATTR {
-    hn::StoreU(hn::Add(hn::LoadU(tag, sums + at), hn::LoadU(tag, start + at)), tag, c + at);
+    const auto sum = hn::LoadU(tag, sums + at);
+    hn::StoreU(start == nullptr ? sum : hn::Add(sum, hn::LoadU(tag, start + at)), tag, c + at);
   });
 }
 
-/// The tiles from row `begin` to row `end`, in the panel that starts at column j.
+/// Calls visit(row, vector) for a tile. It must be unrolled, or the sums would not stay in registers.
+template <int rows, int vectors, class Visit>
+HWY_INLINE void for_each_sum(Visit visit) {
+#pragma GCC unroll 8
+  for (int r = 0; r < rows; ++r) {
+#pragma GCC unroll 4
+    for (int v = 0; v < vectors; ++v) visit(r, v);
+  }
+}
+
+// For the lambdas below, which must all melt into one function.
+#define MILGRAD_TILE_STEP __attribute__((always_inline)) HWY_ATTR
+
+struct Range {
+  Index begin, end;
+};
+
 template <int rows, int vectors>
-HWY_NOINLINE void run_tiles(const TileProduct& p, Index begin, Index end, Index j) {
-  for (Index i = begin; i < end; i += rows) {
-    const float* a[rows];
-    Vector sums[rows][vectors];
-#pragma GCC unroll 8
-    for (int r = 0; r < rows; ++r) {
+HWY_NOINLINE void run_tiles(const TileProduct& product, Range down, Range across) {
+  const TileProduct p = product;  // a copy, which no store can change
+  if (p.k < 1) __builtin_unreachable();
+  for (Index i = down.begin; i < down.end; i += rows) {
+    const float *a[rows], *panel_start = p.b.data + across.begin / panel * p.b.panel_step;
+    float* c[rows];
+    for_each_sum<rows, 1>([&](int r, int) MILGRAD_TILE_STEP {
       a[r] = p.a.data + p.a.rows[i + r];
-#pragma GCC unroll 4
-      for (int v = 0; v < vectors; ++v) {
-        sums[r][v] = hn::Zero(floats);
-        if (v * lanes % 16 == 0) __builtin_prefetch(p.c.data + p.c.rows[i + r] + j + v * lanes);
+      c[r] = p.c.data + p.c.rows[i + r];
+    });
+    for (Index j = across.begin; j < across.end; j += panel, panel_start += p.b.panel_step) {
+      Vector sums[rows][vectors];
+      for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_TILE_STEP { sums[r][v] = hn::Zero(floats); });
+      if (p.k > 2 * shallow) {
+        for_each_sum<rows, (vectors * lanes + 15) / 16>(
+            [&](int r, int line) MILGRAD_TILE_STEP { __builtin_prefetch(c[r] + j + 16 * line); });
       }
-    }
 
-    const float* b = p.b.data + j / panel * p.b.panel_step;
-    const Index b_stride = p.b.stride, *column = p.a.columns, *last_column = column + p.k;
-    if (column == last_column) __builtin_unreachable();  // there is always a term
-#pragma GCC unroll 4
-    for (; column != last_column; ++column) {
-      Vector y[vectors];
-#pragma GCC unroll 4
-      for (int v = 0; v < vectors; ++v) y[v] = hn::LoadU(floats, b + v * lanes);
-#pragma GCC unroll 8
-      for (int r = 0; r < rows; ++r) {
-        const Vector x = hn::Set(floats, a[r][*column]);
-#pragma GCC unroll 4
-        for (int v = 0; v < vectors; ++v) sums[r][v] = hn::MulAdd(x, y[v], sums[r][v]);
-      }
-      b += b_stride;
-    }
+      const float* b = panel_start;
+      const auto add_term = [&](Index k) MILGRAD_TILE_STEP {
+        const Index column = p.a.columns[k];
+        for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_TILE_STEP {
+          sums[r][v] =
+              hn::MulAdd(hn::Set(floats, a[r][column]), hn::LoadU(floats, b + v * lanes), sums[r][v]);
+        });
+        b += p.b.stride;
+      };
+      Index k = 0;
+      for (; k + 4 <= p.k; k += 4) add_term(k), add_term(k + 1), add_term(k + 2), add_term(k + 3);
+      for (; k < p.k; ++k) add_term(k);
 
-    if (j + vectors * lanes <= p.n) {
-#pragma GCC unroll 8
-      for (int r = 0; r < rows; ++r) {
-        float* c = p.c.data + p.c.rows[i + r] + j;
-        const float* start = start_of(p, c, j);
-#pragma GCC unroll 4
-        for (int v = 0; v < vectors; ++v)
-          hn::StoreU(hn::Add(sums[r][v], hn::LoadU(floats, start + v * lanes)), floats, c + v * lanes);
+      if (j + vectors * lanes > p.n) {
+        float spilled[rows][vectors * lanes];
+        for_each_sum<rows, vectors>(
+            [&](int r, int v) MILGRAD_TILE_STEP { hn::StoreU(sums[r][v], floats, spilled[r] + v * lanes); });
+        for_each_sum<rows, 1>([&](int r, int)
+                                  MILGRAD_TILE_STEP { store_short_row(product, spilled[r], c[r] + j, j); });
+      } else if (p.add || p.bias != nullptr) {
+        for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_TILE_STEP {
+          const Vector start = hn::LoadU(floats, (p.add ? c[r] : p.bias) + j + v * lanes);
+          hn::StoreU(hn::Add(sums[r][v], start), floats, c[r] + j + v * lanes);
+        });
+      } else {
+        for_each_sum<rows, vectors>(
+            [&](int r, int v) MILGRAD_TILE_STEP { hn::StoreU(sums[r][v], floats, c[r] + j + v * lanes); });
       }
-    } else {
-      float spilled[rows][vectors * lanes];
-#pragma GCC unroll 8
-      for (int r = 0; r < rows; ++r) {
-#pragma GCC unroll 4
-        for (int v = 0; v < vectors; ++v) hn::StoreU(sums[r][v], floats, spilled[r] + v * lanes);
-      }
-      for (int r = 0; r < rows; ++r) store_short_row(p, spilled[r], i + r, j);
     }
   }
 }
 
-/// Picks the narrowest tiles that cover the panel at column j.
+/// All rows of some panels, with the narrowest tiles that cover them.
 template <int vectors = tile_vectors>
-HWY_INLINE void run_panel(const TileProduct& p, Index j) {
+HWY_INLINE void run_columns(const TileProduct& p, Range across) {
   if constexpr (vectors > 1) {
-    if (p.n - j <= (vectors - 1) * lanes) return run_panel<vectors - 1>(p, j);
+    if (p.n - across.begin <= (vectors - 1) * lanes) return run_columns<vectors - 1>(p, across);
   }
-  // A tile of 1 or 2 rows waits on its own additions, so 7 and 8 rows are cut as 4 + 3 and 4 + 4.
-  Index i = p.m / tile_rows * tile_rows;
-  if (i > 0 && (p.m - i == 1 || p.m - i == 2)) i -= tile_rows;
-  if (i > 0) run_tiles<tile_rows, vectors>(p, 0, i, j);
-  if (p.m - i > tile_rows) {
-    run_tiles<4, vectors>(p, i, i + 4, j);
-    i += 4;
+  // A tile of few rows waits on its own additions. So the last 7 to 10 rows make two even tiles.
+  const Index left_over = p.m % tile_rows;
+  Index i = p.m - left_over;
+  if (i > 0 && left_over >= 1 && left_over <= 4) i -= tile_rows;
+  if (i > 0) run_tiles<tile_rows, vectors>(p, {0, i}, across);
+  while (i < p.m) {
+    const Index rows = p.m - i > tile_rows ? (p.m - i + 1) / 2 : p.m - i;
+    if (rows == 5) run_tiles<5, vectors>(p, {i, i + rows}, across);
+    if (rows == 4) run_tiles<4, vectors>(p, {i, i + rows}, across);
+    if (rows == 3) run_tiles<3, vectors>(p, {i, i + rows}, across);
+    if (rows < 3) run_tiles<1, vectors>(p, {i, i + rows}, across);
+    i += rows;
   }
-  if (p.m - i == 5) run_tiles<5, vectors>(p, i, p.m, j);
-  if (p.m - i == 4) run_tiles<4, vectors>(p, i, p.m, j);
-  if (p.m - i == 3) run_tiles<3, vectors>(p, i, p.m, j);
-  if (p.m - i < 3) run_tiles<1, vectors>(p, i, p.m, j);
 }
 
 #if HWY_TARGET != HWY_SCALAR
@@ -124,7 +133,10 @@ Index panel_columns() { return panel; }
 
 void run_panels(const TileProduct& p) {
   note_target(HWY_TARGET);
-  for (Index j = 0; j < p.n; j += panel) run_panel(p, j);
+  // A shallow product is written along its rows. A deep one goes down each panel, which stays in the cache.
+  const Index along_rows = p.k <= shallow ? p.n / panel * panel : 0;
+  if (along_rows > 0) run_columns(p, {0, along_rows});
+  for (Index j = along_rows; j < p.n; j += panel) run_columns(p, {j, j + 1});
 }
 
 void transpose_matrix(const float* from, Index from_stride, Index rows, Index columns, float* to,

@@ -1,6 +1,19 @@
 // The command under the limits that a cluster or a container sets.
 #include <milgrad/tests/apps/shell.hpp>
 
+namespace {
+
+/// Writes the bags, and gives the command's arguments. The attention's products are large enough for
+/// OpenBLAS.
+std::string train_on_long_bags(const Shell& shell) {
+  std::string rows = "bag,label,a\n";
+  for (int i = 0; i < 1000; ++i) rows += fmt::format("{},{},{}\n", i % 4, i % 2, i);
+  shell.write("long.csv", rows);
+  return "train long.csv --epochs 1 --embed 256 --hidden 256 --threads 2 --out a --overwrite";
+}
+
+}  // namespace
+
 TEST_CASE("a job that was given one core uses one thread") {
   const Shell shell;
   for (const std::string setting : {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=1,4", "SLURM_CPUS_PER_TASK=1"})
@@ -23,15 +36,10 @@ TEST_CASE("OpenBLAS gets the kernel for the CPU's best instruction set") {
 TEST_CASE("under a cap on memory a run ends, or says that memory is short") {
   const Shell shell;
   if (shell.run("ulimit -v 2000000; milgrad --version") != 0)
-    return;                            // a sanitizer maps terabytes as it starts
-  std::string rows = "bag,label,a\n";  // the attention's products are large enough for OpenBLAS
-  for (int i = 0; i < 1000; ++i) rows += fmt::format("{},{},{}\n", i % 4, i % 2, i);
-  shell.write("long.csv", rows);
+    return;  // a sanitizer maps terabytes as it starts
+  const std::string train = train_on_long_bags(shell);
   const auto train_under = [&](int megabytes) {
-    return shell.run(
-        fmt::format("ulimit -v {}; timeout 60 milgrad train long.csv --epochs 1 --embed 256 --hidden 256 "
-                    "--threads 2 --out a --overwrite",
-                    megabytes * 1024));
+    return shell.run(fmt::format("ulimit -v {}; timeout 60 milgrad {}", megabytes * 1024, train));
   };
   for (const int megabytes : {120, 250, 330, 420}) {
     const int status = train_under(megabytes);
@@ -39,4 +47,34 @@ TEST_CASE("under a cap on memory a run ends, or says that memory is short") {
     CHECK((status == 0 || (status == 1 && shell.text("stderr").find("memory") != std::string::npos)));
   }
   CHECK(train_under(1500) == 0);
+}
+
+TEST_CASE("the serial OpenBLAS is never called from two threads at once") {
+  const Shell shell;
+  shell.write("serial.c", R"(
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <string.h>
+    #include <unistd.h>
+    static _Atomic int inside;
+    void cblas_sgemm(int order, int ta, int tb, int m, int n, int k, float alpha, float* a, int lda, float* b,
+                     int ldb, float beta, float* c, int ldc) {
+      if (inside++ > 0) abort();
+      fputs("sgemm\n", stderr);
+      usleep(5000);
+      for (int i = 0; i < m; ++i) memset(c + i * ldc, 0, n * sizeof *c);
+      --inside;
+    }
+    void cblas_dgemm(void) { abort(); }
+    void openblas_set_num_threads(int count) {}
+    int openblas_get_num_threads(void) { return 1; }
+    int openblas_get_parallel(void) { return 0; }
+    char* openblas_get_corename(void) { return "StandIn"; })");
+  REQUIRE(shell.run("cc -shared -fPIC serial.c -o libopenblas.so.0") == 0);
+  const std::string milgrad = "LD_LIBRARY_PATH=\"$PWD:$LD_LIBRARY_PATH\" milgrad ";
+  shell.run(milgrad + "--version");
+  if (shell.text("stdout").find("StandIn") == std::string::npos)
+    return;  // this build loads OpenBLAS by its path
+  CHECK(shell.run(milgrad + train_on_long_bags(shell)) == 0);
+  CHECK_THAT(shell.text("stderr"), Says("sgemm") && Says("serial build"));
 }

@@ -19,7 +19,9 @@ std::string spelling_of_column(const Bags& bags, const std::string& name) {
   for (const std::string& own : all) {
     if (detail::plain_name(own) == detail::plain_name(name)) alike.push_back(own);
   }
-  require(!alike.empty(), "the bags have no column {}{}", in_quotes(name),
+  const bool are_joined = !bags.empty() && !bags[0].parts.empty();
+  require(!alike.empty(), "the bags have no column {}{}{}", in_quotes(name),
+          are_joined ? ", or each patient's bags differ in it" : "",
           all.empty() ? "" : ". Their columns are: " + in_quotes({all.begin(), all.end()}, 200));
   require(alike.size() == 1, "{} may be any of the columns {}", in_quotes(name), in_quotes(alike));
   return alike[0];

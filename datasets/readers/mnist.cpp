@@ -104,7 +104,8 @@ Mnist load_mnist(const MnistOptions& options) {
   if (reason.empty()) return read_mnist(cache_folder());
 
   const std::string ways =
-      "run again online (or with --mirror URL), or give --data a folder with the four IDX files";
+      "run again online (or with MnistOptions::mirror URL), or give MnistOptions::data a folder with the "
+      "four IDX files";
   require(find_idx(options.fallback, mnist_files[0].name).has_value(),
           "MNIST is not in {}, and {}. To get it, {}. For a stand-in, install Debian's dataset-fashion-mnist",
           cache_folder().string(), reason, ways);

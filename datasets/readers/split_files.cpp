@@ -1,5 +1,6 @@
 // Splits in files: CLAM's two forms, and milgrad's own.
 #include <milgrad/datasets/readers/ids.hpp>
+#include <milgrad/datasets/readers/labels/label_words.hpp>
 #include <milgrad/datasets/readers/read.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
@@ -84,23 +85,27 @@ class SplitFile {
   /// A column of ids for each role; or a row for each bag, with True in its role's column.
   Fold clam_form() const {
     const std::map<Index, Role> columns = role_columns();
-    const Index first = columns.begin()->first;
+    Index other = 0;  // the ids beside flags, or else the rows' numbers; it has no name
+    while (columns.contains(other)) ++other;
     const auto is_flag = [&](Index row, Index i, double value) {
       return parse_number(table_.cell(row, i), '.') == value ||
              parse_number(table_.cell(row, i), ',') == value;
     };
-    bool has_flags = first > 0;
-    for (Index row = header_ + 1; row < table_.rows(); ++row) {
+    bool has_flags = table_.rows() > header_ + 2;
+    for (Index row = header_ + 1; has_flags && row < header_ + 3;
+         ++row) {  // ids 0 and 1 cannot fill two rows
       for (const auto& entry : columns)
         has_flags = has_flags && (is_flag(row, entry.first, 0) || is_flag(row, entry.first, 1));
     }
     Roles roles;
     for (Index row = header_ + 1; row < table_.rows(); ++row) {
-      require(table_.width(row) <= table_.width(header_), "line {} has more cells than the header",
-              table_.line(row));
+      require(table_.width(row) <= std::max(table_.width(header_), other + 1),
+              "line {} has more cells than the header", table_.line(row));
       for (const auto& [i, role] : columns) {
+        require(!has_flags || is_flag(row, i, 0) || is_flag(row, i, 1),
+                "line {}: {} is neither True nor False", table_.line(row), in_quotes(table_.cell(row, i)));
         if (has_flags ? is_flag(row, i, 1) : !is_missing(table_.cell(row, i)))
-          assign(roles, row, has_flags ? first - 1 : i, role);
+          assign(roles, row, has_flags ? other : i, role);
       }
     }
     require(!roles.empty(), "it names no bag");
@@ -116,9 +121,11 @@ class SplitFile {
       std::vector<std::string> names;
       std::map<std::string, Roles> folds;
     };
-    std::map<std::string, Repeat> listed;
+    std::map<double, Repeat> listed;
     for (Index row = header_ + 1; row < table_.rows(); ++row) {
-      Repeat& own = listed[natural_key(repeat ? table_.cell(row, *repeat) : "")];
+      const double number = repeat ? label_number(table_.cell(row, *repeat)).value_or(-1) : 1;
+      require(number >= 0, "line {}: the repeat is no number", table_.line(row));
+      Repeat& own = listed[number];
       const std::string name = unguarded(table_.cell(row, fold));
       if (!own.folds.contains(name)) own.names.push_back(name);
       const std::optional<Role> named = role_named(table_.cell(row, role));
@@ -180,18 +187,15 @@ std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, co
   const detail::BagIndex index(bags);
   detail::Repeats repeats;
   std::vector<Fold> all;
-  for (const auto& file :
-       std::filesystem::is_directory(path) ? detail::split_files_in(path) : std::vector{path}) {
+  const auto files = std::filesystem::is_directory(path) ? detail::split_files_in(path) : std::vector{path};
+  for (const auto& file : files) {
     for (std::vector<Fold>& folds :
          detail::naming_file(file, [&] { return detail::SplitFile(file, bags, index).read(); })) {
       all.insert(all.end(), folds.begin(), folds.end());
       repeats.push_back(std::move(folds));
     }
   }
-  const bool is_one_round = all.size() == repeats.size() && !detail::tests_a_bag_twice(all);
-  return is_one_round && std::filesystem::is_directory(path) && !std::filesystem::exists(path / "splits.csv")
-             ? detail::Repeats{all}
-             : repeats;
+  return files.size() > 1 && !detail::tests_a_bag_twice(all) ? detail::Repeats{all} : repeats;
 }
 
 void write_splits(const std::filesystem::path& path, const Bags& bags,

@@ -16,9 +16,9 @@ std::optional<std::string> normalised(std::string_view text, bool fold_case) {
   if (std::all_of(text.begin(), text.end(), [](unsigned char letter) { return letter < 128; }))
     return fold_case ? lower_case(text) : std::string(text);
   utf8proc_uint8_t* result = nullptr;
-  const auto size =
-      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
-                   utf8proc_option_t(UTF8PROC_COMPOSE | (fold_case ? UTF8PROC_CASEFOLD : 0)));
+  const auto size = utf8proc_map(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &result,
+      utf8proc_option_t(UTF8PROC_COMPOSE | (fold_case ? UTF8PROC_CASEFOLD | UTF8PROC_COMPAT : 0)));
   const std::unique_ptr<void, void (*)(void*)> owner(result, std::free);
   if (size < 0) return std::nullopt;
   return std::string(result, result + size);

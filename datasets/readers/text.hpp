@@ -11,7 +11,7 @@ bool is_utf8(std::string_view text);
 void require_utf8(std::string_view text, std::string_view where);
 /// One spelling of each accent (NFC).
 std::string composed(std::string_view text);
-/// One spelling of each accent, and one letter case: for comparing, not for showing.
+/// One spelling of each accent, and one letter case and width: for comparing, not for showing.
 std::string folded(std::string_view text);
 /// Without spaces, tabs or no-break spaces at its ends.
 std::string_view trimmed(std::string_view text);

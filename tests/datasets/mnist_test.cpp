@@ -89,7 +89,7 @@ TEST_CASE("the cache comes before the fallback, and with neither the error lists
   setenv("XDG_CACHE_HOME", cache.path().c_str(), 1);
   unsetenv("MILGRAD_DATA");
   const MnistOptions options{.offline = true, .fallback = fallback.path()};
-  CHECK_THROWS_WITH(load_mnist(options), Says("--data") && Says("--mirror") && Says("dataset-fashion-mnist"));
+  CHECK_THROWS_WITH(load_mnist(options), Says("::data") && Says("::mirror") && Says("dataset-fashion-mnist"));
   write_tiny_mnist(fallback, "", '-');
   CHECK_THAT(load_mnist(options).notice, Says("Fashion-MNIST") && Says("To get the digits"));
   write_tiny_mnist(cache, "milgrad/mnist/", '-');

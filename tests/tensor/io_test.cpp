@@ -74,3 +74,27 @@ TEST_CASE("a file that is not committed leaves the old one, and nothing else") {
   CHECK(contents_of(folder / "x") == "old");
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
 }
+
+TEST_CASE("a mask, a count or an empty tensor does not spoil a safetensors file") {
+  const Safetensors file = parse_safetensors(R"({"a":{"dtype":"BOOL","shape":[2],"data_offsets":[0,2]},
+      "b":{"dtype":"U16","shape":[],"data_offsets":[2,4]},"c":{"dtype":"F32","shape":[0,3],"data_offsets":[4,4]}})",
+                                             std::string("\x01\x00\xff\xff", 4));
+  CHECK(distance(file.tensors, {{"a", vector_of({1, 0})}, {"b", Tensor::full({}, 65535)}}) == 0);
+}
+
+TEST_CASE("every float16 is read alike on several threads") {
+  const Index count = 9 << 16;
+  std::string bytes;
+  for (Index i = 0; i < count; ++i) bytes += {char(i), char(i >> 8)};
+  const Tensor x =
+      detail::read_floats(Scratch().write("x", bytes), 0, {detail::StoredType::floating, 2}, {count});
+  Values expected;
+  for (Index i = 0; i < count; ++i) {
+    const int exponent = int(i >> 10 & 31), fraction = int(i & 1023);
+    const double finite =
+        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+    const double size = exponent < 31 ? finite : fraction == 0 ? INFINITY : NAN;
+    expected.push_back((i & 0x8000) == 0 ? size : -size);
+  }
+  CHECK(distance(x, expected) == 0);
+}

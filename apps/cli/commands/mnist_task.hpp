@@ -1,7 +1,7 @@
 // What `mnist`, `reproduce` and `bench` share.
 #pragma once
 
-#include <milgrad/apps/cli/flags.hpp>
+#include <milgrad/apps/cli/data.hpp>
 #include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/nn/mil/mil_model.hpp>
 #include <milgrad/tensor/random.hpp>
@@ -16,7 +16,13 @@ inline Mnist load_images(const Flags& flags) {
     if (file != current) progress.announce("downloading " + (current = file), done);
     progress.show(done);
   };
-  Mnist images = load_mnist(options);
+  Mnist images;
+  try {
+    images = load_mnist(options);
+  } catch (const Error& error) {
+    fail("{}", with_flags(error.what()));
+  }
+  images.notice = with_flags(images.notice);
   if (!images.notice.empty()) warn(images.notice);
   return images;
 }

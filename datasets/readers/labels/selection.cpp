@@ -25,7 +25,8 @@ std::set<std::string> vouched_labels(const ReadOptions& options, const std::vect
 void report_unlabelled(const std::map<std::string, std::vector<std::string>>& ids_by_word,
                        const ReadOptions& options, Reading& reading) {
   for (const auto& [word, ids] : ids_by_word) {
-    const std::string label = word.empty() ? "a missing label" : "a missing label, " + in_quotes(word);
+    std::string label = options.task == "survival" ? "a missing time or event" : "a missing label";
+    if (!word.empty()) label += ", " + in_quotes(word);
     const std::string or_a_class =
         word.empty() ? ""
                      : fmt::format("; if it is a class, give ReadOptions::keep_labels {}", shell_word(word));

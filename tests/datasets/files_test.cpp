@@ -1,0 +1,185 @@
+#include <cstring>
+
+#include <milgrad/tests/apps/shell.hpp>
+#include <milgrad/tests/datasets/cohort.hpp>
+
+namespace {
+
+Bag only_bag(const std::filesystem::path& path, ReadOptions options = {}) {
+  options.labels_required = false;
+  return read_dataset(path, options).bags.at(0);
+}
+
+Tensor with_cell(const Tensor& x, Index position, float value) {
+  Tensor changed = x.clone();
+  changed.mutable_data<float>()[position] = value;
+  return changed;
+}
+
+/// A NIfTI-1 file of 4 x 5 x 6 voxels, in which the one at (right, front, head) = (x, y, z) holds 100x + 10y
+/// + z, with a slope of 2 and an intercept of -1000. Stored axis i runs along `axes[i]`, backwards if
+/// `flipped[i]`.
+[[maybe_unused]] std::string nifti_bytes(std::array<int, 3> axes, std::array<bool, 3> flipped,
+                                         std::int16_t times = 1) {
+  const std::array<int, 3> sizes = {4, 5, 6}, weights = {100, 10, 1};
+  std::string bytes(352, '\0');
+  const auto put = [&](std::size_t at, auto value) { std::memcpy(bytes.data() + at, &value, sizeof value); };
+  put(0, 348);
+  put(40, std::array<std::int16_t, 5>{4, std::int16_t(sizes[axes[0]]), std::int16_t(sizes[axes[1]]),
+                                      std::int16_t(sizes[axes[2]]), times});
+  put(70, std::array<std::int16_t, 2>{4, 16});  // int16
+  put(108, std::array<float, 3>{352, 2, -1000});
+  put(254, std::int16_t{1});  // the three rows of the transform are given
+  for (int i = 0; i < 3; ++i) put(280 + 16 * axes[i] + 4 * i, flipped[i] ? -1.0F : 1.0F);
+  bytes.replace(344, 3, "n+1");
+  for (int voxel = 0; voxel < 120 * times; ++voxel) {
+    int value = 0;
+    for (int i = 0, rest = voxel; i < 3; rest /= sizes[axes[i++]]) {
+      const int size = sizes[axes[i]];
+      value += weights[axes[i]] * (flipped[i] ? size - 1 - rest % size : rest % size);
+    }
+    bytes += {char(value % 256), char(value / 256)};
+  }
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("duplicates are found though all bags start with the same row") {
+  const MadeUpCohort cohort;
+  for (int bag = 0; bag < 24; ++bag)
+    cohort.save(MadeUpCohort::slide(bag),
+                concat({Tensor::zeros({1, 20}), MadeUpCohort::features(bag == 23 ? 19 : bag)}));
+  const DataCheck check = cohort.usable();
+  CHECK_THAT(check.copies.at(0), Says("'s23' is a duplicate of bag 's19'"));
+  CHECK((group_count(check) == 23 && check.data.group_noun == "group"));
+}
+
+TEST_CASE("numbers that would ruin a run are pointed out, with their bag") {
+  const MadeUpCohort cohort;
+  const Tensor x = MadeUpCohort::features(17);
+  for (const auto& [odd, message] : {std::pair(x * 1000, "another scale"),
+                                     {x / 20, "another scale"},
+                                     {with_cell(x, 43, -9999), "-9999 in feature 3"},
+                                     {concat({x, x * 0}), "only zeros"}}) {
+    cohort.save("s17", odd);
+    const std::vector<std::string> warnings = cohort.usable().warnings;
+    REQUIRE(warnings.size() == 1);
+    CHECK_THAT(warnings[0], Says("bag 's17'") && Says(message));
+  }
+}
+
+TEST_CASE("a column that float32 flattens is named") {
+  std::string text = "bag,label,a,stamp\n";
+  for (int i = 0; i < 12; ++i) text += fmt::format("b{},{},0.{},17000000{:02}\n", i / 2, i / 2 % 2, i, i);
+  CHECK_THAT(check_data(Scratch().write("t.csv", text)).warnings.at(0),
+             Says("column 'stamp'") && Says("offset"));
+}
+
+TEST_CASE("[1, K, D] is K instances, unless the others are images; and [H, W, slices] is questioned") {
+  const MadeUpCohort cohort;
+  const std::uint64_t plain = cohort.usable().fingerprint;
+  const auto save_all = [&](const auto& array_of) {
+    for (int bag = 0; bag < 24; ++bag) cohort.save(MadeUpCohort::slide(bag), array_of(bag));
+    return cohort.usable();
+  };
+  CHECK(save_all([](int bag) {
+          return reshape(MadeUpCohort::features(bag), {1, -1, 20});
+        }).fingerprint == plain);
+  const DataCheck images = save_all([](int bag) { return randn({1 + bag % 2, 6, 8}); });
+  CHECK((images.data.bags[0].shape == Shape{1, 1, 6, 8} && images.warnings.empty()));
+  CHECK_THAT(save_all([](int) {
+               return randn({16, 16, 6});
+             }).warnings.at(0),
+             Says("[16, 16, 6]") && Says("volumes"));
+}
+
+#ifdef MILGRAD_WITH_HDF5
+TEST_CASE("HDF5 in other layouts, with the tile's size") {
+  for (const auto& [name, tile] :
+       {std::pair("leading_one", 512), {"other_key", 1024}, {"micrometres", 128}, {"virtual", 0}}) {
+    INFO(name);
+    const Bag bag = only_bag(fixture(fmt::format("files/{}.h5", name)));
+    CHECK(bag.shape == Shape{6, 4});
+    CHECK(bag.read(4, 6).to_vector() == Values{16, 17, 18, 19, 20, 21, 22, 23});
+    CHECK((bag.coordinates.shape() == Shape{6, 2} && bag.coordinates.at({1, 1}) == 768));
+    CHECK((bag.tile_size == tile && bag.in_micrometres == (tile == 128)));
+  }
+  const Bag pixels = only_bag(fixture("files/micrometres.h5"), {.mpp = 0.5});
+  CHECK((pixels.tile_size == 256 && pixels.coordinates.at({1, 1}) == 1536 && !pixels.in_micrometres));
+  CHECK(only_bag(fixture("files/other_key.h5"), {.hdf5_key = "thumbnail"}).read(0, 1).at({0, 0}) == 1);
+}
+
+TEST_CASE("HDF5 that is not whole is refused, with the true reason") {
+  const Scratch folder;
+  CHECK_THROWS_WITH(only_bag(fixture("files/half_written.h5")), Says("only 6 of its 400 chunks"));
+  CHECK_THROWS_WITH(only_bag(folder.write("alone.h5", contents_of(fixture("files/virtual.h5")))),
+                    Says("'micrometres.h5', is not there"));
+  CHECK_THROWS_WITH(only_bag(folder.write("cut.h5", contents_of(fixture("arrays/clam.h5")).substr(0, 999))),
+                    Says("cut off"));
+  const Shell shell;
+  std::filesystem::copy(fixture("arrays/clam.h5"), shell.path());
+  CHECK(shell.run("flock clam.h5 milgrad check clam.h5") == 2);
+  CHECK_THAT(shell.text("stdout"), Says("it is locked"));
+}
+#endif
+
+TEST_CASE("no flipped bit in a PNG passes") {
+  const Scratch folder;
+  const std::string whole = contents_of(fixture("images/grey/slice1.png"));
+  for (std::size_t at = 0; at < whole.size(); ++at) {
+    std::string damaged = whole;
+    damaged[at] ^= 16;
+    CHECK_THROWS_WITH(only_bag(folder.write("bag/a.png", damaged).parent_path()),
+                      Says("a.png") || Says("past the limit"));
+  }
+}
+
+TEST_CASE("all members of a gzip file are read, and a damaged tail is refused") {
+  const Shell shell;
+  shell.run("head -40 bags.csv | gzip >first; tail -n +41 bags.csv >plain; gzip <plain >packed");
+  const std::string first = shell.text("first"), packed = shell.text("packed");
+  CHECK(check_data(shell.write("t.csv.gz", first + packed + std::string(9, '\0'))).fingerprint ==
+        check_data(shell / "bags.csv").fingerprint);
+  for (const std::string& tail : {shell.text("plain"), '\0' + packed.substr(1), packed.substr(0, 50)})
+    CHECK_THROWS_WITH(read_dataset(shell.write("t.csv.gz", first + tail)), Says("the gzip file is"));
+}
+
+TEST_CASE("images are clipped to the window, and then resized without skipping a pixel") {
+  const MadeUpCohort cohort;
+  cohort.save("a", with_cell(Tensor::zeros({1, 16, 16}), 7 * 16 + 7, 1000));
+  const Tensor small = only_bag(cohort / "bags/a.npy", {.imaging = {4, 32, 64}}).instances();
+  CHECK(small.shape() == Shape{1, 1, 4, 4});
+  CHECK(distance(small.to_vector(), {0, 0, 0, 0, 0, 1.5625, 0.9375, 0, 0, 0.9375, 0.5625, 0, 0, 0, 0, 0}) <
+        1e-6);
+  CHECK(distance(mean(only_bag(fixture("images/grey"), {.imaging = {12}}).instances(), {1, 2, 3}),
+                 {1, 2, 10}) < 1e-6);
+  CHECK_THAT(as_lines(cohort.check({.imaging = {8}}).problems), Says("are for images"));
+}
+
+#ifdef MILGRAD_WITH_NIFTI
+TEST_CASE("a volume gives the same axial slices in any stored orientation") {
+  const Scratch folder;
+  Values expected;  // from the feet up, the front at the top, the patient's right on the left
+  for (int i = 0; i < 120; ++i)
+    expected.push_back(2 * (100 * (3 - i % 4) + 10 * (4 - i / 4 % 5) + int(i / 20)) - 1000);
+  std::array<int, 3> axes = {0, 1, 2};
+  do {
+    for (int flips = 0; flips < 8; ++flips) {
+      const Bag bag = only_bag(
+          folder.write("v.nii", nifti_bytes(axes, {(flips & 1) != 0, (flips & 2) != 0, (flips & 4) != 0})));
+      REQUIRE(bag.shape == Shape{6, 1, 5, 4});
+      REQUIRE(bag.instances().to_vector() == expected);
+    }
+  } while (std::next_permutation(axes.begin(), axes.end()));
+  CHECK(max(only_bag(folder / "v.nii", {.imaging = {0, -900, 100}}).instances()).item() == -850);
+  CHECK_THROWS_WITH(only_bag(folder.write("v.nii", nifti_bytes(axes, {}, 2))), Says("4 axes"));
+  CHECK_THROWS_WITH(only_bag(folder.write("v.nii", nifti_bytes(axes, {}).substr(0, 500))), Says("cut off"));
+}
+#endif
+
+TEST_CASE("DICOM gets the line that converts it") {
+  const Scratch folder;
+  folder.write("it's/IM1", std::string(128, '\0') + "DICM");
+  CHECK_THROWS_WITH(only_bag(folder.path()), Says("dcm2niix -z y") && Says(R"(/it'\''s')"));
+}

@@ -1,0 +1,122 @@
+#include <milgrad/tests/datasets/cohort.hpp>
+
+namespace {
+
+/// Bags 0, 1, ... with these cells in column "Split".
+Bags bags_split_as(const std::vector<std::string>& cells) {
+  Bags bags = toy_bags(int(cells.size()));
+  for (std::size_t i = 0; i < cells.size(); ++i) bags[i].columns["Split"] = cells[i];
+  return bags;
+}
+
+/// A letter for each bag, a space after each fold, and a bar after each repeat.
+std::string as_letters(const std::vector<std::vector<Fold>>& repeats) {
+  std::string text;
+  for (const std::vector<Fold>& folds : repeats) {
+    for (const Fold& fold : folds) {
+      for (const Role role : fold.roles) text += std::string_view(".vT-")[std::size_t(role)];
+      text += ' ';
+    }
+    text += '|';
+  }
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE("a column gives one split, or a fold for each number") {
+  CHECK(as_letters({folds_from_column(bags_split_as({"Train", "training", "VALID", "test set"}), "split")}) ==
+        "..vT |");
+  CHECK(as_letters({folds_from_column(bags_split_as({"10", "2", "2.0", "10"}), "split")}) == ".TT. T..T |");
+  CHECK(as_letters({leave_out(bags_split_as({"Oslo", "Bern", "OSLO"}), "split")}) == ".T. T.T |");
+  CHECK_THROWS_WITH(folds_from_column(bags_split_as({"train", "tset"}), "split"), Says("bag '1' has 'tset'"));
+  CHECK_THROWS_WITH(folds_from_column(bags_split_as({"1", "", "2"}), "split"),
+                    Says("no value for 1 bag: '1'"));
+  CHECK_THROWS_WITH(column_of(bags_split_as({"a"}), "site"), Says("no column 'site'") && Says("'Split'"));
+}
+
+TEST_CASE("a split that parts a patient or a duplicate is refused with the names") {
+  Bags bags = toy_bags(3);
+  const Fold fold{"f", {Role::train, Role::test, Role::unused}};
+  bags[0].patient = bags[2].patient = "P";
+  CHECK_NOTHROW(require_separate(bags, fold));
+  bags[0].group = bags[1].group = "bag 0";
+  CHECK_THROWS_WITH(require_separate(bags, fold), Says("'0' (train) and '1' (test) are duplicates"));
+  bags[1].patient = "P";
+  CHECK_THROWS_WITH(require_separate(bags, fold), Says("patient 'P' has '0' (train) and '1' (test)"));
+}
+
+TEST_CASE("written splits are read again, whatever the ids") {
+  const Scratch folder;
+  Bags bags;
+  for (const char* id : {"=1+1", "'=1+1", " a", "a", "a ", "x,\"y\"\n;", "007", "7", "NA", "train"})
+    bags.emplace_back(id, Tensor::ones({1, 1}), 0);
+  std::vector<std::vector<Fold>> repeats(3);
+  for (int k = 0; k < 5; ++k) {
+    Fold& fold = repeats[0].emplace_back(Fold{std::to_string(5 - k), std::vector(10, Role::train)});
+    fold.roles[k] = fold.roles[k + 5] = Role::test;
+  }
+  write_splits(folder / "splits.csv", bags, {repeats[0]});
+  const std::string text = contents_of(folder / "splits.csv");
+  CHECK(std::count(text.begin(), text.end(), '\n') == 12);
+  CHECK_THAT(text, !Says("\n="));
+  repeats[1] = {repeats[0][0], repeats[0][1]};
+  repeats[1][0].roles[2] = repeats[1][1].roles[2] = repeats[1][1].roles[3] = Role::unused;
+  repeats[1][0].roles[4] = Role::validation;
+  repeats[2] = {{"-all", std::vector(10, Role::train)}};
+  write_splits(folder / "splits.csv", bags, repeats);
+  CHECK(read_splits(folder.path(), bags) == repeats);
+}
+
+TEST_CASE("CLAM's splits, in both forms and as a folder") {
+  const Scratch folder;
+  const Bags bags = toy_bags(5);
+  CHECK(as_letters(read_splits(folder.write("splits_0.csv", ",train,val,test\n0,0,1.0,2.0\n1,3,,\n"),
+                               bags)) == ".vT.- |");
+  CHECK(as_letters(read_splits(
+            folder.write("splits_0_bool.csv", ",train,val,test\n0,True,False,False\n2,False,False,True\n"),
+            bags)) == ".-T-- |");
+  folder.write("splits_0_descriptor.csv", ",train,val,test\nnormal,50,9,9\n");
+  folder.write("splits_1.csv", "train;test\n2;4\n");
+  CHECK(as_letters(read_splits(folder.path(), bags)) == ".vT.- --.-T |");
+  folder.write("splits_1.csv", "train;test\n4;2\n");
+  CHECK(as_letters(read_splits(folder.path(), bags)) == ".vT.- |--T-. |");
+  CHECK_THROWS_WITH(read_splits(folder.write("s.csv", "train,test\n1,9\n"), bags),
+                    Says("line 2: bag '9' is not in the data"));
+  CHECK_THROWS_WITH(read_splits(folder.write("s.csv", "train,test\n2,2\n"), bags),
+                    Says("both train and test"));
+}
+
+TEST_CASE("a patient's bags become one, and splits may still name the slides") {
+  const MadeUpCohort cohort;
+  const auto stain = [](int bag) { return std::to_string(bag % 2); };
+  cohort.sheet({{"pid", MadeUpCohort::patient},
+                {"slide_id", MadeUpCohort::slide},
+                {"label", MadeUpCohort::label},
+                {"stain", stain}});
+  const Bags bags = cohort.usable({.level = "patient"}).data.bags;
+  REQUIRE(bags.size() == 12);
+  CHECK((bags[1].id == "P1" && bags[1].label == 1));
+  CHECK(bags[1].parts == std::vector<std::pair<std::string, Index>>{{"s02", 7}, {"s03", 5}});
+  CHECK(distance(bags[1].read(5, 9),
+                 slice(concat({MadeUpCohort::features(2), MadeUpCohort::features(3)}), 0, 5, 9)) == 0);
+  CHECK_THROWS_WITH(column_of(bags, "stain"), Says("differ in"));
+  CHECK(as_letters(read_splits(cohort.write("s.csv", "train,test\ns00,P1\ns01,\n"), bags)) ==
+        ".T---------- |");
+  CHECK_THROWS_WITH(read_splits(cohort.write("s.csv", "train,test\ns00,s01\n"), bags),
+                    Says("patient 'P0' in both"));
+  CHECK_THAT(cohort.check({.label_column = "stain", .level = "patient"}).problems.at(0),
+             Says("patient 'P0' has conflicting labels"));
+}
+
+TEST_CASE("folds balance the events, or the quarters of a value") {
+  const bool survival = GENERATE(true, false);
+  Bags bags = toy_bags(40, 1);
+  for (int i = 0; i < 40; ++i)
+    bags[i].target = survival ? Values{double(i), double(i < 10)} : Values{std::exp(i)};
+  const std::vector<int> folds = stratified_folds(bags, 5, 1);
+  for (int fold = 0; fold < 5; ++fold) CHECK(std::count(folds.begin(), folds.begin() + 10, fold) == 2);
+  const Bags held_out = hold_out(bags, 0.2, 1).held_out;
+  CHECK(std::count_if(held_out.begin(), held_out.end(),
+                      [](const Bag& bag) { return std::stoi(bag.id) < 10; }) == 2);
+}

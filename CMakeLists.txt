@@ -3,7 +3,7 @@ project(milgrad VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Tensors, autodiff and a
 
 # Inside another project, only the core is built by default.
 option(MILGRAD_READERS "Build milgrad::readers: tables, folders, HDF5, images and MNIST" ${PROJECT_IS_TOP_LEVEL})
-option(MILGRAD_APPS "Build the milgrad command" ${PROJECT_IS_TOP_LEVEL})
+option(MILGRAD_APPS "Build milgrad::report, milgrad::cli and the milgrad command" ${PROJECT_IS_TOP_LEVEL})
 option(MILGRAD_TESTS "Build the tests and the examples" OFF)
 option(MILGRAD_HDF5 "Read HDF5 files, if libhdf5 is found" ON)
 option(MILGRAD_CURL "Download MNIST, if libcurl is found" ON)
@@ -28,13 +28,23 @@ target_link_libraries(milgrad_nn PUBLIC milgrad_autograd)
 milgrad_layer(datasets datasets)
 target_link_libraries(milgrad_datasets PUBLIC milgrad_tensor)
 
-milgrad_layer(training nn/tasks nn/training nn/evaluation)
-target_link_libraries(milgrad_training PUBLIC milgrad_nn milgrad_datasets PRIVATE nlohmann_json::nlohmann_json)
+milgrad_layer(tasks nn/tasks)
+target_link_libraries(milgrad_tasks PUBLIC milgrad_nn milgrad_datasets)
+
+milgrad_layer(training nn/training)
+target_link_libraries(milgrad_training PUBLIC milgrad_tasks PRIVATE nlohmann_json::nlohmann_json)
+
+milgrad_layer(evaluation nn/evaluation)
+target_link_libraries(milgrad_evaluation PUBLIC milgrad_training)
+
+foreach(layer tasks evaluation) # their loops are short, and this builds sooner
+  target_compile_options(milgrad_${layer} PRIVATE $<$<CONFIG:Release>:-O2>)
+endforeach()
 
 add_library(milgrad_core INTERFACE)
 add_library(milgrad::milgrad ALIAS milgrad_core)
 set_target_properties(milgrad_core PROPERTIES EXPORT_NAME milgrad)
-target_link_libraries(milgrad_core INTERFACE milgrad_training)
+target_link_libraries(milgrad_core INTERFACE milgrad_evaluation)
 milgrad_umbrella_header(milgrad.hpp tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training nn/evaluation
   tensor/io/safetensors.hpp)
 

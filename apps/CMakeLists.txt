@@ -1,17 +1,23 @@
 find_package(CLI11 REQUIRED)
 
-# All but main, so that the tests can link it. None of it is hot, and -O1 builds far sooner.
-file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp cli/commands/*.cpp report/*.cpp)
-add_library(milgrad_app STATIC ${sources})
-milgrad_compile_options(milgrad_app)
-target_compile_options(milgrad_app PRIVATE $<$<CONFIG:Release>:-O1>)
-target_compile_definitions(milgrad_app PRIVATE MILGRAD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(milgrad_app PUBLIC milgrad::readers nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 milgrad::stb)
+milgrad_layer(report report)
+target_link_libraries(milgrad_report PUBLIC milgrad::readers PRIVATE milgrad::stb nlohmann_json::nlohmann_json)
+milgrad_umbrella_header(report.hpp apps/report/report.hpp apps/report/csv_files.hpp)
+
+milgrad_layer(cli cli cli/commands)
+target_link_libraries(milgrad_cli PUBLIC milgrad_report PRIVATE nlohmann_json::nlohmann_json milgrad::utf8proc $<BUILD_INTERFACE:CLI11::CLI11>)
 set_source_files_properties(cli/command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+milgrad_umbrella_header(cli.hpp apps/cli/run_command.hpp)
+
+foreach(layer report cli)
+  add_library(milgrad::${layer} ALIAS milgrad_${layer})
+  target_compile_definitions(milgrad_${layer} PRIVATE MILGRAD_VERSION="${PROJECT_VERSION}")
+  target_compile_options(milgrad_${layer} PRIVATE $<$<OR:$<CONFIG:Release>,$<CONFIG:>>:-O1>) # none of it is hot, and this builds far sooner
+endforeach()
 
 add_executable(milgrad main.cpp)
 milgrad_compile_options(milgrad)
-target_link_libraries(milgrad PRIVATE milgrad_app)
+target_link_libraries(milgrad PRIVATE milgrad::cli)
 set_target_properties(milgrad PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 add_subdirectory(exercises)

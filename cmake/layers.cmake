@@ -5,6 +5,14 @@ foreach(folder tensor autograd nn datasets apps tests)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${MILGRAD_INCLUDE_DIR}/milgrad/${folder} SYMBOLIC)
 endforeach()
 
+# A public header that has moved can still be included from its first place.
+set(MILGRAD_MOVED_DIR ${PROJECT_BINARY_DIR}/include-moved)
+foreach(move nn/architecture=nn/mil/registry nn/attention=nn/mil/attention nn/mil_model=nn/mil/mil_model nn/pooling=nn/mil/pooling
+    nn/training/metrics=nn/training/fit nn/training/cross_validation=nn/evaluation/cross_validation)
+  string(REGEX MATCH "(.+)=(.+)" move ${move})
+  file(CONFIGURE OUTPUT ${MILGRAD_MOVED_DIR}/milgrad/${CMAKE_MATCH_1}.hpp CONTENT "#include <milgrad/${CMAKE_MATCH_2}.hpp>\n")
+endforeach()
+
 function(milgrad_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow)
@@ -23,12 +31,13 @@ function(milgrad_layer name)
     $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>
     $<$<CONFIG:>:-O3>) # a parent project with no build type still gets fast kernels
   target_include_directories(milgrad_${name} PUBLIC
-    $<BUILD_INTERFACE:${MILGRAD_INCLUDE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    $<BUILD_INTERFACE:${MILGRAD_INCLUDE_DIR}> $<BUILD_INTERFACE:${MILGRAD_MOVED_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endfunction()
 
 # <milgrad/name>, which includes the given headers and those in the given folders.
 function(milgrad_umbrella_header name)
   list(TRANSFORM ARGN APPEND /*.hpp REGEX "^[^.]+$" OUTPUT_VARIABLE patterns)
+  list(TRANSFORM patterns PREPEND ${PROJECT_SOURCE_DIR}/)
   file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
   list(TRANSFORM headers REPLACE "(.+)" "#include <milgrad/\\1>\n")
   string(JOIN "" includes ${headers})

@@ -7,7 +7,7 @@ namespace milgrad::app {
 namespace {
 
 /// A flag may give what the model leaves open, but not contradict it.
-void follow_model(const TrainedModel& model, ReadOptions& options) {
+void follow_model(const Trained<Model>& model, ReadOptions& options) {
   const bool has_own_task = options.task != "classification" && options.task != model.task;
   require(!has_own_task || options.labels_required, "--task {}: the model is for {}", options.task,
           model.task);
@@ -70,7 +70,7 @@ std::vector<Index> class_sizes(const Dataset& data) {
   return sizes;
 }
 
-DataCheck load_data(const Flags& flags, const std::optional<TrainedModel>& model, bool labels_required) {
+DataCheck load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required) {
   ReadOptions options = flags.read;
   options.labels_required = labels_required;
   if (model) follow_model(*model, options);

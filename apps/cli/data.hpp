@@ -14,7 +14,7 @@ DataCheck check_with_flags(const std::filesystem::path& path, const ReadOptions&
 
 /// Checks the data, tells its notes and warnings, and refuses it if it has problems. A `model` decides the
 /// task, the classes, the columns and how images are read.
-DataCheck load_data(const Flags& flags, const std::optional<TrainedModel>& model, bool labels_required);
+DataCheck load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required);
 std::string describe(const Dataset& data);
 
 std::vector<Index> class_sizes(const Dataset& data);

@@ -21,7 +21,8 @@ void shard_flag(Command& c, Flags& f) {
 
 void model_flags(Command& c, Flags& f) {
   c.group = "Model";
-  c.choice("--model", f.model, model_names(), "The pooling (attention)");
+  c.choice("--model", f.model, registered_models(), "The model (attention)");
+  c.choice("--encoder", f.encoder, {"lenet", "resnet"}, "For images (lenet)");
   c.number<Index>("--branches", f.branches, 1, 1024, "Attention branches (1)");
   c.number<Index>("--embed", f.embed, 1, 65536, "The embedding's width (images: 500; features: 256)");
   c.number<Index>("--hidden", f.hidden, 1, 65536, "The attention's width (images: 128; features: 64)");
@@ -34,11 +35,12 @@ void model_flags(Command& c, Flags& f) {
 
 void training_flags(Command& c, Flags& f) {
   c.group = "Training";
-  c.choice("--recipe", f.recipe, {"plain", "augmented"},
+  c.choice("--recipe", f.recipe, {"plain", "augmented", "auto"},
            "plain (the default for images): the optimiser alone. augmented (the default for features): "
            "dropout, label smoothing and weight averaging for features; for images, distortions and redrawn "
            "negative bags, which assumes that a "
-           "negative bag has no positive instance");
+           "negative bag has no positive instance. auto: a calibrated blend of a few candidates, weighed "
+           "inside the training bags");
   c.number<int>("--epochs", f.epochs, 1, 100'000, "Passes over the bags (20; augmented images: 100 to 300)");
   c.number<double>("--lr", f.lr, 0, 1e38, "The learning rate (0.0005; augmented images: 0.0004)");
   c.number<double>("--weight-decay,--reg", f.weight_decay, 0, 1e6, "Weight decay (0.0001)");
@@ -51,6 +53,15 @@ void training_flags(Command& c, Flags& f) {
                    "The share of the bags that chooses the epoch (0: none, and the last is kept)");
   c.number<int>("--patience", f.patience, 0, 100'000,
                 "Stop after so many epochs without a lower validation loss; implies --validation 0.2");
+  c.number<Index>("--max-instances", f.max_instances, 1, 1'000'000'000,
+                  "Draw at most so many instances from a bag at each step (all)");
+  c.number<double>("--clip-norm", f.clip_norm, 0, 1e38, "Shorten a gradient that is longer (0: never)");
+  c.number<int>("--members", f.members, 1, 100,
+                "An ensemble of so many models (1); with auto, so many times the inner folds");
+  c.toggle("--calibrate", f.calibrate,
+           "Calibrate the probabilities by a cross-validation inside the training bags");
+  c.number<double>("--sensitivity", f.sensitivity, 0.001, 1,
+                   "Calibrate, and set the threshold to find this share of the positives");
   c.toggle("--resume", f.resume, "Go on with the run in --out; give the same flags");
 }
 
@@ -79,10 +90,26 @@ void mnist_bags_flags(Command& c, Flags& f) {
            [](const std::string&) {});
 }
 
+void split_flags(Command& c, Flags& f) {
+  c.group = "Your own splits";
+  c.text("--split-column", f.split_column, "COLUMN",
+         "It holds train, val or test; or, for cv, each bag's fold");
+  c.text("--splits", f.splits, "PATH", "A run's splits.csv, CLAM's splits_0.csv, or a folder of those");
+}
+
+void result_flags(Command& c, Flags& f) {
+  c.group = "Results";
+  c.option(Option::repeated, "--by", "COLUMN", "The metrics for each of its values too",
+           [&f](const std::string& name) { f.by.push_back(name); });
+  c.toggle("--heatmaps", f.heatmaps, "A PNG and a GeoJSON file for each bag with coordinates");
+  c.toggle("--embeddings", f.embeddings, "Each bag's pooled vector");
+}
+
 void folds_flags(Command& c, Flags& f) {
   c.group = "Cross-validation";
   c.number<int>("--folds", f.folds, 2, 100'000, "Folds (10)");
   c.number<int>("--repeats", f.repeats, 1, 1000, "Repeats, each with new folds (1)");
+  c.text("--leave-out", f.leave_out, "COLUMN", "A fold for each of its values, such as the sites");
   shard_flag(c, f);
 }
 
@@ -126,11 +153,14 @@ void common_flags(Command& c, Flags& f) {
 }
 
 void model_file_argument(Command& c, Flags& f) {
-  c.argument("MODEL", f.model_file, "A model file, or a PyTorch checkpoint");
+  c.argument("MODEL", f.model_file,
+             "A model file or a PyTorch checkpoint; for predict, also the folder of a cv run");
 }
 
 void export_flags(Command& c, Flags& f) {
   c.argument("FILE", f.export_file, "The safetensors file to write");
+  c.toggle("--attention-w", f.attention_w,
+           "Call the gated network's last attention layer attention_w, as upstream now does");
 }
 
 }  // namespace
@@ -151,11 +181,11 @@ std::optional<Flags> parse_flags(int argc, const char* const* argv) {
   add({"check", "Describe the data, and list every problem in it", "features/ --labels labels.csv"},
       {data_flags});
   add({"train", "Train one model", "bags.csv --validation 0.2 --out runs/model"},
-      {data_flags, model_flags, training_flags});
+      {data_flags, split_flags, result_flags, model_flags, training_flags});
   add({"cv", "Cross-validate", "bags.csv --folds 5 --repeats 3"},
-      {data_flags, folds_flags, model_flags, training_flags});
+      {data_flags, split_flags, result_flags, folds_flags, model_flags, training_flags});
   add({"predict", "Score bags and their instances", "runs/model/model.safetensors new_bags.csv"},
-      {model_file_argument, data_flags});
+      {model_file_argument, data_flags, result_flags});
   add({"export", "Write a model's weights under PyTorch's names",
        "runs/model/model.safetensors pytorch.safetensors"},
       {model_file_argument, export_flags});
@@ -168,6 +198,14 @@ std::optional<Flags> parse_flags(int argc, const char* const* argv) {
   if (!command) return std::nullopt;
   f.command = *command;
   require(!f.resume || !f.overwrite, "--resume and --overwrite contradict each other");
+  const int sources = int(!f.split_column.empty()) + int(!f.splits.empty()) + int(!f.leave_out.empty()) +
+                      int(f.folds || f.repeats);
+  require(sources <= 1, "give only one of --split-column, --splits, --leave-out, and --folds or --repeats");
+  f.read.has_splits = !f.splits.empty();
+  f.read.bag_columns = f.by;
+  for (const std::string& column : {f.split_column, f.leave_out}) {
+    if (!column.empty()) f.read.bag_columns.push_back(column);
+  }
   return f;
 }
 

@@ -17,18 +17,28 @@ struct Flags {
   bool json = false, reference_kernels = false, profile = false, resume = false, overwrite = false;
   std::string instruction_set;
 
-  std::optional<std::string> model, optimizer, recipe, class_weights;
+  std::optional<std::string> model, optimizer, recipe, class_weights, encoder;
   std::optional<Index> branches, embed, hidden, batch_size;
   std::optional<int> epochs, patience;
   std::optional<double> dropout, input_dropout, lr, weight_decay, momentum, validation;
-  Index chunk = 0;
+  Index chunk = 0, max_instances = 0;
+  int members = 1;
+  bool calibrate = false;
+  double sensitivity = 0, clip_norm = 0;
+
+  std::string split_column, leave_out;
+  std::filesystem::path splits;
+  std::vector<std::string> by;
+  bool heatmaps = false, embeddings = false, attention_w = false;
+  std::vector<std::filesystem::path> runs;
 
   ReadOptions read;
   MnistOptions mnist;
   MnistBagOptions bags;
   Index test_bags = 1000;
 
-  int folds = 10, repeats = 1, shard = 1, shards = 1;
+  std::optional<int> folds, repeats;
+  int shard = 1, shards = 1;
 
   bool full = false;
   int seeds = 5;

@@ -12,10 +12,13 @@ using Json = nlohmann::ordered_json;
 inline Json as_json(std::optional<double> value) { return value ? Json(*value) : Json(); }
 Json as_json(const Metrics& metrics);
 Json as_json(const Recipe& recipe);
+/// A name and a value for each entry.
+std::vector<std::vector<std::string>> as_rows(const Json& settings);
 
-/// A path need not be UTF-8; such bytes are replaced.
+/// A path need not be UTF-8; such bytes are replaced. All beyond ASCII is escaped, so it cannot steer a
+/// terminal.
 inline std::string as_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace milgrad::app

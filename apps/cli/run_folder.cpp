@@ -7,7 +7,7 @@
 #include <ctime>
 
 #include <milgrad/apps/cli/terminal.hpp>
-#include <milgrad/nn/training/format_version.hpp>
+#include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/runtime.hpp>
 
@@ -16,10 +16,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<const char*, 9> result_names = {
-    "metrics.json",    "model.safetensors", "checkpoint.safetensors",
-    "predictions.csv", "attention.csv",     "history.csv",
-    "results.csv",     "report.html",       "milgrad-parts"};
+constexpr std::array result_names = {"metrics.json",    "model.safetensors", "checkpoint.safetensors",
+                                     "predictions.csv", "attention.csv",     "history.csv",
+                                     "results.csv",     "report.html",       "splits.csv",
+                                     "embeddings.csv",  "graph.html",        "milgrad-parts",
+                                     "fold-models",     "heatmaps",          "report-charts"};
+
+/// What a killed run had begun to write: ".NAME.RANDOM.part", for a result or inside a folder of results.
+void remove_unfinished_files(const fs::path& folder, bool holds_only_results) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const fs::path& path = entry.path();
+    const auto is_result = [](const std::string& name) {
+      return std::count(result_names.begin(), result_names.end(), name) > 0;
+    };
+    if (entry.is_directory() && !holds_only_results && is_result(path.filename()))
+      remove_unfinished_files(path, true);
+    const std::string hidden = path.stem().stem();
+    if (path.extension() != ".part" || !hidden.starts_with('.')) continue;
+    if (holds_only_results || hidden == ".run.json" || is_result(hidden.substr(1))) fs::remove(path);
+  }
+}
+
+bool lies_in(const fs::path& path, const fs::path& place) {
+  std::error_code absent;
+  for (fs::path own = fs::weakly_canonical(path, absent); own.has_relative_path(); own = own.parent_path()) {
+    if (fs::equivalent(own, place, absent)) return true;
+  }
+  return false;
+}
 
 fs::path new_folder(const std::string& command) {
   const std::time_t now = std::time(nullptr);
@@ -74,22 +98,18 @@ void RunFolder::lock() {
   const bool locked = flock(lock_, (flags_.shards > 1 ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
   require(locked || errno != EWOULDBLOCK, "another milgrad is still at work in {}",
           path_.string());  // some file systems have no locks
-  if (!locked || flags_.shards > 1) return;
-  for (const auto& entry : fs::directory_iterator(path_)) {
-    const auto is_unfinished = [&](const char* name) {
-      return entry.path().filename().string().starts_with(fmt::format(".{}.", name));
-    };
-    if (entry.path().extension() == ".part" &&
-        std::any_of(result_names.begin(), result_names.end(), is_unfinished))
-      fs::remove(entry.path());
-  }
+  if (locked && flags_.shards == 1) remove_unfinished_files(path_, false);
 }
 
 void RunFolder::clear() const {
+  std::vector<fs::path> inputs = {flags_.data, flags_.model_file, flags_.init, flags_.read.labels,
+                                  flags_.splits};
+  inputs.insert(inputs.end(), flags_.read.more_labels.begin(), flags_.read.more_labels.end());
+  for (const fs::path& run : flags_.runs) inputs.push_back(run / "metrics.json");
+  if (!flags_.model_file.empty()) inputs.push_back(flags_.model_file / "fold-models");
   for (const char* name : result_names) {
-    for (const fs::path& input : {flags_.data, flags_.model_file, flags_.init, flags_.read.labels}) {
-      std::error_code absent;
-      require(!fs::equivalent(input, path_ / name, absent),
+    for (const fs::path& input : inputs) {
+      require(input.empty() || !lies_in(input, path_ / name),
               "--overwrite would remove {}, which this run reads; choose another --out", input.string());
     }
   }
@@ -117,8 +137,11 @@ void RunFolder::require_same_settings() const {
   });
 }
 
-JobOptions RunFolder::jobs(const std::function<void(Index, Index)>& on_progress) const {
-  return {path_ / "milgrad-parts", flags_.shard, flags_.shards, on_progress};
+JobOptions RunFolder::jobs(Progress& progress, const std::string& noun) const {
+  return {path_ / "milgrad-parts", flags_.shard, flags_.shards, [&progress, noun](Index done, Index count) {
+            progress.announce(fmt::format("{} {}/{}  {:.1f} s", noun, done, count, progress.seconds()),
+                              double(done) / double(count));
+          }};
 }
 
 void RunFolder::finish(Json results, const std::string& summary) const {

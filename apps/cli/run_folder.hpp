@@ -2,6 +2,7 @@
 
 #include <milgrad/apps/cli/flags.hpp>
 #include <milgrad/apps/cli/json.hpp>
+#include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/nn/training/jobs.hpp>
 
 namespace milgrad::app {
@@ -17,9 +18,9 @@ class RunFolder {
 
   std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
   const Json& settings() const { return settings_; }
-  /// For folds, or cells of a grid: saved in this folder, shared as --shard says, and reported to
-  /// `on_progress`.
-  JobOptions jobs(const std::function<void(Index, Index)>& on_progress) const;
+  /// For folds, members or cells of a grid: saved in this folder, shared as --shard says, and counted as
+  /// `noun`.
+  JobOptions jobs(Progress& progress, const std::string& noun) const;
 
   /// Writes metrics.json, which marks the run as finished, and prints the results.
   void finish(Json results, const std::string& summary) const;

@@ -1,6 +1,7 @@
 #include <milgrad/apps/cli/terminal.hpp>
 
 #include <unistd.h>
+#include <utf8proc.h>
 
 #include <milgrad/apps/report/explanation.hpp>
 
@@ -39,11 +40,20 @@ std::string braille_row(const Tensor& image, Index row) {
 
 }  // namespace
 
-std::string printable(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(),
-      [](unsigned char letter) { return (letter < ' ' && letter != '\n') || letter == 127; }, '?');
-  return text;
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    utf8proc_int32_t letter = 0;
+    const auto bytes = std::max<utf8proc_ssize_t>(
+        1,
+        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &letter));
+    const utf8proc_category_t kind = letter < 0 ? UTF8PROC_CATEGORY_CC : utf8proc_category(letter);
+    const bool steers = (kind == UTF8PROC_CATEGORY_CC && letter != '\n') || kind == UTF8PROC_CATEGORY_CF ||
+                        kind == UTF8PROC_CATEGORY_ZL || kind == UTF8PROC_CATEGORY_ZP;
+    shown += steers ? "?" : text.substr(0, bytes);
+    text.remove_prefix(bytes);
+  }
+  return shown;
 }
 
 void inform(const std::string& line) {
@@ -68,13 +78,18 @@ void Progress::announce(const std::string& caption, double share_done) {
   on_terminal() ? show(share_done) : inform(caption);
 }
 
-std::string rounded(std::optional<double> value) {
-  return value ? fmt::format("{:.3f}", *value) : "undefined";
-}
-
-std::string describe(const Metrics& m) {
-  return fmt::format("AUC {}, accuracy {:.3f}, balanced accuracy {:.3f}, loss {:.3f}", rounded(m.auc),
-                     m.accuracy, m.balanced_accuracy, m.loss);
+std::string aligned(const std::vector<std::vector<std::string>>& rows) {
+  std::map<std::size_t, std::size_t> widths;
+  for (const auto& row : rows) {
+    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], row[c].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t c = 0; c < row.size(); ++c) text += fmt::format("{:<{}}", row[c], widths[c] + 2);
+    text.erase(text.find_last_not_of(' ') + 1);
+    text += '\n';
+  }
+  return text;
 }
 
 std::string draw_bag(const Bag& bag, const Prediction& prediction) {

@@ -3,12 +3,15 @@
 
 #include <chrono>
 
-#include <milgrad/nn/tasks/metrics.hpp>
+#include <milgrad/apps/report/html.hpp>
+#include <milgrad/datasets/bag.hpp>
+#include <milgrad/nn/tasks/prediction.hpp>
 
 namespace milgrad::app {
 
-/// Control characters in users' text are replaced, so that an id cannot steer the terminal.
-std::string printable(std::string text);
+/// Control characters, those that turn the writing's direction, and stray bytes are replaced, so that an id
+/// cannot steer the terminal.
+std::string printable(std::string_view text);
 
 void inform(const std::string& line);
 void warn(const std::string& line);
@@ -28,9 +31,8 @@ class Progress {
   std::string caption_;
 };
 
-/// Three decimals, or "undefined".
-std::string rounded(std::optional<double> value);
-std::string describe(const Metrics& metrics);
+/// The rows as lines, with their cells in columns.
+std::string aligned(const std::vector<std::vector<std::string>>& rows);
 
 /// A bag of grey images with values from 0 to 255, in Braille dots, with each one's name and weight.
 std::string draw_bag(const Bag& bag, const Prediction& prediction);

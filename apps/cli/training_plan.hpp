@@ -1,32 +1,26 @@
+// What to train and how, from the flags.
 #pragma once
 
 #include <milgrad/apps/cli/data.hpp>
 #include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/nn/training/model_file.hpp>
+#include <milgrad/nn/evaluation/fit_recipe.hpp>
 
 namespace milgrad::app {
 
-std::optional<TrainedModel> load_init(const Flags& flags);
+std::optional<Trained<Model>> load_init(const Flags& flags);
 
-/// What to train and how: the recipe, changed by the flags, starting from --init if there is one.
-class TrainingPlan {
- public:
-  TrainingPlan(const Flags& flags, const Dataset& data, std::optional<TrainedModel> init);
+/// The named recipe, changed by the flags, starting from --init if there is one.
+Recipe recipe_from(const Flags& flags, const Dataset& data, const std::optional<Trained<Model>>& init);
 
-  Json settings() const;
-  /// A new network, with its initial weights from this thread's generator or from --init.
-  std::unique_ptr<MilModel> make_network() const;
-  /// Trains with a progress bar and checkpoints, and writes model.safetensors and history.csv.
-  std::pair<TrainedModel, History> train(const Dataset& data, const RunFolder& folder) const;
+/// Those of --split-column, --splits or --leave-out; none, without these flags.
+std::vector<std::vector<Fold>> given_splits(const Flags& flags, const Bags& bags);
 
-  Recipe recipe;
-  /// In place of one fitted to the training bags.
-  std::optional<Normalization> normalization;
+/// All that decides the results, but for the data.
+Json settings_of(const Recipe& recipe);
+/// With the data, and the splits that were given.
+Json settings_of(const Recipe& recipe, const DataCheck& check, const std::vector<std::vector<Fold>>& splits);
 
- private:
-  void start_from_init(const Flags& flags);
-  std::string recipe_name_;
-  std::optional<TrainedModel> init_;
-};
+/// Trains with a progress bar and checkpoints, and writes model.safetensors and history.csv.
+Fitted train_in(const RunFolder& folder, const Dataset& data, Recipe recipe);
 
 }  // namespace milgrad::app

@@ -2,24 +2,77 @@
 
 #include <milgrad/tensor/io/files.hpp>
 
-namespace milgrad::app {
+namespace milgrad {
 namespace {
 
-std::string predictions_header(const Dataset& data) {
-  std::string header = "bag,label,predicted";
-  for (const std::string& name : data.classes) header += "," + csv_cell("p_" + name);
-  return header;
+using app::csv_cell;
+
+std::string number_cell(double value) { return std::isnan(value) ? "" : fmt::to_string(value); }
+
+/// The standard deviation of what the members say.
+double spread_of(const Task& task, const Prediction& prediction) {
+  const Index count = prediction.members.size(0);
+  std::vector<double> values(count);
+  for (Index m = 0; m < count; ++m)
+    values[m] = task.value(slice(prediction.members, 0, m, m + 1).to_vector(), prediction);
+  double mean = 0, squares = 0;
+  for (const double value : values) mean += value / double(count);
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  return std::sqrt(squares / double(count - 1));
 }
 
-std::string predictions_row(const Dataset& data, const Bag& bag, const Prediction& prediction) {
-  return fmt::format(
-      "{},{},{},{}", csv_cell(bag.id), bag.label == Bag::unlabelled ? "" : csv_cell(data.classes[bag.label]),
-      csv_cell(data.classes[prediction.predicted()]), fmt::join(prediction.probabilities(), ","));
+/// The rows of predictions.csv. What a command adds goes after the task's columns.
+class PredictionTable {
+ public:
+  PredictionTable(const Dataset& data, const std::vector<Prediction>& predictions,
+                  const std::string& added_columns)
+      : task_(task_of(data)),
+        has_patients_(std::any_of(data.bags.begin(), data.bags.end(),
+                                  [](const Bag& bag) { return !bag.patient.empty(); })),
+        has_members_(std::any_of(predictions.begin(), predictions.end(),
+                                 [](const Prediction& one) { return one.members.defined(); })) {
+    for (const std::string& name : task_->columns()) text += "," + csv_cell(name);
+    text += added_columns + (has_patients_ ? ",patient" : "") + (has_members_ ? ",spread\n" : "\n");
+  }
+
+  void add(const Bag& bag, const Prediction& prediction, const std::string& added_cells) {
+    if (prediction.logits.empty()) return;
+    text += csv_cell(bag.id);
+    for (const Task::Cell& cell : task_->row(bag, prediction))
+      text += "," + (std::holds_alternative<double>(cell) ? number_cell(std::get<double>(cell))
+                                                          : csv_cell(std::get<std::string>(cell)));
+    text += added_cells;
+    if (has_patients_) text += "," + csv_cell(bag.patient);
+    if (has_members_) text += "," + number_cell(spread_of(*task_, prediction));
+    text += "\n";
+  }
+
+  std::string text = "bag";
+
+ private:
+  std::shared_ptr<const Task> task_;
+  bool has_patients_, has_members_;
+};
+
+std::string history_header(bool validated) {
+  return fmt::format("epoch,lr,train_loss,train_accuracy{}",
+                     validated ? ",validation_loss,validation_accuracy,validation_auc" : "");
 }
+
+std::string history_row(const Epoch& epoch, bool validated) {
+  const Metrics v = epoch.validation.value_or(Metrics::from({}));
+  return fmt::format("{},{},{},{}", epoch.number, epoch.learning_rate, epoch.loss,
+                     number_cell(epoch.accuracy)) +
+         (validated ? fmt::format(",{},{},{}", number_cell(v.loss), number_cell(v.accuracy),
+                                  number_cell(v.auc.value_or(NAN)))
+                    : "");
+}
+
+bool is_validated(const History& history) { return !history.epochs.empty() && history.epochs[0].validation; }
 
 }  // namespace
 
-std::string csv_cell(std::string text) {
+std::string app::csv_cell(std::string text) {
   const std::size_t first = text.find_first_not_of(' ');
   const bool is_signed_number = text.size() > 1 && (text[0] == '-' || text[0] == '+') &&
                                 text.find_first_not_of("0123456789.", 1) == std::string::npos;
@@ -33,23 +86,26 @@ std::string csv_cell(std::string text) {
 }
 
 void write_predictions(const std::filesystem::path& path, const Dataset& data,
-                       const std::vector<Prediction>& predictions) {
-  std::string text = predictions_header(data) + "\n";
+                       const std::vector<Prediction>& predictions, const std::optional<Fold>& fold) {
+  PredictionTable table(data, predictions, fold ? ",split" : "");
   for (std::size_t i = 0; i < predictions.size(); ++i)
-    text += predictions_row(data, data.bags[i], predictions[i]) + "\n";
-  detail::write_file(path, text);
+    table.add(data.bags[i], predictions[i],
+              fold ? fmt::format(",{}", detail::role_name(fold->roles[i])) : "");
+  detail::write_file(path, table.text);
 }
 
 void write_predictions(const std::filesystem::path& path, const Dataset& data, const CvResult& result) {
-  std::string text = predictions_header(data) + ",repeat,fold\n";
+  PredictionTable table(data, result.first_predictions(), ",repeat,fold");
+  const std::vector<std::vector<Fold>> splits = result.splits();
   for (std::size_t r = 0; r < result.repeats.size(); ++r) {
     const CvResult::Repeat& repeat = result.repeats[r];
     for (std::size_t i = 0; i < data.bags.size(); ++i) {
-      text += fmt::format("{},{},{}\n", predictions_row(data, data.bags[i], repeat.predictions[i]), r + 1,
-                          repeat.folds[i] + 1);
+      if (repeat.folds[i] >= 0)
+        table.add(data.bags[i], repeat.predictions[i],
+                  fmt::format(",{},{}", r + 1, csv_cell(splits[r][repeat.folds[i]].name)));
     }
   }
-  detail::write_file(path, text);
+  detail::write_file(path, table.text);
 }
 
 void write_attention(const std::filesystem::path& path, const Bags& bags,
@@ -65,9 +121,12 @@ void write_attention(const std::filesystem::path& path, const Bags& bags,
   for (std::size_t i = 0; i < bags.size(); ++i) {
     const Bag& bag = bags[i];
     const std::string id = csv_cell(bag.id);
-    for (Index k = 0; k < bag.size(); ++k) {
-      std::string row = fmt::format("{},{},{},{}", id, k, float(predictions[i].weights.at({k})),
-                                    float(predictions[i].contributions.at({k})));
+    for (Index k = 0; k < bag.size() && !predictions[i].logits.empty(); ++k) {
+      const auto cell = [k](const Tensor& values) {
+        return values.defined() ? fmt::to_string(float(values.at({k}))) : "";
+      };
+      std::string row =
+          fmt::format("{},{},{},{}", id, k, cell(predictions[i].weights), cell(predictions[i].contributions));
       if (placed)
         row += bag.coordinates.defined() ? fmt::format(",{},{}", float(bag.coordinates.at({k, 0})),
                                                        float(bag.coordinates.at({k, 1})))
@@ -80,16 +139,21 @@ void write_attention(const std::filesystem::path& path, const Bags& bags,
 }
 
 void write_history(const std::filesystem::path& path, const History& history) {
-  const bool validated = history.epochs.front().validation.has_value();
-  std::string text = fmt::format("epoch,lr,train_loss,train_accuracy{}\n",
-                                 validated ? ",validation_loss,validation_accuracy,validation_auc" : "");
-  for (const Epoch& epoch : history.epochs) {
-    text += fmt::format("{},{},{},{}", epoch.number, epoch.learning_rate, epoch.loss, epoch.accuracy);
-    if (const auto& v = epoch.validation)
-      text += fmt::format(",{},{},{}", v->loss, v->accuracy, v->auc ? fmt::to_string(*v->auc) : "");
-    text += "\n";
+  std::string text = history_header(is_validated(history)) + "\n";
+  for (const Epoch& epoch : history.epochs) text += history_row(epoch, is_validated(history)) + "\n";
+  detail::write_file(path, text);
+}
+
+void write_history(const std::filesystem::path& path, const CvResult& result) {
+  const bool validated = std::any_of(result.parts.begin(), result.parts.end(),
+                                     [](const CvResult::Part& part) { return is_validated(part.history); });
+  std::string text = history_header(validated) + ",repeat,fold\n";
+  for (const CvResult::Part& part : result.parts) {
+    for (const Epoch& epoch : part.history.epochs)
+      text +=
+          fmt::format("{},{},{}\n", history_row(epoch, validated), part.repeat + 1, csv_cell(part.fold.name));
   }
   detail::write_file(path, text);
 }
 
-}  // namespace milgrad::app
+}  // namespace milgrad

@@ -1,17 +1,25 @@
+// The CSV files of a run. A cell that a spreadsheet would run as a formula gets a ' in front.
 #pragma once
 
 #include <milgrad/nn/evaluation/cross_validation.hpp>
 
-namespace milgrad::app {
+namespace milgrad {
 
-/// Users' text as one cell, which no spreadsheet runs as a formula.
-std::string csv_cell(std::string text);
-
+/// The bag, and the task's columns; then its role in `fold`, its patient and the members' spread, where there
+/// are such.
 void write_predictions(const std::filesystem::path& path, const Dataset& data,
-                       const std::vector<Prediction>& predictions);
+                       const std::vector<Prediction>& predictions,
+                       const std::optional<Fold>& fold = std::nullopt);
+/// A row for each repeat and tested bag.
 void write_predictions(const std::filesystem::path& path, const Dataset& data, const CvResult& result);
 void write_attention(const std::filesystem::path& path, const Bags& bags,
-                     const std::vector<Prediction>& predictions, bool with_file_names);
+                     const std::vector<Prediction>& predictions, bool with_file_names = true);
 void write_history(const std::filesystem::path& path, const History& history);
+void write_history(const std::filesystem::path& path, const CvResult& result);
 
-}  // namespace milgrad::app
+namespace app {
+/// Users' text as one cell, which no spreadsheet runs as a formula.
+std::string csv_cell(std::string text);
+}  // namespace app
+
+}  // namespace milgrad

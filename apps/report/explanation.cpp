@@ -31,6 +31,7 @@ std::vector<double> shades(const Tensor& weights) {
 
 std::vector<std::string> warnings_about(const Dataset& data, const std::vector<Prediction>& predictions,
                                         const std::string& model) {
+  if (data.task != "classification" || !predictions[0].weights.defined()) return {};
   std::set<int> predicted, labels;
   Index several = 0, flat = 0;
   for (std::size_t i = 0; i < predictions.size(); ++i) {

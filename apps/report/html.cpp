@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <stb_image_write.h>
 
+#include <cmath>
+
 namespace milgrad::app {
 namespace {
 
@@ -20,6 +22,12 @@ std::string base64(std::string_view bytes) {
 }
 
 }  // namespace
+
+std::string rounded(std::optional<double> value) {
+  if (!value || std::isnan(*value)) return "undefined";
+  return *value != 0 && std::abs(*value) < 0.0005 ? fmt::format("{:.1e}", *value)
+                                                  : fmt::format("{:.3f}", *value);
+}
 
 std::string html_text(std::string_view text) {
   std::string result;

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace milgrad::app {
+
+/// Three decimals, or "undefined".
+std::string rounded(std::optional<double> value);
 
 /// Users' text, safe between tags and in attributes.
 std::string html_text(std::string_view text);

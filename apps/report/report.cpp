@@ -1,15 +1,17 @@
 #include <milgrad/apps/report/report.hpp>
 
-#include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/apps/report/bag_card.hpp>
 #include <milgrad/apps/report/charts.hpp>
 #include <milgrad/apps/report/explanation.hpp>
+#include <milgrad/apps/report/html.hpp>
 #include <milgrad/apps/report/style.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
-namespace milgrad::app {
+namespace milgrad {
 namespace {
+
+using namespace app;
 
 constexpr std::size_t most_charted_classes = 12, example_bags = 6, worst_mistakes = 4;
 
@@ -60,28 +62,32 @@ void Report::figure(const std::string& name, std::optional<double> value, const 
                           rounded(value), html_text(remark));
 }
 
-void Report::metrics(const Metrics& metrics, const std::string& part) {
-  figure(part + " AUC", metrics.auc);
-  figure(part + " accuracy", metrics.accuracy, "balanced: " + rounded(metrics.balanced_accuracy));
-  figure(part + " loss", metrics.loss);
+void Report::table(const std::string& heading, const Rows& rows, const std::string& lead) {
+  section(heading, html_table(rows), lead);
 }
 
 void Report::learning_curves(const History& history) {
   std::vector<Series> loss = {{"training", {}}, {"validation", {}}}, accuracy = loss;
   for (const Epoch& epoch : history.epochs) {
     loss[0].points.push_back({double(epoch.number), epoch.loss});
-    accuracy[0].points.push_back({double(epoch.number), epoch.accuracy});
+    if (!std::isnan(epoch.accuracy)) accuracy[0].points.push_back({double(epoch.number), epoch.accuracy});
     if (!epoch.validation) continue;
     loss[1].points.push_back({double(epoch.number), epoch.validation->loss});
     accuracy[1].points.push_back({double(epoch.number), epoch.validation->accuracy});
   }
   if (loss[1].points.empty()) loss.pop_back(), accuracy.pop_back();
-  charts_ += line_chart({"Learning curve: loss", "epoch", "loss"}, loss) +
-             line_chart({"Learning curve: accuracy", "epoch", "accuracy"}, accuracy);
+  charts_ += line_chart({"Learning curve: loss", "epoch", "loss"}, loss);
+  if (!accuracy[0].points.empty())
+    charts_ += line_chart({"Learning curve: accuracy", "epoch", "accuracy"}, accuracy);
 }
 
 void Report::predictions(const Dataset& data, const std::vector<Prediction>& predictions,
                          const std::string& target) {
+  if (data.task != "classification" ||
+      std::any_of(predictions.begin(), predictions.end(), [](const Prediction& one) {
+        return !one.contributions.defined() || !one.weights.defined();
+      }))
+    return;
   const int classes = data.classes.size() <= most_charted_classes ? int(data.classes.size()) : 0;
   std::vector<Series> curves;
   for (int c = classes == 2 ? 1 : 0; c < classes; ++c) {
@@ -124,11 +130,9 @@ void Report::section(const std::string& heading, const std::string& html, const 
                              html_text(lead), html);
 }
 
-void Report::write(const std::filesystem::path& path, const Json& settings) const {
-  std::vector<std::vector<std::string>> rows = {{"setting", "value"}};
-  for (const auto& item : settings.items())
-    rows.push_back(
-        {item.key(), item.value().is_string() ? item.value().get<std::string>() : item.value().dump()});
+void Report::write(const std::filesystem::path& path, const Rows& settings) const {
+  Rows rows = {{"setting", "value"}};
+  rows.insert(rows.end(), settings.begin(), settings.end());
   detail::write_file(path, fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{0}</title><style>{1}</style></head><body>
@@ -142,25 +146,4 @@ void Report::write(const std::filesystem::path& path, const Json& settings) cons
                                        charts_, sections_, html_table(rows), MILGRAD_VERSION));
 }
 
-Json explain_predictions(const RunFolder& folder, Report& report, const Dataset& data,
-                         const std::vector<Prediction>& predictions, const std::string& model,
-                         const std::string& target) {
-  for (std::size_t i = 0; i < predictions.size(); ++i) {
-    const bool finite = std::all_of(predictions[i].logits.begin(), predictions[i].logits.end(),
-                                    [](double logit) { return std::isfinite(logit); });
-    if (!finite)
-      throw std::runtime_error(fmt::format(
-          "the model gives bag '{}' a NaN or an infinity: its numbers are too large for the model",
-          data.bags[i].id));
-  }
-  write_attention(folder / "attention.csv", data.bags, predictions, target.empty());
-  report.predictions(data, predictions, target);
-  std::vector<std::string> warnings = warnings_about(data, predictions, model);
-  for (const std::string& warning : warnings) {
-    warn(warning);
-    report.notice(warning);
-  }
-  return warnings;
-}
-
-}  // namespace milgrad::app
+}  // namespace milgrad

@@ -1,35 +1,33 @@
 #pragma once
 
-#include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/apps/report/csv_files.hpp>
-#include <milgrad/apps/report/html.hpp>
+#include <milgrad/nn/evaluation/cross_validation.hpp>
 
-namespace milgrad::app {
+namespace milgrad {
 
 /// report.html: one page that needs no other file, and runs no script. Arguments are text unless they say
 /// html.
 class Report {
  public:
+  using Rows = std::vector<std::vector<std::string>>;
+
   Report(std::string title, std::string lead) : title_(std::move(title)), lead_(std::move(lead)) {}
 
   void notice(const std::string& text);
   void figure(const std::string& name, std::optional<double> value, const std::string& remark = "");
-  void metrics(const Metrics& metrics, const std::string& part);
+  /// The first row is the header.
+  void table(const std::string& heading, const Rows& rows, const std::string& lead = "");
   void learning_curves(const History& history);
-  /// The ROC curve, the confusion matrix, and some of the bags.
+  /// The charts of the data's task, and some of the bags. With a `target`, the instances' names are their
+  /// true labels, and that one is marked.
   void predictions(const Dataset& data, const std::vector<Prediction>& predictions,
-                   const std::string& target);
+                   const std::string& target = "");
   void section(const std::string& heading, const std::string& html, const std::string& lead = "");
 
-  void write(const std::filesystem::path& path, const Json& settings) const;
+  /// `settings` are rows of a name and a value.
+  void write(const std::filesystem::path& path, const Rows& settings = {}) const;
 
  private:
   std::string title_, lead_, notices_, figures_, charts_, sections_;
 };
 
-/// Writes attention.csv, adds the predictions to the report, and tells and returns the warnings about them.
-Json explain_predictions(const RunFolder& folder, Report& report, const Dataset& data,
-                         const std::vector<Prediction>& predictions, const std::string& model,
-                         const std::string& target = "");
-
-}  // namespace milgrad::app
+}  // namespace milgrad

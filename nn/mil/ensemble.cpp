@@ -4,12 +4,22 @@
 #include <milgrad/autograd/ops/reductions.hpp>
 
 namespace milgrad {
+namespace {
+
+/// A regression's values may be large numbers that differ by little.
+Variable in_float64(const Variable& x) {
+  return make_op(
+      "to_float64", x.value().to(DType::float64), {x},
+      [dtype = x.value().dtype()](const Tensor& dy, InputGrads& grads) { grads.add(0, dy.to(dtype)); });
+}
+
+}  // namespace
 
 Ensemble::Ensemble(const std::vector<std::shared_ptr<Model>>& members, std::vector<double> shares)
     : shares_(add_buffer("shares", Tensor())) {
   require(!members.empty(), "an ensemble needs a member");
   if (shares.empty()) shares.assign(members.size(), 1 / double(members.size()));
-  shares_ = Tensor::from({std::ssize(members)}, shares);
+  shares_ = Tensor::from({std::ssize(members)}, shares, DType::float64);
   for (const auto& member : members) members_.push_back(&add_module(std::to_string(members_.size()), member));
 }
 
@@ -23,16 +33,17 @@ Output Ensemble::combine(const std::function<Output(const Model&)>& run) const {
   std::vector<std::function<Contributions(Index)>> contributions;
   for (const Model* member : members_) {
     const Output own = detail::calibrated(run(*member), member->calibration);
-    logits.push_back(own.logits);
+    logits.push_back(in_float64(own.logits));
     if (own.pooled.embedding.value().defined()) embeddings.push_back(own.pooled.embedding);
     if (own.pooled.shares.defined()) weights.push_back(own.weights());
     if (own.contributions) contributions.push_back(own.contributions);
   }
 
-  Output all{sum(stack(logits) * reshape(shares_, {-1, 1, 1}), 0)};
+  Output all{sum(stack(logits) * reshape(shares_.to(DType::float64), {-1, 1, 1}), 0)};
   all.extras["members"] = stack(logits);
   if (embeddings.size() == members_.size()) all.pooled.embedding = concat(embeddings, 1);
-  if (weights.size() == members_.size()) all.pooled.shares = sum(stack(weights, 1) * shares_, 1);
+  if (weights.size() == members_.size())
+    all.pooled.shares = sum(stack(weights, 1) * shares_.to(weights[0].dtype()), 1);
   if (contributions.size() < members_.size()) return all;
   all.contributions = [contributions, shares = shares_](Index output) {
     std::vector<Tensor> parts;
@@ -42,7 +53,7 @@ Output Ensemble::combine(const std::function<Output(const Model&)>& run) const {
       parts.push_back(own.parts);
       bias += shares.at({m}) * own.bias;
     }
-    return Contributions{sum(stack(parts, 1) * shares, 1), bias};
+    return Contributions{sum(stack(parts, 1) * shares.to(parts[0].dtype()), 1), bias};
   };
   return all;
 }
@@ -56,11 +67,11 @@ std::shared_ptr<Module> Ensemble::rebuild() const {
 Output detail::calibrated(Output output, const Calibration& calibration) {
   if (calibration.slope == 1 && calibration.intercepts.empty()) return output;
   const Shape row = {output.logits.size(1)};
-  const DType dtype = output.logits.value().dtype();
-  const Tensor intercepts = calibration.intercepts.empty() ? Tensor::zeros(row, dtype)
-                                                           : Tensor::from(row, calibration.intercepts, dtype);
+  const Tensor intercepts = calibration.intercepts.empty()
+                                ? Tensor::zeros(row, DType::float64)
+                                : Tensor::from(row, calibration.intercepts, DType::float64);
   const double slope = calibration.slope;
-  output.logits = slope * output.logits + intercepts;
+  output.logits = slope * in_float64(output.logits) + intercepts;
   if (output.extras.contains("members"))
     output.extras["members"] = slope * output.extras["members"] + intercepts;
   if (!output.contributions) return output;

@@ -4,8 +4,8 @@
 
 namespace milgrad {
 
-/// The weighted mean of its members' calibrated logits. That is linear, so the mean of their contributions
-/// still adds up to it. Each member scales the instances in its own way.
+/// The weighted mean of its members' calibrated logits, in float64. That is linear, so the mean of their
+/// contributions still adds up to it. Each member scales the instances in its own way.
 class Ensemble : public Model {
  public:
   /// `shares` sum to 1; without them, all members count the same.

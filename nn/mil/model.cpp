@@ -1,6 +1,7 @@
 #include <milgrad/nn/mil/model.hpp>
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/tensor/matmul.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
@@ -56,16 +57,10 @@ Tensor Output::probabilities() const {
 }
 
 std::vector<int> Output::predictions() const {
-  std::vector<int> classes(logits.size(0));
-  for (Index bag = 0; bag < logits.size(0); ++bag) {
-    classes[bag] = detail::likeliest_class(slice(logits.value(), 0, bag, bag + 1).to_vector());
-  }
-  return classes;
-}
-
-int detail::likeliest_class(const std::vector<double>& logits) {
-  if (logits.size() == 1) return logits[0] >= 0 ? 1 : 0;
-  return int(std::max_element(logits.begin(), logits.end()) - logits.begin());
+  const Tensor& x = logits.value();
+  const Tensor classes = x.size(1) == 1 ? map(x, [](auto logit) { return logit >= 0; }) : argmax(x, 1);
+  const std::vector<double> numbers = classes.to_vector();
+  return {numbers.begin(), numbers.end()};
 }
 
 }  // namespace milgrad

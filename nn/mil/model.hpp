@@ -98,7 +98,6 @@ namespace detail {
 
 /// logit = bias + head . z = bias + the sum over k of head . (shares_k h_k)
 Tensor linear_contributions(const Linear& head, const Tensor& h, const Tensor& shares, Index output);
-int likeliest_class(const std::vector<double>& logits);
 
 }  // namespace detail
 }  // namespace milgrad

@@ -4,99 +4,58 @@
 #include <numeric>
 
 namespace milgrad {
-namespace {
 
-using Ranking = std::vector<std::pair<double, Index>>;
-
-/// NaN sorts last, so that the order is well defined.
-void sort_ranking(Ranking& ranking) {
-  std::sort(ranking.begin(), ranking.end(), [](const auto& a, const auto& b) {
-    return a.first < b.first || (!std::isnan(a.first) && std::isnan(b.first));
-  });
+Metrics Metrics::from(Scores all) {
+  Metrics metrics;
+  metrics.scores = std::move(all);
+  metrics.accuracy = metrics["accuracy"];
+  metrics.balanced_accuracy = metrics["balanced_accuracy"];
+  if (!std::isnan(metrics["auc"])) metrics.auc = metrics["auc"];
+  metrics.loss = metrics["loss"];
+  return metrics;
 }
 
-template <class IsPositive>
-std::optional<double> ranked_auc(const Ranking& ranking, IsPositive is_positive,
-                                 const std::vector<double>& times) {
-  if (ranking.empty() || std::isnan(ranking.back().first)) return std::nullopt;
-  double positives = 0, negatives = 0, wins = 0;
-  for (std::size_t i = 0; i < ranking.size();) {
-    double tied_positives = 0, tied_negatives = 0;
-    for (const double score = ranking[i].first; i < ranking.size() && ranking[i].first == score; ++i) {
-      (is_positive(ranking[i].second) ? tied_positives : tied_negatives) += times[ranking[i].second];
-    }
-    wins += tied_positives * (negatives + tied_negatives / 2);
-    positives += tied_positives;
-    negatives += tied_negatives;
+double Metrics::operator[](std::string_view name) const {
+  for (const auto& [own, value] : scores) {
+    if (own == name) return value;
   }
-  if (positives == 0 || negatives == 0) return std::nullopt;
-  return wins / (positives * negatives);
+  return NAN;
 }
-
-double mean_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / double(values.size());
-}
-
-}  // namespace
 
 std::optional<double> auc(const std::vector<double>& scores, const std::vector<bool>& positive) {
   require(scores.size() == positive.size(), "auc: {} scores for {} labels", scores.size(), positive.size());
-  Ranking ranking(scores.size());
-  for (Index i = 0; i < std::ssize(scores); ++i) ranking[i] = {scores[i], i};
-  sort_ranking(ranking);
-  return ranked_auc(
-      ranking, [&](Index i) { return positive[i]; }, std::vector<double>(scores.size(), 1));
+  const double area =
+      detail::areas_under_curves(detail::ties_of(scores), positive, std::vector<double>(scores.size(), 1))
+          .roc;
+  return std::isnan(area) ? std::nullopt : std::optional(area);
 }
 
-Metrics evaluate(const std::vector<Prediction>& predictions, const std::vector<int>& labels) {
-  return detail::Scorer(predictions, labels,
-                        detail::is_indifferent(predictions))(std::vector<double>(labels.size(), 1));
-}
-
-bool detail::is_indifferent(const std::vector<Prediction>& predictions) {
-  const auto close = [](double a, double b) { return std::abs(a - b) <= 1e-6 * (1 + std::abs(a)); };
-  return std::all_of(predictions.begin(), predictions.end(), [&](const Prediction& one) {
-    return std::equal(one.logits.begin(), one.logits.end(), predictions[0].logits.begin(),
-                      predictions[0].logits.end(), close);
-  });
-}
-
-detail::Scorer::Scorer(const std::vector<Prediction>& predictions, std::vector<int> labels, bool all_tied)
-    : labels_(std::move(labels)) {
-  require(!labels_.empty() && predictions.size() == labels_.size(), "evaluate: {} predictions for {} labels",
-          predictions.size(), labels_.size());
-  rankings_.resize(predictions[0].log_probabilities().size());
-  for (Index i = 0; i < std::ssize(labels_); ++i) {
-    const std::vector<double> log_p = predictions[i].log_probabilities();
-    require(labels_[i] >= 0 && labels_[i] < std::ssize(log_p), "evaluate: label {} is not one of {} classes",
-            labels_[i], log_p.size());
-    predicted_.push_back(predictions[i].predicted());
-    losses_.push_back(-log_p[labels_[i]]);
-    for (std::size_t c = 0; c < rankings_.size(); ++c)
-      rankings_[c].emplace_back(all_tied ? 0 : std::exp(log_p.at(c)), i);
+detail::Ties detail::ties_of(const std::vector<double>& values) {
+  if (std::any_of(values.begin(), values.end(), [](double value) { return std::isnan(value); })) return {};
+  std::vector<Index> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return values[a] < values[b]; });
+  Ties ties;
+  for (const Index i : order) {
+    if (ties.empty() || values[ties.back()[0]] != values[i]) ties.emplace_back();
+    ties.back().push_back(i);
   }
-  for (Ranking& ranking : rankings_) sort_ranking(ranking);
+  return ties;
 }
 
-Metrics detail::Scorer::operator()(const std::vector<double>& times) const {
-  const int classes = int(rankings_.size());
-  std::vector<double> members(classes), correct(classes), recalls, aucs;
-  for (std::size_t i = 0; i < labels_.size(); ++i) {
-    members[labels_[i]] += times[i];
-    if (predicted_[i] == labels_[i]) correct[labels_[i]] += times[i];
+/// Lowers the threshold past one score at a time. Without positives or negatives, 0 / 0 makes the NaN.
+detail::Areas detail::areas_under_curves(const Ties& ranking, const std::vector<bool>& positive,
+                                         const std::vector<double>& times) {
+  double positives = 0, negatives = 0, wins = 0, precisions = 0;
+  for (auto tie = ranking.rbegin(); tie != ranking.rend(); ++tie) {
+    double new_positives = 0, new_negatives = 0;
+    for (const Index i : *tie) (positive[i] ? new_positives : new_negatives) += times[i];
+    wins += new_negatives * (positives + new_positives / 2);
+    positives += new_positives;
+    negatives += new_negatives;
+    if (new_positives > 0) precisions += new_positives * positives / (positives + negatives);
   }
-  for (int c = 0; c < classes; ++c) {
-    if (members[c] > 0) recalls.push_back(correct[c] / members[c]);
-    if (classes == 2 && c == 0) continue;
-    if (const auto area = ranked_auc(
-            rankings_[c], [&](Index i) { return labels_[i] == c; }, times))
-      aucs.push_back(*area);
-  }
-  const double total = std::accumulate(members.begin(), members.end(), 0.0);
-  return {.accuracy = std::accumulate(correct.begin(), correct.end(), 0.0) / total,
-          .balanced_accuracy = mean_of(recalls),
-          .auc = aucs.empty() ? std::nullopt : std::optional(mean_of(aucs)),
-          .loss = std::inner_product(losses_.begin(), losses_.end(), times.begin(), 0.0) / total};
+  return {wins / (positives * negatives), negatives > 0 ? precisions / positives : NAN};
 }
 
 }  // namespace milgrad

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
-#include <milgrad/nn/training/predict.hpp>
+#include <milgrad/nn/tasks/prediction.hpp>
 
 namespace milgrad {
 
-/// The chance that a positive outscores a negative, a tie counting half. Undefined without both.
-std::optional<double> auc(const std::vector<double>& scores, const std::vector<bool>& positive);
+/// A task's figures by name. One that is undefined, as an AUC is with one class, is NaN.
+using Scores = std::vector<std::pair<std::string, double>>;
+
+/// The scores of one set of predictions when bag i counts `times[i]` times, as it does in a resampling.
+using Scorer = std::function<Scores(const std::vector<double>& times)>;
 
 struct Metrics {
   double accuracy = 0;
@@ -16,27 +20,29 @@ struct Metrics {
   /// With many classes, the mean of each one's against the rest.
   std::optional<double> auc;
   double loss = 0;
+  /// All that the task has, which for classes includes the four above.
+  Scores scores = {};
+
+  static Metrics from(Scores all);
+  /// `metrics["c_index"]`; NaN if there is no such score.
+  double operator[](std::string_view name) const;
 };
 
-Metrics evaluate(const std::vector<Prediction>& predictions, const std::vector<int>& labels);
+/// The chance that a positive outscores a negative, a tie counting half. Undefined without both.
+std::optional<double> auc(const std::vector<double>& scores, const std::vector<bool>& positive);
 
 namespace detail {
 
-/// Whether the logits are all the same but for rounding. Then the bags tie, and the AUC is a half.
-bool is_indifferent(const std::vector<Prediction>& predictions);
+/// The positions of equal values, in runs, from the smallest value up. Empty if there is a NaN.
+using Ties = std::vector<std::vector<Index>>;
+Ties ties_of(const std::vector<double>& values);
 
-/// Metrics of one set of predictions under many resamplings. It sorts once.
-class Scorer {
- public:
-  Scorer(const std::vector<Prediction>& predictions, std::vector<int> labels, bool all_tied);
-  /// Bag i counts `times[i]` times.
-  Metrics operator()(const std::vector<double>& times) const;
-
- private:
-  std::vector<int> labels_, predicted_;
-  std::vector<double> losses_;
-  std::vector<std::vector<std::pair<double, Index>>> rankings_;  // for each class, (probability, bag), rising
+/// The areas under the ROC curve, and under the steps of precision against recall (the average precision).
+struct Areas {
+  double roc, precision_recall;
 };
+Areas areas_under_curves(const Ties& ranking, const std::vector<bool>& positive,
+                         const std::vector<double>& times);
 
 }  // namespace detail
 }  // namespace milgrad

@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include <milgrad/nn/training/format_version.hpp>
-#include <milgrad/tensor/io/files.hpp>
+#include <milgrad/nn/training/stored_file.hpp>
 
 namespace milgrad::detail {
 namespace {
@@ -14,8 +13,9 @@ constexpr std::array<std::pair<std::string_view, NamedTensors Checkpoint::*>, 4>
      {"average.", &Checkpoint::average},
      {"kept.", &Checkpoint::kept}}};
 
-// The history is a table with a row for each epoch, and NaN for what is undefined.
 constexpr Index history_columns = 8;
+
+}  // namespace
 
 Tensor as_table(const History& history) {
   std::vector<double> cells;
@@ -33,7 +33,7 @@ History as_history(const Tensor& table) {
   for (int row = 0; row < table.size(0); ++row) {
     const auto cell = [&](Index column) { return table.at({row, column}); };
     Epoch& epoch = history.epochs.emplace_back(Epoch{row + 1, cell(0), cell(1), cell(2), std::nullopt});
-    if (!std::isnan(cell(3)))
+    if (!std::isnan(cell(6)))
       epoch.validation = {cell(3), cell(4), std::isnan(cell(5)) ? std::nullopt : std::optional(cell(5)),
                           cell(6)};
     if (cell(7) != 0) history.kept_epoch = epoch.number;
@@ -42,30 +42,22 @@ History as_history(const Tensor& table) {
   return history;
 }
 
-}  // namespace
-
-void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint) {
-  Safetensors file{{{"history", as_table(checkpoint.history)}}, stamp("checkpoint")};
+void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint,
+                     const Fingerprint& made_from) {
+  Safetensors file{{{"history", as_table(checkpoint.history)}}, {}};
   for (const auto& [prefix, section] : sections) {
     for (const auto& [name, tensor] : checkpoint.*section) file.tensors[std::string(prefix) + name] = tensor;
   }
-  save_safetensors(path, file);
+  made_from.write_to(file);
+  save_stamped(path, "checkpoint", file);
 }
 
-Checkpoint load_checkpoint(const std::filesystem::path& path) {
-  const Safetensors file = load_safetensors(path);
-  return naming_file(path, [&] {
-    require_stamp(file, "checkpoint");
-    require(file.tensors.contains("history"), "the checkpoint has no history");
-    Checkpoint checkpoint;
-    checkpoint.history = as_history(file.tensors.at("history"));
-    for (const auto& [prefix, section] : sections) {
-      for (const auto& [name, tensor] : file.tensors) {
-        if (name.starts_with(prefix)) (checkpoint.*section)[name.substr(prefix.size())] = tensor;
-      }
-    }
-    return checkpoint;
-  });
+Checkpoint as_checkpoint(const Safetensors& file) {
+  require(file.tensors.contains("history"), "the checkpoint has no history");
+  Checkpoint checkpoint;
+  checkpoint.history = as_history(file.tensors.at("history"));
+  for (const auto& [prefix, section] : sections) checkpoint.*section = named_under(prefix, file.tensors);
+  return checkpoint;
 }
 
 }  // namespace milgrad::detail

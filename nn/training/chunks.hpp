@@ -1,6 +1,8 @@
-// Bags larger than memory, exactly: each chunk is encoded and summarised, the summaries are merged, and the
-// backward pass reads and encodes each chunk again.
+// How bags reach a model: whole or, if one is larger than memory, in chunks. That is exact: each chunk is
+// encoded and summarised, the summaries are merged, and the backward pass reads and encodes each chunk again.
 #pragma once
+
+#include <span>
 
 #include <milgrad/datasets/bag.hpp>
 #include <milgrad/nn/mil/mil_model.hpp>
@@ -9,12 +11,17 @@ namespace milgrad::detail {
 
 /// How many instances like this bag's go through a model at once. A `chunk` above 0 is the user's choice.
 Index instances_at_once(const Bag& bag, Index chunk);
-
 /// The ranges [begin, end) in which a bag is read: just one, if it fits.
 std::vector<std::pair<Index, Index>> chunks_of(const Bag& bag, Index chunk);
 
-/// The bag's logits, [1, outputs], with the gradients of the whole bag. The model and the bag must live until
-/// backward.
-Variable logits_in_chunks(const MilModel& model, const Bag& bag, Index chunk);
+Segments segments_of(std::span<const Bag> bags);
+/// One call of the model. It refuses a bag that cannot fit in this machine's memory.
+Output run_whole(const Model& model, std::span<const Bag> bags);
+
+/// The logits and the embedding, with the gradients of the whole bag. In both functions, the model and the
+/// bag must outlive the output.
+Output run_in_chunks(const MilModel& model, const Bag& bag, Index chunk);
+/// Also the weights and the contributions, which takes a second pass.
+Output explain_in_chunks(const MilModel& model, const Bag& bag, Index chunk);
 
 }  // namespace milgrad::detail

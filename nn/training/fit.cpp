@@ -1,82 +1,46 @@
 #include <milgrad/nn/training/fit.hpp>
 
-#include <cmath>
 #include <numbers>
 #include <numeric>
 
 #include <milgrad/autograd/inspect.hpp>
 #include <milgrad/datasets/splits.hpp>
-#include <milgrad/nn/optimizers.hpp>
+#include <milgrad/nn/clipping.hpp>
 #include <milgrad/nn/training/checkpoint.hpp>
-#include <milgrad/nn/training/scaling.hpp>
-#include <milgrad/nn/training/step.hpp>
+#include <milgrad/nn/training/preparation.hpp>
+#include <milgrad/nn/training/probes.hpp>
+#include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/elementwise.hpp>
-#include <milgrad/tensor/random.hpp>
+#include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
 namespace {
 
-void require_trainable(const MilModel& model, const Bags& bags, const TrainOptions& options) {
-  require(!bags.empty(), "fit: there are no bags");
-  require(options.epochs >= 1 && options.batch_size >= 1,
-          "fit: the epochs and the batch size must be at least 1");
-  require(options.label_smoothing >= 0 && options.label_smoothing < 1,
-          "fit: label smoothing must be in [0, 1)");
-  require(options.patience == 0 || options.validation > 0, "patience needs a validation fraction above 0");
-  require(!options.augmentation.redraw_negatives || model.classes() == 2,
-          "fit: only two classes have negative bags to redraw");
-  for (const Bag& bag : bags) {
-    require(bag.label >= 0 && bag.label < model.classes(),
-            "bag '{}' has label {}, but the model has {} classes", bag.id, bag.label, model.classes());
-    require(bag.instance_shape() == bags[0].instance_shape(),
-            "bag '{}' has instances of {}, but bag '{}' of {}", bag.id, bag.instance_shape(), bags[0].id,
-            bags[0].instance_shape());
-  }
-}
-
-std::unique_ptr<Optimizer> make_optimizer(const MilModel& model, const TrainOptions& o) {
-  if (o.optimizer == "adam")
-    return std::make_unique<Adam>(model.parameters(), AdamOptions{o.lr, o.weight_decay});
-  if (o.optimizer == "adamw")
-    return std::make_unique<AdamW>(model.parameters(), AdamOptions{o.lr, o.weight_decay});
-  if (o.optimizer == "sgd")
-    return std::make_unique<Sgd>(model.parameters(), SgdOptions{o.lr, o.momentum, o.weight_decay});
-  fail("there is no optimizer '{}'; there are: adam, adamw, sgd", o.optimizer);
-}
-
-/// bags / (classes * the class's bags), as scikit-learn's "balanced".
-std::vector<double> balancing_weights(const Bags& bags, Index classes) {
-  std::vector<double> weights(classes);
-  for (const Bag& bag : bags) ++weights[bag.label];
-  for (double& weight : weights) weight = double(bags.size()) / (double(classes) * std::max(1.0, weight));
-  return weights;
-}
-
 class Trainer {
  public:
-  Trainer(MilModel& model, const Split& split, const TrainOptions& options)
+  Trainer(Model& model, const Split& split, const TrainOptions& options)
       : model_(model),
         split_(split),
         options_(options),
-        optimizer_(make_optimizer(model, options)),
-        augmenter_(split.kept, options.augmentation),
-        class_weights_(options.class_weights ? balancing_weights(split.kept, model.classes())
-                                             : std::vector<double>()) {
+        objective_(detail::prepare_model(model, split, options)),
+        shortcuts_(detail::prove_shortcuts(model, split.kept, objective_, options.batch_size, options.chunk)),
+        optimizer_(detail::optimizer_for(model, options)),
+        full_rate_(optimizer_->learning_rate),
+        augmenter_(split.kept, options.augmentation) {
     state_.weights = state_.kept = model.state();
-    if (options.checkpoint.empty() || !std::filesystem::exists(options.checkpoint)) return;
-    state_ = detail::load_checkpoint(options.checkpoint);
-    require(epochs_done() <= options.epochs, "the checkpoint is at epoch {} already, past {}", epochs_done(),
-            options.epochs);
-    model.load_state(state_.weights);
-    optimizer_->load_state(state_.optimizer);
+    if (options.checkpoint.empty()) return;
+    made_from_.add_data(split.kept);
+    made_from_.add_data(split.held_out);
+    made_from_.add_options(options);
+    if (std::filesystem::exists(options.checkpoint)) resume();
   }
 
   History run() {
     Profiler::lap("(setup)");
     while (!finished()) {
       Epoch epoch = train_epoch(epochs_done() + 1);
-      judge(epoch);
+      end_epoch(epoch);
       if (options_.on_epoch) options_.on_epoch(epoch);
       if (!options_.checkpoint.empty() && (finished() || Clock::now() >= next_checkpoint_)) save();
       Profiler::lap("(end of epoch)");
@@ -95,6 +59,20 @@ class Trainer {
            (options_.patience > 0 && epochs_done() - state_.history.kept_epoch >= options_.patience);
   }
 
+  double rate_at(double done) const {
+    const double rate =
+        options_.cosine_schedule ? full_rate_ * (1 + std::cos(std::numbers::pi * done)) / 2 : full_rate_;
+    return options_.schedule ? rate * options_.schedule(done) : rate;
+  }
+
+  Bag training_bag(Index i) const {
+    Bag bag = augmenter_(i);
+    bag.id = split_.kept[i].id;
+    bag.target = split_.kept[i].target;
+    const Index most = options_.max_instances;
+    return most > 0 && bag.size() > most ? detail::draw_instances(bag, most) : bag;
+  }
+
   Epoch train_epoch(int number) {
     const kernels::FlushDenormals flush;
     const detail::UseGenerator own_numbers(Random(options_.seed, number));
@@ -107,16 +85,15 @@ class Trainer {
     detail::Tally total;
     for (Index begin = 0; begin < count; begin += options_.batch_size) {
       const double done = (number - 1 + double(begin) / double(count)) / options_.epochs;
-      if (options_.cosine_schedule)
-        optimizer_->learning_rate = options_.lr * (1 + std::cos(std::numbers::pi * done)) / 2;
+      optimizer_->learning_rate = rate_at(done);
       Bags batch;
       for (Index i = begin; i < std::min(count, begin + options_.batch_size); ++i)
-        batch.push_back(augmenter_(order[i]));
+        batch.push_back(training_bag(order[i]));
 
       optimizer_->zero_grad();
-      const detail::Tally tally =
-          detail::add_gradients(model_, batch, class_weights_, options_.chunk, options_.label_smoothing);
+      const detail::Tally tally = detail::add_gradients(model_, batch, objective_, shortcuts_);
       if (!std::isfinite(tally.loss)) diverge(number);
+      if (options_.clip_norm > 0) clip_grad_norm(model_.parameters(), options_.clip_norm);
       optimizer_->step();
 
       total = {total.loss + tally.loss, total.correct + tally.correct};
@@ -127,24 +104,17 @@ class Trainer {
   }
 
   /// Adds the epoch's weights to the average, validates them, and keeps them if they are the best so far.
-  void judge(Epoch& epoch) {
+  void end_epoch(Epoch& epoch) {
     NamedTensors weights = model_.state();
-    const int averaged = epoch.number - int(std::floor(options_.epochs * (1 - options_.averaging)));
-    for (const auto& [name, weight] : weights) {
-      if (!all_finite(weight)) diverge(epoch.number);
+    for (const auto& named : weights) {
+      if (!all_finite(named.second)) diverge(epoch.number);
     }
-    for (const auto& [name, weight] : weights) {
-      if (averaged < 1) break;
-      state_.average[name] =
-          averaged == 1 ? weight : state_.average[name] + (weight - state_.average[name]) / averaged;
-    }
-    const NamedTensors& candidate = averaged >= 1 ? state_.average : weights;
+    const NamedTensors& candidate = averaged(weights, epoch.number);
     History& history = state_.history;
     bool is_best = true;
     if (!split_.held_out.empty()) {
       model_.load_state(candidate);
-      epoch.validation =
-          evaluate(predict(model_, split_.held_out, options_.chunk), labels_of(split_.held_out));
+      epoch.validation = validate();
       if (!std::isfinite(epoch.validation->loss)) diverge(epoch.number);
       model_.load_state(weights);
       is_best = history.kept_epoch == 0 ||
@@ -158,11 +128,57 @@ class Trainer {
     state_.weights = std::move(weights);
   }
 
+  /// The running mean with these weights in it; before the averaging starts, just these.
+  const NamedTensors& averaged(const NamedTensors& weights, int epoch) {
+    const int span = int(std::ceil(options_.epochs * options_.averaging - 1e-9));  // 0.7 * 10 is not quite 7
+    const int count = epoch - (options_.epochs - span);
+    if (count < 1) return weights;
+    for (const auto& [name, weight] : weights) {
+      Tensor& mean = state_.average[name];
+      mean = count == 1 || !mean.defined() ? weight : mean + (weight - mean) / count;
+    }
+    return state_.average;
+  }
+
+  Metrics validate() {
+    const std::vector<Prediction> predictions = predict(model_, split_.held_out, options_.chunk);
+    Metrics metrics = evaluate(detail::task_in(options_), split_.held_out, predictions);
+    if (options_.class_weights || std::isnan(metrics.loss))
+      metrics.loss = objective_.loss_of(split_.held_out, predictions);
+    metrics.scores.clear();
+    return metrics;
+  }
+
+  detail::Fingerprint fingerprint() {
+    detail::Fingerprint all = made_from_;
+    all.add_model(model_, split_.kept, options_);
+    return all;
+  }
+
+  /// The model is compared with the checkpoint's weights in it, and gets its own back if it is another.
+  void resume() {
+    const Safetensors file = load_safetensors(options_.checkpoint);
+    detail::naming_file(options_.checkpoint, [&] {
+      detail::require_stamp(file, "checkpoint");
+      detail::Fingerprint{made_from_.facts}.require_same_as(file);
+      const detail::Checkpoint stored = detail::as_checkpoint(file);
+      require(std::ssize(stored.history.epochs) <= options_.epochs,
+              "the checkpoint is at epoch {} already, past {}", stored.history.epochs.size(),
+              options_.epochs);
+      const detail::Trial trial(model_);
+      model_.load_state(stored.weights);
+      fingerprint().require_same_as(file);
+      state_ = stored;
+    });
+    model_.load_state(state_.weights);
+    optimizer_->load_state(state_.optimizer);
+  }
+
   /// Short epochs are not all saved: checkpoints take about a fiftieth of the time at most.
   void save() {
     const auto start = Clock::now();
     state_.optimizer = optimizer_->state();
-    detail::save_checkpoint(options_.checkpoint, state_);
+    detail::save_checkpoint(options_.checkpoint, state_, fingerprint());
     model_.load_state(state_.kept);
     if (options_.on_checkpoint) options_.on_checkpoint();
     model_.load_state(state_.weights);
@@ -178,23 +194,23 @@ class Trainer {
                     epoch, kept > 0 ? fmt::format(". The model of epoch {} is kept", kept) : ""));
   }
 
-  MilModel& model_;
+  Model& model_;
   const Split& split_;
   const TrainOptions& options_;
+  Objective objective_;
+  detail::Shortcuts shortcuts_;
   std::unique_ptr<Optimizer> optimizer_;
+  double full_rate_;
   detail::Augmenter augmenter_;
-  std::vector<double> class_weights_;
+  detail::Fingerprint made_from_;
   detail::Checkpoint state_;
   Clock::time_point next_checkpoint_;
 };
 
 }  // namespace
 
-History fit(MilModel& model, const Bags& bags, const TrainOptions& options) {
-  require_trainable(model, bags, options);
-  const Split split = hold_out(bags, options.validation, options.seed);
-  if (options.normalize && !model.normalization)
-    model.normalization = detail::fit_normalization(split.kept, options.robust_scaling);
+History fit(Model& model, const Bags& bags, const TrainOptions& options) {
+  const Split split = detail::split_for_training(bags, options);
   return Trainer(model, split, options).run();
 }
 

@@ -4,15 +4,18 @@
 #include <filesystem>
 
 #include <milgrad/datasets/augmentation.hpp>
-#include <milgrad/nn/tasks/metrics.hpp>
+#include <milgrad/nn/optimizers.hpp>
+#include <milgrad/nn/tasks/classification.hpp>
+#include <milgrad/nn/training/predict.hpp>
 
 namespace milgrad {
 
 struct Epoch {
   int number;  // from 1
   double learning_rate;
-  /// On the training bags, as they were met.
+  /// On the training bags, as they were met. Without classes, the accuracy is NaN.
   double loss, accuracy;
+  /// Its loss is weighted as the training's is. It has no `scores`.
   std::optional<Metrics> validation;
 };
 
@@ -52,12 +55,28 @@ struct TrainOptions {
   Index chunk = 0;
   std::uint64_t seed = 1;
   /// If set, the whole state is saved here after epochs, and `fit` goes on from the file if it is there.
+  /// One from other data, another model or other options is refused.
   std::filesystem::path checkpoint = {};
 
   std::function<void(double share_done)> on_step = nullptr;
   std::function<void(const Epoch&)> on_epoch = nullptr;
   /// Called after each checkpoint, while the model has the weights that would be kept.
   std::function<void()> on_checkpoint = nullptr;
+
+  /// What the labels mean; by default, classes.
+  std::shared_ptr<const Task> task = nullptr;
+  /// An optimiser of your own, in place of `optimizer`, `lr`, `weight_decay` and `momentum`.
+  std::function<std::unique_ptr<Optimizer>(std::vector<Variable> parameters)> make_optimizer = nullptr;
+  /// A factor on the optimiser's rate, asked for before each step.
+  std::function<double(double share_done)> schedule = nullptr;
+  /// A gradient that is longer is shortened to this length; 0 for never.
+  double clip_norm = 0;
+  /// Each step draws at most so many instances from a bag; 0 for all. Validation and prediction use them all.
+  Index max_instances = 0;
+  /// Bags to choose the epoch on, in place of a `validation` share.
+  Bags validation_bags = {};
+  /// By default, warnings go to stderr.
+  std::function<void(const std::string&)> on_warning = nullptr;
 };
 
 /// The loss was NaN or infinite. The model has the best weights from before, and the checkpoint stays.
@@ -67,6 +86,6 @@ class Diverged : public std::runtime_error {
 };
 
 /// The same model, bags, options and thread count give the same weights, also across a checkpoint.
-History fit(MilModel& model, const Bags& bags, const TrainOptions& options = {});
+History fit(Model& model, const Bags& bags, const TrainOptions& options = {});
 
 }  // namespace milgrad

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include <milgrad/nn/training/format_version.hpp>
+#include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
@@ -10,7 +10,8 @@ namespace milgrad {
 
 std::optional<std::vector<NamedTensors>> detail::run_jobs(Index count,
                                                           const std::function<NamedTensors(Index)>& job,
-                                                          const JobOptions& options) {
+                                                          const JobOptions& options,
+                                                          const Fingerprint& made_from) {
   require(options.shard >= 1 && options.shard <= options.shards, "shard {}/{}: shards count from 1 to {}",
           options.shard, options.shards, options.shards);
   const bool saving = !options.folder.empty();
@@ -26,11 +27,15 @@ std::optional<std::vector<NamedTensors>> detail::run_jobs(Index count,
     const std::filesystem::path path = options.folder / fmt::format("{}.safetensors", i + 1);
     if (saving && std::filesystem::exists(path)) {
       const Safetensors part = load_safetensors(path);
-      naming_file(path, [&] { require_stamp(part, "part"); });
+      naming_file(path, [&] {
+        require_stamp(part, "part");
+        made_from.require_same_as(part);
+      });
       results[i] = part.tensors;
     } else {
-      results[i] = job(i);
-      if (saving) save_safetensors(path, {results[i], stamp("part")});
+      Safetensors part{results[i] = job(i), {}};
+      made_from.write_to(part);
+      if (saving) save_stamped(path, "part", part);
     }
     const std::lock_guard lock(progress);
     if (options.on_progress) options.on_progress(++done, own);

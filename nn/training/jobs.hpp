@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include <milgrad/tensor/tensor.hpp>
+#include <milgrad/nn/training/fingerprint.hpp>
 
 namespace milgrad {
 
@@ -23,7 +23,8 @@ namespace detail {
 /// Each job runs on one thread, so its result does not depend on the thread count or the sharding.
 /// Returns all the results, or nothing for one shard of several.
 std::optional<std::vector<NamedTensors>> run_jobs(Index count, const std::function<NamedTensors(Index)>& job,
-                                                  const JobOptions& options);
+                                                  const JobOptions& options,
+                                                  const Fingerprint& made_from = {});
 
 }  // namespace detail
 }  // namespace milgrad

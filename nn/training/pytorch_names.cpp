@@ -11,14 +11,15 @@ namespace milgrad {
 namespace {
 
 /// (our name, PyTorch's) for each layer, the first layer first.
-std::vector<std::pair<std::string, std::string>> layer_names(bool images, bool gated) {
+std::vector<std::pair<std::string, std::string>> layer_names(bool images, bool gated,
+                                                             const std::string& gated_name) {
   std::vector<std::pair<std::string, std::string>> names;
   if (images)
     names = {{"encoder.0", "feature_extractor_part1.0"}, {"encoder.3", "feature_extractor_part1.3"}};
   names.emplace_back(images ? "encoder.7" : "encoder.1", "feature_extractor_part2.0");
   names.emplace_back("pooling.V", gated ? "attention_V.0" : "attention.0");
   if (gated) names.emplace_back("pooling.U", "attention_U.0");
-  names.emplace_back("pooling.w", gated ? "attention_weights" : "attention.2");
+  names.emplace_back("pooling.w", gated ? gated_name : "attention.2");
   names.emplace_back("head", "classifier.0");
   return names;
 }
@@ -40,18 +41,32 @@ Shape image_for(Index channels, Index features) {
 }  // namespace
 
 void export_pytorch(const std::filesystem::path& path, const TrainedModel& model) {
+  export_pytorch_as(path, model, "attention_weights");
+}
+
+void export_pytorch_as(const std::filesystem::path& path, const TrainedModel& model,
+                       const std::string& gated_name) {
   const Architecture& a = model.architecture;
   const bool images = a.input.rank() == 3;
-  require(a.model.ends_with("attention"), "a '{}' model has no PyTorch form: only the attention models do",
-          a.model);
+  require(model.members.empty(), "an ensemble has no PyTorch form: that is one network");
+  require(model.task == "classification", "a model for {} has no PyTorch form: that has two classes",
+          model.task);
+  require(!images || a.encoder == "lenet", "the {} encoder has no PyTorch form", a.encoder);
+  require(a.model == "attention" || a.model == "gated_attention",
+          "a '{}' model has no PyTorch form: only the attention models do", a.model);
   require(a.classes == 2, "a model of {} classes has no PyTorch form: that has two", a.classes);
   require(a.branches == 1, "a model of {} branches has no PyTorch form: that has one", a.branches);
   require(!images || (detail::plan_convolutions(a).blocks == 2 && detail::plan_convolutions(a).padding == 0),
           "the encoder for images of {} has no PyTorch form: that has two convolutions, without padding",
           a.input);
 
+  detail::require_described(model.as<Model>());
   NamedTensors state = model.network->state(), renamed;
-  const auto names = layer_names(images, a.model == "gated_attention");
+  const auto names = layer_names(images, a.model == "gated_attention", gated_name);
+  const Calibration& calibration = model.network->calibration;
+  state["head.weight"] = calibration.slope * state["head.weight"];
+  state["head.bias"] = calibration.slope * state["head.bias"] +
+                       (calibration.intercepts.empty() ? 0 : calibration.intercepts[0]);
   if (const auto& scaling = model.network->normalization)
     fold_into(state.at(names[0].first + ".weight"), state.at(names[0].first + ".bias"), *scaling);
   for (const auto& [ours, theirs] : names) {
@@ -68,8 +83,8 @@ TrainedModel detail::import_pytorch(const NamedTensors& tensors) {
   const bool images = tensors.contains("feature_extractor_part1.0.weight"),
              gated = tensors.contains("attention_V.0.weight");
   NamedTensors unused = tensors, state;
-  for (auto [ours, theirs] : layer_names(images, gated)) {
-    if (theirs == "attention_weights" && tensors.contains("attention_w.weight")) theirs = "attention_w";
+  const std::string gated_name = tensors.contains("attention_w.weight") ? "attention_w" : "attention_weights";
+  for (const auto& [ours, theirs] : layer_names(images, gated, gated_name)) {
     for (const char* part : {".weight", ".bias"}) {
       require(unused.erase(theirs + part) == 1,
               "neither a milgrad model nor a known PyTorch checkpoint: it has no '{}{}'", theirs, part);

@@ -1,73 +1,77 @@
 #include <milgrad/nn/training/step.hpp>
 
-#include <span>
-
-#include <milgrad/autograd/inspect.hpp>
-#include <milgrad/autograd/ops/arithmetic.hpp>
-#include <milgrad/autograd/ops/losses.hpp>
-#include <milgrad/autograd/ops/reductions.hpp>
+#include <milgrad/autograd/node.hpp>
+#include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/nn/training/chunks.hpp>
 #include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/random.hpp>
 
 namespace milgrad::detail {
 namespace {
 
-Variable packed_logits(const MilModel& model, std::span<const Bag> bags) {
-  std::vector<Tensor> instances;
-  std::vector<Index> sizes;
-  for (const Bag& bag : bags) {
-    instances.push_back(bag.instances());
-    sizes.push_back(bag.size());
-  }
-  const Tensor x = concat(instances);
-  instances.clear();
-  Profiler::lap("(data)");
-  return model.forward(x, Segments(sizes)).logits;
-}
-
-/// The cross-entropy against (1 - s) one_hot + s / classes is the plain one, plus s times this:
-/// the label's logit - the mean logit. Of two classes, the first has no column, and its logit is 0.
-Variable confidence(const Variable& logits, Index classes, const std::vector<int>& labels,
-                    const std::vector<double>& weights) {
-  std::vector<double> factors;
-  for (std::size_t row = 0; row < labels.size(); ++row) {
-    const double share = (weights.empty() ? 1 : weights[row]) / double(labels.size());
-    for (Index c = classes - logits.size(1); c < classes; ++c)
-      factors.push_back(share * ((c == labels[row] ? 1 : 0) - 1.0 / double(classes)));
-  }
-  return sum(logits * Tensor::from(logits.shape(), factors, logits.value().dtype()));
+/// The first bag, and as many after it as there is room for.
+std::span<const Bag> next_pack(std::span<const Bag> bags, Index room) {
+  std::size_t count = 1;
+  for (Index rows = bags[0].size(); count < bags.size() && rows + bags[count].size() <= room; ++count)
+    rows += bags[count].size();
+  return bags.first(count);
 }
 
 }  // namespace
 
-Tally add_gradients(const MilModel& model, const Bags& batch, const std::vector<double>& class_weights,
-                    Index chunk, double smoothing) {
-  const Index room = instances_at_once(batch.at(0), chunk);
+Objective::Loss loss_of(const Model& model, const Output& output, std::span<const Bag> bags,
+                        const Objective& objective) {
+  Objective::Loss loss = objective.loss(output.logits, bags);
+  Targets targets{segments_of(bags), {}, [&](const Variable& logits) {
+                    const bool is_known = logits.requires_grad() && node_of(logits) == node_of(output.logits);
+                    return is_known ? loss.trained : objective.loss(logits, bags).trained;
+                  }};
+  for (const Bag& bag : bags) {
+    if (!std::isnan(loss.accuracy)) targets.classes.push_back(bag.label);
+  }
+  loss.trained = model.loss(output, targets);
+  require(loss.trained.value().count() == 1, "the model's loss must be one number, not {}",
+          loss.trained.shape());
+  return loss;
+}
+
+Tally add_gradients(const Model& model, const Bags& batch, const Objective& objective,
+                    const Shortcuts& shortcuts) {
+  const Index room = instances_at_once(batch.at(0), shortcuts.chunk);
   Tally tally;
-  for (std::size_t begin = 0, end = 0; begin < batch.size(); begin = end) {
-    Index rows = batch[end++].size();
-    while (end < batch.size() && rows + batch[end].size() <= room) rows += batch[end++].size();
-    const std::span pack(batch.data() + begin, end - begin);
-    std::vector<int> labels;
-    std::vector<double> weights;
-    for (const Bag& bag : pack) {
-      labels.push_back(bag.label);
-      if (!class_weights.empty()) weights.push_back(class_weights[bag.label]);
-    }
-
-    const Variable logits =
-        rows <= room ? packed_logits(model, pack) : logits_in_chunks(model, pack[0], chunk);
-    const Variable loss = model.classes() == 2 ? binary_cross_entropy(logits, labels, weights)
-                                               : cross_entropy(logits, labels, weights);
-    const Variable objective =
-        smoothing == 0 ? loss : loss + smoothing * confidence(logits, model.classes(), labels, weights);
-    objective.backward(scalar_like(loss.value(), double(pack.size()) / double(batch.size())));
-
-    tally.loss += loss.item() * double(pack.size());
-    const std::vector<int> predicted = MilOutput{logits, {}}.predictions();
-    for (std::size_t i = 0; i < labels.size(); ++i) tally.correct += predicted[i] == labels[i] ? 1 : 0;
+  for (std::span<const Bag> rest = batch; !rest.empty();) {
+    const std::span<const Bag> pack = next_pack(rest, shortcuts.packs ? room : 0);
+    rest = rest.subspan(pack.size());
+    const Output output = shortcuts.chunks && pack[0].size() > room
+                              ? run_in_chunks(dynamic_cast<const MilModel&>(model), pack[0], shortcuts.chunk)
+                              : run_whole(model, pack);
+    const Objective::Loss loss = loss_of(model, output, pack, objective);
+    const double bags = double(pack.size());
+    loss.trained.backward(
+        Tensor::full(loss.trained.shape(), bags / double(batch.size()), loss.trained.value().dtype()));
+    tally.loss += std::isfinite(loss.trained.item()) ? loss.reported * bags : NAN;
+    tally.correct += loss.accuracy * bags;
   }
   return tally;
+}
+
+/// Each instance is taken with the chance (still wanted) / (still to come), so all subsets are equally
+/// likely.
+Bag draw_instances(const Bag& bag, Index count) {
+  std::vector<Tensor> drawn;
+  Index wanted = count, to_come = bag.size();
+  for_each_chunk(bag, [&](const Tensor& chunk) {
+    std::vector<Index> rows;
+    for (Index row = 0; row < chunk.size(0); ++row) {
+      if (generator().below(to_come--) >= wanted) continue;
+      rows.push_back(row);
+      --wanted;
+    }
+    if (!rows.empty()) drawn.push_back(index_select(chunk, 0, rows));
+  });
+  Bag result(bag.id, concat(drawn), bag.label);
+  result.target = bag.target;
+  return result;
 }
 
 }  // namespace milgrad::detail

@@ -1,18 +1,30 @@
 #pragma once
 
-#include <milgrad/datasets/bag.hpp>
-#include <milgrad/nn/mil/mil_model.hpp>
+#include <milgrad/nn/tasks/task.hpp>
 
 namespace milgrad::detail {
+
+/// Without them, each bag goes through the model whole and alone.
+struct Shortcuts {
+  bool packs = false, chunks = false;
+  /// As `TrainOptions::chunk`.
+  Index chunk = 0;
+};
 
 /// Sums over bags.
 struct Tally {
   double loss = 0, correct = 0;
 };
 
-/// Adds the gradient of the batch's mean loss to the parameters. `class_weights` may be empty. Bags are
-/// packed into as few passes as memory allows, and one that is too large goes in chunks.
-Tally add_gradients(const MilModel& model, const Bags& batch, const std::vector<double>& class_weights,
-                    Index chunk, double smoothing = 0);
+/// The model's own loss to train on, with the task's figures to report.
+Objective::Loss loss_of(const Model& model, const Output& output, std::span<const Bag> bags,
+                        const Objective& objective);
+
+/// Adds the gradient of the batch's mean loss to the parameters.
+Tally add_gradients(const Model& model, const Bags& batch, const Objective& objective,
+                    const Shortcuts& shortcuts);
+
+/// The bag, with `count` of its instances drawn from this thread's generator, in their order.
+Bag draw_instances(const Bag& bag, Index count);
 
 }  // namespace milgrad::detail

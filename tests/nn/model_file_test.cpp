@@ -47,7 +47,7 @@ TEST_CASE("a PyTorch checkpoint gives PyTorch's outputs") {
 TEST_CASE("a newer format version is refused") {
   const Scratch folder;
   Safetensors file = load_safetensors(fixture("format_1/train/model.safetensors"));
-  file.metadata["format_version"] = "2";
+  file.metadata["format_version"] = "3";
   save_safetensors(folder / "newer", file);
-  CHECK_THROWS_WITH(load_model(folder / "newer"), Says("format version 2, from a newer milgrad"));
+  CHECK_THROWS_WITH(load_model(folder / "newer"), Says("format version 3, from a newer milgrad"));
 }

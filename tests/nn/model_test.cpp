@@ -12,6 +12,13 @@ std::unique_ptr<MilModel> small_model(const std::string& name, Index classes = 2
                      .branches = name.ends_with("attention") ? classes - 1 : 1});
 }
 
+/// With every shortcut.
+detail::Tally add_gradients_of(const MilModel& model, const Bags& batch, Index chunk) {
+  const Objective objective =
+      Classification().objective(batch, model.classes() == 2 ? 1 : model.classes(), {});
+  return detail::add_gradients(model, batch, objective, {.packs = true, .chunks = true, .chunk = chunk});
+}
+
 Bags one(const Tensor& x, int label) { return {Bag("", x, label)}; }
 
 /// A pooling of a user's, which knows nothing of chunks.
@@ -119,11 +126,11 @@ TEST_CASE("a batch of ragged bags gives the mean gradient of the bags taken sing
     const auto model = small_model(name, classes);
     const Bags batch = {{"", randn({1, 4}), 0}, {"", randn({3, 4}), 1}, {"", randn({7, 4}), classes - 1}};
     double loss = 0;
-    for (const Bag& bag : batch) loss += detail::add_gradients(*model, {bag}, {}, 0).loss;
+    for (const Bag& bag : batch) loss += add_gradients_of(*model, {bag}, 0).loss;
     NamedTensors singly = gradients_of(*model);
     for (auto& entry : singly) entry.second = entry.second / 3;
     for (const Index room : {0, 4}) {
-      CHECK(std::abs(detail::add_gradients(*model, batch, {}, room).loss - loss) < 1e-5);
+      CHECK(std::abs(add_gradients_of(*model, batch, room).loss - loss) < 1e-5);
       CHECK(distance(gradients_of(*model), singly) < 1e-6);
     }
   }
@@ -133,7 +140,7 @@ TEST_CASE("a bag of one instance has weight 1, and gives the attention no gradie
   const auto model = small_model("gated_attention");
   const Bags bag = one(randn({1, 4}), 1);
   CHECK(predict(*model, bag[0]).weights.item() == 1);
-  detail::add_gradients(*model, bag, {}, 0);
+  add_gradients_of(*model, bag, 0);
   CHECK(distance(gradients_of(*model).at("pooling.V.weight"), Tensor::zeros({5, 12})) == 0);
 }
 
@@ -144,14 +151,14 @@ TEST_CASE("a bag in chunks of 7 gives the outputs, explanations and gradients of
   models.push_back(std::make_unique<MilModel>(Linear(4, 6), PlainMean(), 6, classes));
   for (const auto& model : models) {
     Bags bag = one(randn({22, 4}), 1);
-    detail::add_gradients(*model, bag, {}, 0);
+    add_gradients_of(*model, bag, 0);
     const NamedTensors whole_gradients = gradients_of(*model);
     const Prediction whole = predict(*model, bag[0]);
     bag[0].read = [read = bag[0].read](Index begin, Index end) {
       REQUIRE(end - begin <= 7);
       return read(begin, end);
     };
-    detail::add_gradients(*model, bag, {}, 7);
+    add_gradients_of(*model, bag, 7);
     CHECK(distance(gradients_of(*model), whole_gradients) < 1e-6);
     const Prediction chunked = predict(*model, bag[0], 7);
     CHECK(distance(chunked.logits, whole.logits) < 1e-6);

@@ -195,26 +195,28 @@ TEST_CASE("cross-validation gives the same results on any threads and shards") {
   CHECK(logits_of(toy_cv(bags, {.folds = 5, .repeats = 2})) == logits_of(serial));
   for (int shard = 1; shard <= 3; ++shard)
     CHECK(toy_cv(bags, {.folds = 5, .repeats = 2, .jobs = {folder.path(), shard, 3}}).repeats.empty());
-  const auto no_training = []() -> std::unique_ptr<MilModel> { throw std::logic_error("a fold ran again"); };
-  CHECK(logits_of(cross_validate(bags, no_training, {},
+  const TrainOptions no_training{.epochs = 4, .lr = 0.01, .validation = 0.25, .on_step = [](double) {
+                                   throw std::logic_error("a fold ran again");
+                                 }};
+  CHECK(logits_of(cross_validate(bags, [] { return toy_model(); }, no_training,
                                  {.folds = 5, .repeats = 2, .jobs = {folder.path()}})) == logits_of(serial));
   set_threads(0);
 }
 
 TEST_CASE("the interval is by patient, and the baseline finds a label that the size gives away") {
   Bags bags;
-  CvResult result{{{}}, {}, {}, {}, {}};
+  RepeatedPredictions predictions(1);
   for (int i = 0; i < 200; ++i) {
     const int patient = i / 10, label = patient % 2;
-    bags.emplace_back("", Tensor::ones({label == 1 ? 20 + i % 3 : 3 + i % 3, 1}), label);
-    result.repeats[0].folds.push_back(patient % 5);
-    result.repeats[0].predictions.push_back({Values{(patient < 14) == (label == 1) ? 1.0 : -1.0}});
+    bags.emplace_back("", Tensor::ones({label == 1 ? 20 + i % 3 : 3 + i % 3, 4}), label);
+    predictions[0].push_back({Values{(patient < 14) == (label == 1) ? 1.0 : -1.0}});
   }
-  detail::add_statistics(result, bags, 1);
-  CHECK(result.mean.accuracy == 0.7);
-  CHECK(result.size_baseline.auc == 1);
-  CHECK(std::abs(result.high.accuracy - result.low.accuracy - 3.92 * std::sqrt(0.21 / 200)) < 0.02);
+  const Estimate by_bag = evaluate_with_intervals(Classification(), bags, predictions);
+  CHECK(by_bag.mean.accuracy == 0.7);
+  CHECK(std::abs(by_bag.high.accuracy - by_bag.low.accuracy - 3.92 * std::sqrt(0.21 / 200)) < 0.02);
   for (int i = 0; i < 200; ++i) bags[i].group = std::to_string(i / 10);
-  detail::add_statistics(result, bags, 1);
-  CHECK(std::abs(result.high.accuracy - result.low.accuracy - 3.92 * std::sqrt(0.21 / 20)) < 0.06);
+  const Estimate by_patient = evaluate_with_intervals(Classification(), bags, predictions);
+  CHECK(std::abs(by_patient.high.accuracy - by_patient.low.accuracy - 3.92 * std::sqrt(0.21 / 20)) < 0.06);
+  bags.resize(80);
+  CHECK(toy_cv(bags, {.folds = 2}).size_baseline.auc == 1);
 }

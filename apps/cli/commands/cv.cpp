@@ -1,89 +1,124 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/terminal.hpp>
+#include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/report/report.hpp>
-#include <milgrad/datasets/splits.hpp>
+#include <milgrad/apps/report/csv_files.hpp>
 
 namespace milgrad::app {
 namespace {
 
-/// The baseline and the interval are there to catch a figure that means less than it seems.
-std::vector<std::string> doubts_about(const CvResult& result) {
-  std::vector<std::string> doubts;
-  if (result.low.auc <= 0.5)
-    doubts.emplace_back("The AUC's interval includes 0.5: the model may be no better than chance.");
-  if (result.size_baseline.auc > 0.6 && result.size_baseline.auc >= result.low.auc) {
-    doubts.emplace_back("The size of a bag alone predicts its label about as well as the model does.");
+/// The baselines and the interval are there to catch a figure that means less than it seems.
+void doubt(Findings& findings, const Task& task, const CvResult& result, const std::string& model) {
+  const Task::Figure main = task.figures()[0];
+  const std::string& key = main.key;
+  const double chance = task.chance();
+  if (result.high[key] < chance) {
+    findings.warn(fmt::format(
+        "The {}'s interval lies wholly below {}: the model does worse than chance, as one often does that "
+        "has learned nothing.",
+        main.title, chance));
+  } else if (result.low[key] <= chance) {
+    findings.warn(fmt::format("The {}'s interval includes {}: the model may be no better than chance.",
+                              main.title, chance));
   }
-  return doubts;
+  if (result.size_baseline[key] > chance + 0.1 && result.size_baseline[key] >= result.low[key])
+    findings.warn("The size of a bag alone predicts its label about as well as the model does.");
+
+  const std::string gain = fmt::format("{} {:+.3f} ({:+.3f} to {:+.3f})", main.title, result.gain.mean[key],
+                                       result.gain.low[key], result.gain.high[key]);
+  const std::string verdict =
+      fmt::format("The {} model {} a linear model of each bag's mean and maximum: {}.", model,
+                  result.gain.low[key] > 0    ? "beats"
+                  : result.gain.mean[key] > 0 ? "does not clearly beat"
+                                              : "does not beat",
+                  gain);
+  if (result.gain.mean[key] <= 0) return findings.warn(verdict);
+  findings.summary += "\n" + verdict + "\n";
+  findings.report.figure("gain over a linear model", result.gain.mean[key], verdict);
+}
+
+void tell_folds(Findings& findings, const Task& task, const CvResult& result) {
+  Json& cv = findings.results["cv"];
+  for (const CvResult::Repeat& repeat : result.repeats) cv["repeats"].push_back(as_json(repeat.metrics));
+  Report::Rows rows = {{"repeat", "fold", "bags", "figures"}};
+  for (const CvResult::Part& part : result.parts) {
+    const auto tested = std::count(part.fold.roles.begin(), part.fold.roles.end(), Role::test);
+    Json own = {{"repeat", part.repeat + 1}, {"fold", part.fold.name}, {"bags", tested}};
+    own.update(as_json(part.metrics));
+    if (!part.shares.empty()) own["chosen"] = part.shares;
+    cv["folds"].push_back(own);
+    rows.push_back({std::to_string(part.repeat + 1), part.fold.name, std::to_string(tested),
+                    describe(task, part.metrics)});
+  }
+  findings.report.table("By fold", rows,
+                        "A fold has few bags, so its figures vary more than the model does.");
+}
+
+std::string method_of(const Flags& flags, const CvOptions& options, const std::string& model) {
+  if (options.splits.empty())
+    return fmt::format("{} x {}-fold cross-validation of the {} model.", options.repeats, options.folds,
+                       model);
+  if (!flags.leave_out.empty())
+    return fmt::format("The {} model, with each value of '{}' left out in turn.", model, flags.leave_out);
+  return fmt::format("The {} model, on the given splits.", model);
 }
 
 }  // namespace
 
 void run_cv(const Flags& flags) {
-  const std::optional<TrainedModel> init = load_init(flags);
+  const std::optional<Trained<Model>> init = load_init(flags);
   const DataCheck check = load_data(flags, init, true);
   const Dataset& data = check.data;
-  const TrainingPlan plan(flags, data, init);
-  stratified_folds(data.bags, flags.folds,
-                   flags.seed);  // too many folds are refused before any folder is made
-  if (init) warn("if the --init model was trained on any of these bags, the results flatter it");
-  Json settings = {{"folds", flags.folds}, {"repeats", flags.repeats}};
-  settings.update(plan.settings());
-  settings["data_fingerprint"] = fmt::format("{:016x}", check.fingerprint);
+  const Recipe recipe = recipe_from(flags, data, init);
+  const Task& task = *recipe.training.task;
+  CvOptions options{.splits = given_splits(flags, data.bags)};
+  options.folds = flags.folds.value_or(options.folds);
+  options.repeats = flags.repeats.value_or(options.repeats);
+  const auto splits =
+      detail::splits_for(task, data.bags, options, flags.seed);  // refused before any folder is made
+  Json settings = {{"folds", splits[0].size()}, {"repeats", splits.size()}};
+  settings.update(settings_of(recipe, check, options.splits));
   const RunFolder folder(flags, settings);
+
+  const std::string model = recipe.candidates.empty() ? recipe.architecture.model : "auto",
+                    method = method_of(flags, options, model);
+  Findings findings(
+      flags, folder, fmt::format("Cross-validation on {}", flags.data.string()),
+      fmt::format("{} {} The charts and the bags are from each bag's first test.", describe(data), method),
+      check.warnings);
+  findings.results = {{"data", flags.data.string()}, {"classes", data.classes}};
+  findings.summary = method + "\n";
+  if (init && init->provenance.bags.empty())
+    findings.warn("If the --init model was trained on any of these bags, the results flatter it.");
+  if (init) findings.warn_of_familiarity({init->provenance}, data.bags, "the --init model");
 
   const CvResult result = [&] {
     Progress progress;
-    const JobOptions jobs = folder.jobs([&](Index done, Index count) {
-      progress.announce(fmt::format("fold {}/{}  {:.1f} s", done, count, progress.seconds()),
-                        double(done) / double(count));
-    });
-    return cross_validate(data.bags, [&] { return plan.make_network(); }, plan.recipe.training,
-                          {.folds = flags.folds, .repeats = flags.repeats, .jobs = jobs});
+    options.jobs = folder.jobs(progress, "fold");
+    options.models = folder / "fold-models";
+    return cross_validate_recipe(data, recipe, options);
   }();
   if (result.repeats.empty()) return folder.finish_shard();
 
-  const std::string unit = detail::groups_of(data.bags).size() < data.bags.size() ? "patient" : "bag";
-  const std::string method =
-      fmt::format("{} x {}-fold cross-validation of the {} model, with 95% bootstrap intervals by {}.",
-                  flags.repeats, flags.folds, plan.recipe.architecture.model, unit);
-  Report report(
-      fmt::format("Cross-validation on {}", flags.data.string()),
-      fmt::format("{} {} The curve and the bags are from the first repeat.", describe(data), method));
-  std::string summary =
-      fmt::format("{}\n{:<19}{:<13}{:<17}bag size alone\n", method, "", "out of fold", "interval");
-  const auto row = [&](const std::string& name, auto member) {
-    const std::string interval =
-        fmt::format("{} to {}", rounded(result.low.*member), rounded(result.high.*member));
-    report.figure(name, result.mean.*member,
-                  fmt::format("{}; bag size alone: {}", interval, rounded(result.size_baseline.*member)));
-    summary += fmt::format("{:<19}{:<13}{:<17}{}\n", name, rounded(result.mean.*member), interval,
-                           rounded(result.size_baseline.*member));
-  };
-  row("AUC", &Metrics::auc);
-  row("accuracy", &Metrics::accuracy);
-  row("balanced accuracy", &Metrics::balanced_accuracy);
-
-  Json warnings = explain_predictions(folder, report, data, result.repeats[0].predictions,
-                                      plan.recipe.architecture.model);
-  for (const std::string& doubt : doubts_about(result)) {
-    warn(doubt);
-    report.notice(doubt);
-    warnings.push_back(doubt);
-  }
+  findings.score_unseen("cv", data, result.predictions(),
+                        {{"linear model", result.linear_baseline}, {"bag size alone", result.size_baseline}});
+  findings.results["size_baseline"] = as_json(result.size_baseline);
+  findings.results["linear_baseline"] = as_json(result.linear_baseline);
+  findings.results["gain_over_linear"] = as_json(result.gain.mean);
+  findings.results["gain_over_linear"]["interval"] = {
+      {"level", 0.95}, {"low", as_json(result.gain.low)}, {"high", as_json(result.gain.high)}};
+  doubt(findings, task, result, model);
+  if (!flags.leave_out.empty() && std::count(flags.by.begin(), flags.by.end(), flags.leave_out) == 0)
+    findings.warn_if_column_predicts(data, flags.leave_out);
+  std::vector<std::vector<double>> shares(result.parts.size());
+  std::transform(result.parts.begin(), result.parts.end(), shares.begin(),
+                 std::mem_fn(&CvResult::Part::shares));
+  findings.tell_choices(recipe, shares);
+  findings.explain(data, result.first_predictions(), model);
+  tell_folds(findings, task, result);
   write_predictions(folder / "predictions.csv", data, result);
-  report.write(folder / "report.html", settings);
-  Json cv = as_json(result.mean);
-  cv["interval"] = {
-      {"level", 0.95}, {"by", unit}, {"low", as_json(result.low)}, {"high", as_json(result.high)}};
-  for (const CvResult::Repeat& repeat : result.repeats) cv["repeats"].push_back(as_json(repeat.metrics));
-  folder.finish({{"data", flags.data.string()},
-                 {"classes", data.classes},
-                 {"cv", cv},
-                 {"size_baseline", as_json(result.size_baseline)},
-                 {"warnings", warnings}},
-                summary);
+  write_history(folder / "history.csv", result);
+  write_splits(folder / "splits.csv", data.bags, splits);
+  findings.finish();
 }
 
 }  // namespace milgrad::app

@@ -5,13 +5,13 @@
 namespace milgrad::app {
 
 void run_export(const Flags& flags) {
-  const TrainedModel model = load_model(flags.model_file);
+  const TrainedModel model = load_trained(flags.model_file).as<MilModel>();
   std::error_code absent;
   require(!std::filesystem::equivalent(flags.model_file, flags.export_file, absent),
           "the export would replace the model itself; give another FILE");
   require(flags.overwrite || !std::filesystem::exists(flags.export_file),
           "{} exists: give another FILE, or --overwrite", flags.export_file.string());
-  export_pytorch(flags.export_file, model);
+  export_pytorch_as(flags.export_file, model, flags.attention_w ? "attention_w" : "attention_weights");
 
   const Architecture& a = model.architecture;
   const bool folded = model.network->normalization.has_value();
@@ -24,12 +24,13 @@ void run_export(const Flags& flags) {
        {"hidden", a.hidden},
        {"positive", model.classes[1]},
        {"features", model.feature_names},
-       {"normalization_folded", folded}},
+       {"normalization_folded", folded},
+       {"threshold_logit", model.network->calibration.threshold}},
       fmt::format(
           "Wrote {} (safetensors): {}, input {}, embed {}, hidden {}. It gives the logit of class '{}'.\n{}",
           flags.export_file.string(), a.model, a.input, a.embed, a.hidden, model.classes[1],
           folded ? "The normalisation is folded into the first layer, so give it the raw numbers, as "
-                   "in your files .\n"
+                   "in your files.\n"
                  : ""));
 }
 

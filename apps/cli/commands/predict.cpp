@@ -1,16 +1,19 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/terminal.hpp>
+#include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/report/report.hpp>
+#include <milgrad/apps/report/csv_files.hpp>
 #include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/nn/evaluation/fold_models.hpp>
 #include <milgrad/nn/training/scaling.hpp>
 #include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
 namespace {
 
-/// Catches other units, such as pixels from 0 to 1 for a model of 0 to 255, from the start of a few bags.
-std::optional<std::string> scale_warning(const MilModel& network, const Bags& bags) {
+/// For a model without a provenance. It catches other units, such as pixels from 0 to 1 for a model of 0 to
+/// 255.
+std::optional<std::string> scale_warning(const Model& network, const Bags& bags) {
   if (!network.normalization) return std::nullopt;
   Bags sample;
   for (std::size_t i = 0; i < std::min<std::size_t>(bags.size(), 16); ++i)
@@ -27,46 +30,60 @@ std::optional<std::string> scale_warning(const MilModel& network, const Bags& ba
       ratio);
 }
 
+/// One file, the model in a run's folder, or all the folds' models of a finished cv.
+std::vector<Trained<Model>> load_models(const std::filesystem::path& path) {
+  if (!std::filesystem::is_directory(path)) return {load_trained(path)};
+  if (std::filesystem::exists(path / "model.safetensors")) return {load_trained(path / "model.safetensors")};
+  require(std::filesystem::exists(path / "fold-models"),
+          "{} holds no model: no model.safetensors, and no fold-models of a cv run", path.string());
+  require(std::filesystem::exists(path / "metrics.json"),
+          "the cv run in {} is not finished: resume it, or join its shards", path.string());
+  const Json run = Json::parse(detail::open_file(path / "metrics.json"), nullptr, false);
+  const Json::json_pointer folds("/cv/folds");
+  std::vector<Trained<Model>> models = load_fold_models(path / "fold-models");
+  require(run.contains(folds) && run[folds].size() == models.size(), "{} lacks the model of fold {}",
+          path.string(), models.size() + 1);
+  return models;
+}
+
 }  // namespace
 
 void run_predict(const Flags& flags) {
-  const TrainedModel model = load_model(flags.model_file);
+  const std::vector<Trained<Model>> models = load_models(flags.model_file);
+  const Trained<Model> model = models.size() == 1 ? models[0] : mean_of_models(models);
   const DataCheck check = load_data(flags, model, false);
   const Dataset& data = check.data;
-  const Json settings = {{"model", model.architecture.model},
-                         {"model_file", flags.model_file.string()},
-                         {"data", flags.data.string()},
-                         {"chunk_size", flags.chunk}};
-  const RunFolder folder(flags, settings);
+  for (const std::string& column : flags.by)
+    column_of(data.bags, column);  // refused before any folder is made
+  const RunFolder folder(flags, {{"model", model.architecture.model},
+                                 {"model_file", flags.model_file.string()},
+                                 {"data", flags.data.string()},
+                                 {"chunk_size", flags.chunk},
+                                 {"task", model.task},
+                                 {"models", models.size()}});
 
-  std::vector<Prediction> predictions, labelled;
-  std::vector<int> labels;
+  std::vector<Prediction> predictions;
   for (Progress progress; const Bag& bag : data.bags) {
     progress.show(double(predictions.size()) / double(data.bags.size()));
     predictions.push_back(predict(*model.network, bag, flags.chunk));
-    if (bag.label == Bag::unlabelled) continue;
-    labelled.push_back(predictions.back());
-    labels.push_back(bag.label);
   }
 
-  Report report(fmt::format("Predictions for {}", flags.data.string()), describe(data));
-  Json results = {{"bags", data.bags.size()}, {"classes", data.classes}};
-  std::string summary = fmt::format("Scored {}.\n", detail::counted(data.bags.size(), "bag"));
-  if (!labels.empty()) {
-    const Metrics metrics = evaluate(labelled, labels);
-    results["test"] = as_json(metrics);
-    report.metrics(metrics, "test");
-    summary += fmt::format("On the {} with labels: {}\n", labels.size(), describe(metrics));
-  }
-  results["warnings"] = explain_predictions(folder, report, data, predictions, model.architecture.model);
-  if (const auto warning = scale_warning(*model.network, data.bags)) {
-    warn(*warning);
-    report.notice(*warning);
-    results["warnings"].push_back(*warning);
-  }
+  Findings findings(flags, folder, fmt::format("Predictions for {}", flags.data.string()), describe(data),
+                    check.warnings);
+  findings.results = {{"bags", data.bags.size()}, {"classes", data.classes}};
+  findings.summary =
+      fmt::format("Scored {}{}.\n", detail::counted(data.bags.size(), "bag"),
+                  models.size() == 1 ? "" : fmt::format(", by the mean of {} folds' models", models.size()));
+  std::vector<Provenance> known(models.size());
+  std::transform(models.begin(), models.end(), known.begin(), std::mem_fn(&Trained<Model>::provenance));
+  findings.warn_of_familiarity(known, data.bags, "the model");
+  if (const auto warning = known[0].bags.empty() ? scale_warning(*model.network, data.bags) : std::nullopt)
+    findings.warn(*warning);
+  findings.tell_calibration(model);
+  findings.score_unseen("test", data, {predictions});
+  findings.explain(data, predictions, model.architecture.model);
   write_predictions(folder / "predictions.csv", data, predictions);
-  report.write(folder / "report.html", settings);
-  folder.finish(results, summary);
+  findings.finish();
 }
 
 }  // namespace milgrad::app

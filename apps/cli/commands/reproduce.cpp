@@ -3,6 +3,7 @@
 
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
+#include <milgrad/apps/cli/run_folder.hpp>
 #include <milgrad/apps/report/charts.hpp>
 #include <milgrad/apps/report/report.hpp>
 #include <milgrad/datasets/readers/text.hpp>
@@ -108,10 +109,7 @@ void run_reproduce(const Flags& flags) {
            Tensor::full({}, test_auc(images, cells[i % cells.size()], flags, flags.seed + i / cells.size()),
                         DType::float64)}};
     };
-    return detail::run_jobs(std::ssize(cells) * flags.seeds, job, folder.jobs([&](Index done, Index count) {
-      progress.announce(fmt::format("run {}/{}  {:.0f} s", done, count, progress.seconds()),
-                        double(done) / double(count));
-    }));
+    return detail::run_jobs(std::ssize(cells) * flags.seeds, job, folder.jobs(progress, "run"));
   }();
   if (!runs) return folder.finish_shard();
   for (std::size_t i = 0; i < runs->size(); ++i)
@@ -136,7 +134,7 @@ void run_reproduce(const Flags& flags) {
                        cell.standard_error() ? fmt::to_string(*cell.standard_error()) : "");
   }
   detail::write_file(folder / "results.csv", csv);
-  report.write(folder / "report.html", settings);
+  report.write(folder / "report.html", as_rows(settings));
   folder.finish({{"dataset", images.name}, {"results", rows}}, summary);
 }
 

@@ -1,56 +1,94 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/terminal.hpp>
+#include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/report/report.hpp>
-#include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/datasets/splits.hpp>
+#include <milgrad/apps/report/csv_files.hpp>
+#include <milgrad/nn/evaluation/folds.hpp>
 
 namespace milgrad::app {
+namespace {
+
+/// The given split, or all bags for training; then, unless it has some, the validation bags that `fit` would
+/// choose.
+Fold fold_for(const Flags& flags, const std::vector<std::vector<Fold>>& given, const Bags& bags,
+              double validation) {
+  require(given.empty() || (given.size() == 1 && given[0].size() == 1),
+          "train takes one split, of train, val and test; for several folds, use cv");
+  Fold fold = given.empty() ? Fold{"1", std::vector(bags.size(), Role::train)} : given[0][0];
+  require_separate(bags, fold);
+  const auto count = [&](Role role) { return std::count(fold.roles.begin(), fold.roles.end(), role); };
+  require(count(Role::train) > 0, "the split has no training bags");
+  if (count(Role::validation) > 0) return fold;
+  std::map<std::string, std::size_t> position;
+  for (std::size_t i = 0; i < bags.size(); ++i) position[bags[i].id] = i;
+  for (const Bag& bag : hold_out(detail::with_role(bags, fold, Role::train), validation, flags.seed).held_out)
+    fold.roles[position[bag.id]] = Role::validation;
+  return fold;
+}
+
+std::vector<Prediction> only(Role role, const Fold& fold, std::vector<Prediction> predictions) {
+  for (std::size_t i = 0; i < predictions.size(); ++i) {
+    if (fold.roles[i] != role) predictions[i] = {};
+  }
+  return predictions;
+}
+
+}  // namespace
 
 void run_train(const Flags& flags) {
-  const std::optional<TrainedModel> init = load_init(flags);
+  const std::optional<Trained<Model>> init = load_init(flags);
   const DataCheck check = load_data(flags, init, true);
   const Dataset& data = check.data;
-  const TrainingPlan plan(flags, data, init);
-  const Split split = hold_out(data.bags, plan.recipe.training.validation, flags.seed);  // as `fit` makes it
-  Json settings = plan.settings();
-  settings["data_fingerprint"] = fmt::format("{:016x}", check.fingerprint);
-  const RunFolder folder(flags, settings);
+  Recipe recipe = recipe_from(flags, data, init);
+  const auto given = given_splits(flags, data.bags);
+  const Fold fold = fold_for(flags, given, data.bags, recipe.training.validation);
+  Dataset training = data;
+  training.bags = detail::with_role(data.bags, fold, Role::train);
+  recipe.training.task->objective(training.bags, recipe.architecture.outputs(),
+                                  {});  // refused before any folder is made
+  recipe.training.validation_bags = detail::with_role(data.bags, fold, Role::validation);
+  for (Recipe& candidate : recipe.candidates)
+    candidate.training.validation_bags = recipe.training.validation_bags;
+  const RunFolder folder(flags, settings_of(recipe, check, given));
 
   const Progress clock;
-  const auto [model, history] = plan.train(data, folder);
-  Json results = {{"data", flags.data.string()},
-                  {"classes", data.classes},
-                  {"kept_epoch", history.kept_epoch},
-                  {"train_seconds", clock.seconds()}};
-  const std::vector<Prediction> predictions = predict(*model.network, data.bags, flags.chunk);
-  std::map<std::string, Prediction> by_id;
-  for (std::size_t i = 0; i < predictions.size(); ++i) by_id[data.bags[i].id] = predictions[i];
+  const Fitted fitted = train_in(folder, training, recipe);
+  Findings findings(flags, folder, fmt::format("Training on {}", flags.data.string()), describe(data),
+                    check.warnings);
+  findings.results = {{"data", flags.data.string()},
+                      {"classes", data.classes},
+                      {"kept_epoch", fitted.history.kept_epoch},
+                      {"train_seconds", clock.seconds()}};
+  const std::vector<Prediction> predictions = predict(*fitted.model.network, data.bags, flags.chunk);
 
-  Report report(fmt::format("Training on {}", flags.data.string()), describe(data));
-  const std::string caveat =
-      "These figures are from bags that trained the model or chose its epoch, so they flatter it. `milgrad "
-      "cv` tells how it does on new bags.";
-  report.notice(caveat);
-  std::string summary;
-  for (const auto& [name, bags] :
-       {std::pair("train", &split.kept), std::pair("validation", &split.held_out)}) {
-    if (bags->empty()) continue;
-    std::vector<Prediction> own;
-    for (const Bag& bag : *bags) own.push_back(by_id[bag.id]);
-    const Metrics metrics = evaluate(own, labels_of(*bags));
-    results[name] = as_json(metrics);
-    report.metrics(metrics, name);
-    summary += fmt::format("{} ({}): {}\n", name, detail::counted(bags->size(), "bag"), describe(metrics));
-  }
-  results["validation_bags"] = Json::array();
-  for (const Bag& bag : split.held_out) results["validation_bags"].push_back(bag.id);
-  report.learning_curves(history);
-  results["warnings"] = explain_predictions(folder, report, data, predictions, model.architecture.model);
-  write_predictions(folder / "predictions.csv", data, predictions);
-  report.write(folder / "report.html", settings);
-  folder.finish(results,
-                fmt::format("{}The model is that of epoch {}.\n{}\n", summary, history.kept_epoch, caveat));
+  findings.score_seen("train", data, only(Role::train, fold, predictions));
+  findings.score_seen("validation", data, only(Role::validation, fold, predictions));
+  findings.results["validation_bags"] = Json::array();
+  for (const Bag& bag : recipe.training.validation_bags)
+    findings.results["validation_bags"].push_back(bag.id);
+  const Bags test = detail::with_role(data.bags, fold, Role::test);
+  const std::string caveat = test.empty()
+                                 ? "These figures are from bags that trained the model or chose its epoch, "
+                                   "so they flatter it. `milgrad cv` tells how it does on new bags."
+                                 : "Only the test figures are from bags that the model has not seen. The "
+                                   "charts and the bags are the test's.";
+  findings.report.notice(caveat);
+  findings.summary += fitted.model.members.empty()
+                          ? fmt::format("The model is that of epoch {}.\n", fitted.history.kept_epoch)
+                          : fmt::format("The model is an ensemble of {}.\n", fitted.model.members.size());
+  findings.summary += caveat + "\n";
+  findings.tell_calibration(fitted.model);
+  findings.score_unseen("test", data, {only(Role::test, fold, predictions)});
+  if (!test.empty()) findings.warn_of_familiarity({fitted.model.provenance}, test, "the model");
+  if (test.empty() && !flags.by.empty())
+    findings.warn("--by is for new bags, and there are no test bags: use cv, or give a split.");
+  findings.tell_choices(recipe, {fitted.shares});
+  findings.report.learning_curves(fitted.history);
+  findings.explain(data, predictions, fitted.model.architecture.model, "",
+                   test.empty() ? predictions : only(Role::test, fold, predictions));
+  write_predictions(folder / "predictions.csv", data, predictions,
+                    given.empty() ? std::nullopt : std::optional(fold));
+  write_splits(folder / "splits.csv", data.bags, {{fold}});
+  findings.finish();
 }
 
 }  // namespace milgrad::app

@@ -1,0 +1,129 @@
+#include <milgrad/apps/cli/findings.hpp>
+
+#include <milgrad/apps/report/csv_files.hpp>
+#include <milgrad/apps/report/explanation.hpp>
+#include <milgrad/datasets/readers/text.hpp>
+
+namespace milgrad::app {
+namespace {
+
+constexpr std::size_t most_named_bags = 10;
+
+std::string some_of(const std::vector<std::string>& names) {
+  const auto end = names.begin() + Index(std::min(names.size(), most_named_bags));
+  return fmt::format("{}{}", fmt::join(names.begin(), end, ", "), end == names.end() ? "" : ", ...");
+}
+
+std::pair<Dataset, std::vector<Prediction>> only_tested(Dataset data,
+                                                        const std::vector<Prediction>& predictions) {
+  const Bags all = std::exchange(data.bags, {});
+  std::vector<Prediction> made;
+  for (std::size_t i = 0; i < predictions.size(); ++i) {
+    const std::vector<double>& logits = predictions[i].logits;
+    if (logits.empty()) continue;
+    if (!std::all_of(logits.begin(), logits.end(), [](double logit) { return std::isfinite(logit); })) {
+      throw std::runtime_error(fmt::format(
+          "the model gives bag '{}' a NaN or an infinity: its numbers are too large for the model",
+          all[i].id));
+    }
+    data.bags.push_back(all[i]);
+    made.push_back(predictions[i]);
+  }
+  return {data, made};
+}
+
+}  // namespace
+
+Findings::Findings(const Flags& flags, const RunFolder& folder, const std::string& title,
+                   const std::string& lead, const std::vector<std::string>& data_warnings)
+    : report(title, lead), flags_(flags), folder_(folder), warnings_(data_warnings) {
+  for (const std::string& warning : data_warnings) report.notice(warning);
+}
+
+void Findings::warn(const std::string& text) {
+  app::warn(text);
+  report.notice(text);
+  warnings_.push_back(text);
+}
+
+void Findings::table(const std::string& heading, const Report::Rows& rows) {
+  report.table(heading, rows);
+  summary += "\n" + heading + "\n" + aligned(rows);
+}
+
+void Findings::tell_choices(const Recipe& recipe, const std::vector<std::vector<double>>& shares) {
+  if (recipe.candidates.empty()) return;
+  Report::Rows rows = {{"candidate", "share of the blend"}};
+  for (std::size_t c = 0; c < recipe.candidates.size(); ++c) {
+    double mean = 0;
+    for (const std::vector<double>& own : shares) mean += own.at(c) / double(shares.size());
+    results["chosen"][recipe.candidates[c].name] = mean;
+    rows.push_back({recipe.candidates[c].name, fmt::format("{:.2f}", mean)});
+  }
+  table(shares.size() > 1 ? "Chosen inside the training bags (the mean over the folds)"
+                          : "Chosen inside the training bags",
+        rows);
+}
+
+void Findings::tell_calibration(const Trained<Model>& model) {
+  const Calibration& calibration = model.network->calibration;
+  if (model.task != "classification" || calibration == Calibration()) return;
+  results["calibration"] = {{"slope", calibration.slope}, {"intercepts", calibration.intercepts}};
+  if (model.classes.size() != 2) return;
+  const double threshold = Prediction{{calibration.threshold}}.probabilities()[1];
+  results["calibration"]["threshold"] = threshold;
+  report.figure("threshold", threshold, "on the calibrated probability; set inside the training bags");
+  summary += fmt::format("The probabilities are calibrated, and '{}' is predicted from {} on.\n",
+                         model.classes[1], rounded(threshold));
+}
+
+void Findings::explain(const Dataset& data, const std::vector<Prediction>& predictions,
+                       const std::string& model, const std::string& target,
+                       const std::vector<Prediction>& reported) {
+  const auto [tested, made] = only_tested(data, predictions);
+  write_attention(folder_ / "attention.csv", tested.bags, made, target.empty());
+  results["exact_contributions"] = made.at(0).contributions.defined();
+  const auto [shown, shown_predictions] = only_tested(data, reported.empty() ? predictions : reported);
+  report.predictions(shown, shown_predictions, target);
+  for (const std::string& warning : warnings_about(shown, shown_predictions, model)) warn(warning);
+}
+
+void Findings::warn_of_familiarity(const std::vector<Provenance>& models, const Bags& bags,
+                                   const std::string& whose) {
+  const std::vector<Familiarity> found = familiarity(models, bags);
+  std::vector<std::string> same_bags, same_patients, odd;
+  Json unusual = Json::object();
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    if (found[i].seen_bag || found[i].seen_patient)
+      (found[i].seen_bag ? same_bags : same_patients).push_back(bags[i].id);
+    if (found[i].oddity.empty()) continue;
+    unusual[bags[i].id] = found[i].oddity;
+    odd.push_back(
+        fmt::format("Bag {} is unlike those that {} was trained on, so its prediction is doubtful: {}.",
+                    detail::in_quotes(bags[i].id), whose, found[i].oddity));
+  }
+  if (!same_bags.empty()) {
+    warn(
+        fmt::format("{} of these {} bags were seen in the training of {}, so figures on them flatter it: {}.",
+                    same_bags.size(), bags.size(), whose, some_of(same_bags)));
+  }
+  if (!same_patients.empty()) {
+    warn(
+        fmt::format("{} of these {} bags have the id of a patient who was seen in the training of {}, so "
+                    "figures on them may flatter it: {}.",
+                    same_patients.size(), bags.size(), whose, some_of(same_patients)));
+  }
+  for (std::size_t i = 0; i < std::min(odd.size(), most_named_bags); ++i) warn(odd[i]);
+  if (odd.size() > most_named_bags)
+    warn(fmt::format("{} bags in all are unlike those; metrics.json lists them.", odd.size()));
+  results.update(
+      {{"seen_bags", same_bags}, {"bags_of_seen_patients", same_patients}, {"unusual_bags", unusual}});
+}
+
+void Findings::finish() {
+  results["warnings"] = warnings_;
+  report.write(folder_ / "report.html", as_rows(folder_.settings()));
+  folder_.finish(results, summary);
+}
+
+}  // namespace milgrad::app

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <milgrad/apps/cli/run_folder.hpp>
+#include <milgrad/apps/report/report.hpp>
+
+namespace milgrad::app {
+
+/// What a run has found, in its three forms: metrics.json, the summary on the terminal, and the report.
+class Findings {
+ public:
+  /// `data_warnings` have been told already, and are repeated in the files.
+  Findings(const Flags& flags, const RunFolder& folder, const std::string& title, const std::string& lead,
+           const std::vector<std::string>& data_warnings = {});
+
+  void warn(const std::string& text);
+  /// In the summary and in the report.
+  void table(const std::string& heading, const Report::Rows& rows);
+
+  /// Bags that trained the model, or chose its epoch: the figures alone.
+  void score_seen(const std::string& key, const Dataset& data, const std::vector<Prediction>& predictions);
+  /// New bags: with intervals, by class, by patient and by each --by column. Each of `beside` is a further
+  /// column.
+  Estimate score_unseen(const std::string& key, const Dataset& data, const RepeatedPredictions& repeats,
+                        const std::vector<std::pair<std::string, Metrics>>& beside = {});
+  /// What the candidates' shares were, as a mean over `shares`, and any calibration.
+  void tell_choices(const Recipe& recipe, const std::vector<std::vector<double>>& shares);
+  void tell_calibration(const Trained<Model>& model);
+
+  /// attention.csv, the heat maps and the embeddings, and the report's charts and bags: of `reported`, if
+  /// given.
+  void explain(const Dataset& data, const std::vector<Prediction>& predictions, const std::string& model,
+               const std::string& target = "", const std::vector<Prediction>& reported = {});
+  /// Of bags or patients that one of the models has seen, and of bags unlike any that they have.
+  void warn_of_familiarity(const std::vector<Provenance>& models, const Bags& bags, const std::string& whose);
+  void warn_if_column_predicts(const Dataset& data, const std::string& column);
+
+  /// Writes report.html and metrics.json, and prints the results.
+  void finish();
+
+  Json results = Json::object();
+  std::string summary;
+  Report report;
+
+ private:
+  void score_by_class(Json& scores, const Dataset& data, const RepeatedPredictions& repeats);
+  void score_by_patient(Json& scores, const Dataset& data, const RepeatedPredictions& repeats);
+  void score_by_column(Json& scores, const Dataset& data, const RepeatedPredictions& repeats,
+                       const std::string& column);
+
+  const Flags& flags_;
+  const RunFolder& folder_;
+  std::vector<std::string> warnings_;
+};
+
+/// "AUC 0.912, accuracy 0.850, ...": the task's first figures.
+std::string describe(const Task& task, const Metrics& metrics);
+
+}  // namespace milgrad::app

@@ -1,0 +1,50 @@
+#include <milgrad/apps/cli/run_command.hpp>
+
+#include <csignal>
+
+#include <milgrad/apps/cli/commands/commands.hpp>
+#include <milgrad/apps/cli/data.hpp>
+#include <milgrad/apps/cli/terminal.hpp>
+#include <milgrad/autograd/inspect.hpp>
+#include <milgrad/tensor/runtime.hpp>
+
+namespace milgrad::app {
+namespace {
+
+void dispatch(const Flags& flags) {
+  set_threads(flags.threads);
+  set_reference_kernels(flags.reference_kernels);
+  if (!blas_advice().empty()) warn(blas_advice());
+  if (!flags.instruction_set.empty()) set_instruction_set(flags.instruction_set);
+  std::optional<Profiler> profiler;
+  if (flags.profile) profiler.emplace();
+
+  const std::map<std::string, void (*)(const Flags&)> commands = {
+      {"mnist", run_mnist}, {"reproduce", run_reproduce}, {"check", run_check},   {"train", run_train},
+      {"cv", run_cv},       {"predict", run_predict},     {"export", run_export}, {"bench", run_bench}};
+  commands.at(flags.command)(flags);
+
+  if (profiler) fmt::print(flags.json ? stderr : stdout, "\n{}", profiler->table());
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to the standard output");
+}
+
+}  // namespace
+}  // namespace milgrad::app
+
+int milgrad::run_command(int argc, const char* const* argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file-size limit is then a failed write, like a full disk
+  const auto report = [](const std::string& message, int status) {
+    app::inform("milgrad: " + message);
+    return status;
+  };
+  try {
+    if (const auto flags = app::parse_flags(argc, argv)) app::dispatch(*flags);
+    return 0;
+  } catch (const Error& error) {
+    return report(app::with_flags(error.what()), 2);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory", 1);
+  } catch (const std::exception& error) {
+    return report(error.what(), 1);
+  }
+}

@@ -1,0 +1,28 @@
+// What is fitted on predictions that were made out of fold, inside the training bags.
+#pragma once
+
+#include <milgrad/nn/tasks/task.hpp>
+
+namespace milgrad {
+
+/// The slope and the intercepts under which the labels are likeliest. With a `sensitivity` above 0, also the
+/// highest threshold that a new positive bag passes with at least that chance.
+Calibration fit_calibration(const Bags& bags, const std::vector<Prediction>& predictions,
+                            double sensitivity = 0);
+
+namespace detail {
+
+std::vector<Prediction> as_predictions(const Tensor& logits);
+std::vector<Prediction> calibrated(const std::vector<Prediction>& predictions,
+                                   const Calibration& calibration);
+
+/// Each candidate's share of a blend, from its predictions. The shares sum to 1.
+std::vector<double> blend_shares(const Objective& objective, const Bags& bags,
+                                 const std::vector<std::vector<Prediction>>& candidates);
+
+/// Adam on the whole of a small convex problem, with a rate that falls to 0.
+void minimise(const std::vector<Variable>& parameters, double rate, int steps,
+              const std::function<Variable()>& loss);
+
+}  // namespace detail
+}  // namespace milgrad

@@ -1,0 +1,37 @@
+// How far a figure can be trusted: 95% intervals from 1,000 resamplings of the groups (or bags).
+#pragma once
+
+#include <milgrad/nn/tasks/task.hpp>
+
+namespace milgrad {
+
+/// For each repeat of a cross-validation, or just once, a prediction for each bag.
+using RepeatedPredictions = std::vector<std::vector<Prediction>>;
+
+/// The mean over the repeats, and its interval.
+struct Estimate {
+  Metrics mean, low, high;
+};
+
+Estimate evaluate_with_intervals(const Task& task, const Bags& bags, const RepeatedPredictions& repeats,
+                                 std::uint64_t seed = 1);
+/// a - b, with both scored on the same resamplings.
+Estimate evaluate_difference(const Task& task, const Bags& bags, const RepeatedPredictions& a,
+                             const RepeatedPredictions& b, std::uint64_t seed = 1);
+
+/// `evaluate_by_class`, as the mean over the repeats.
+std::vector<Metrics> evaluate_classes(const Bags& bags, const RepeatedPredictions& repeats);
+
+/// Why those intervals are too narrow here, in plain words; empty if there are enough groups of every kind.
+std::string too_few_for_intervals(const Task& task, const Bags& bags, const RepeatedPredictions& repeats,
+                                  const std::string& group_noun = "patient");
+
+/// A bag for each patient, with the mean of their bags' logits. A patient whose bags differ in label is left
+/// out.
+std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const RepeatedPredictions& repeats);
+
+namespace detail {
+Metrics mean_metrics(const Task& task, const Bags& bags, const RepeatedPredictions& repeats);
+}
+
+}  // namespace milgrad

@@ -1,0 +1,76 @@
+#include <milgrad/nn/tasks/task.hpp>
+
+#include <milgrad/nn/tasks/classification.hpp>
+#include <milgrad/nn/tasks/regression.hpp>
+#include <milgrad/nn/tasks/survival.hpp>
+#include <milgrad/tensor/elementwise.hpp>
+
+namespace milgrad {
+
+double Objective::loss_of(const Bags& bags, const std::vector<Prediction>& predictions) const {
+  Tensor logits = detail::logits_of(predictions);
+  if (!units.intercepts.empty()) logits -= Tensor::from({logits.size(1)}, units.intercepts, DType::float64);
+  return loss(logits / units.slope, bags).reported;
+}
+
+std::shared_ptr<const Task> task_of(const Dataset& data) {
+  if (data.task == "classification") return std::make_shared<Classification>(data.classes);
+  if (data.task == "regression") return std::make_shared<Regression>();
+  if (data.task == "survival") return std::make_shared<Survival>();
+  fail("there is no task '{}'; there are: classification, regression, survival", data.task);
+}
+
+Metrics evaluate(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions) {
+  return Metrics::from(
+      detail::scorer_of_tested(task, bags, predictions)(std::vector<double>(bags.size(), 1)));
+}
+
+Scorer detail::scorer_of_tested(const Task& task, const Bags& bags,
+                                const std::vector<Prediction>& predictions) {
+  require(bags.size() == predictions.size(), "evaluate: {} predictions for {} bags", predictions.size(),
+          bags.size());
+  std::vector<std::size_t> positions;
+  Bags outcomes;
+  std::vector<Prediction> tested;
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    if (predictions[i].logits.empty() || !task.is_labelled(bags[i])) continue;
+    positions.push_back(i);
+    outcomes.push_back(outcome_of(bags[i]));
+    tested.push_back(predictions[i]);
+  }
+  if (tested.empty()) return [](const std::vector<double>&) { return Scores(); };
+  return [positions, scorer = task.scorer(outcomes, tested)](const std::vector<double>& times) {
+    std::vector<double> own(positions.size());
+    for (std::size_t i = 0; i < own.size(); ++i) own[i] = times[positions[i]];
+    return scorer(own);
+  };
+}
+
+Bag detail::outcome_of(const Bag& bag) {
+  Bag outcome;
+  outcome.label = bag.label;
+  outcome.target = bag.target;
+  return outcome;
+}
+
+std::vector<double> detail::targets_of(std::span<const Bag> bags, std::size_t i) {
+  std::vector<double> values;
+  for (const Bag& bag : bags) {
+    require(i < bag.target.size() && std::isfinite(bag.target[i]),
+            "bag '{}' has no target, or one that is not finite", bag.id);
+    values.push_back(bag.target[i]);
+  }
+  return values;
+}
+
+std::vector<double> detail::first_logits(const std::vector<Prediction>& predictions) {
+  return slice(logits_of(predictions), 1, 0, 1).to_vector();
+}
+
+Tensor detail::logits_of(const std::vector<Prediction>& predictions) {
+  std::vector<double> all;
+  for (const Prediction& one : predictions) all.insert(all.end(), one.logits.begin(), one.logits.end());
+  return Tensor::from({std::ssize(predictions), std::ssize(predictions.at(0).logits)}, all, DType::float64);
+}
+
+}  // namespace milgrad

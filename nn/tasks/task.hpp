@@ -1,0 +1,86 @@
+// A task is what the label means: its loss, its metrics and its output columns. The loop knows no more of it.
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <variant>
+
+#include <milgrad/datasets/bag.hpp>
+#include <milgrad/nn/mil/model.hpp>
+#include <milgrad/nn/tasks/metrics.hpp>
+
+namespace milgrad {
+
+/// A task's loss, set up for one set of training bags.
+struct Objective {
+  struct Loss {
+    /// The mean over the bags: what is minimised, and what is reported, which is without any smoothing.
+    Variable trained;
+    double reported;
+    /// The share of the bags whose class is right; NaN without classes.
+    double accuracy = NAN;
+  };
+  std::function<Loss(const Variable& logits, std::span<const Bag> bags)> loss;
+  /// Turns the logits into predictions in the label's own units.
+  Calibration units = {};
+
+  /// The reported loss of such predictions.
+  double loss_of(const Bags& bags, const std::vector<Prediction>& predictions) const;
+};
+
+/// For tasks with classes.
+struct LossOptions {
+  bool class_weights = false;
+  double label_smoothing = 0;
+};
+
+class Task {
+ public:
+  struct Figure {
+    std::string key, title;
+  };
+  using Cell = std::variant<std::string, double>;
+
+  virtual ~Task() = default;
+  virtual std::string name() const = 0;
+  virtual bool is_labelled(const Bag& bag) const { return !bag.target.empty(); }
+
+  /// For a model of `outputs` logits. It refuses bags that cannot be trained on.
+  virtual Objective objective(const Bags& training, Index outputs, const LossOptions& options) const = 0;
+
+  /// All the bags are labelled and tested.
+  virtual Scorer scorer(std::span<const Bag> bags, const std::vector<Prediction>& predictions) const = 0;
+  /// The scores to show. The first is the main one: higher is better, and a model that knows nothing gets
+  /// `chance`.
+  virtual std::vector<Figure> figures() const = 0;
+  virtual double chance() const = 0;
+  /// Words for a kind of bag of which an interval needs enough, such as "with an event"; or none.
+  virtual std::string kind_of(const Bag&) const { return ""; }
+
+  /// The columns of a table of predictions, after the bag's id. NaN is an empty cell.
+  virtual std::vector<std::string> columns() const = 0;
+  virtual std::vector<Cell> row(const Bag& bag, const Prediction& prediction) const = 0;
+  /// One number for what `logits` say, in the units of that table. An ensemble's spread is of this.
+  virtual double value(const std::vector<double>& logits, const Prediction&) const { return logits.at(0); }
+};
+
+/// The task that `data.task` names.
+std::shared_ptr<const Task> task_of(const Dataset& data);
+
+/// Of the bags that are labelled and tested; no scores, if there are none.
+Metrics evaluate(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions);
+
+namespace detail {
+
+/// `task.scorer`, for bags of which some may be unlabelled or untested.
+Scorer scorer_of_tested(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions);
+/// The label and the target, with nothing else to copy.
+Bag outcome_of(const Bag& bag);
+/// Number `i` of each bag's target.
+std::vector<double> targets_of(std::span<const Bag> bags, std::size_t i);
+std::vector<double> first_logits(const std::vector<Prediction>& predictions);
+/// [bags, logits], in float64
+Tensor logits_of(const std::vector<Prediction>& predictions);
+
+}  // namespace detail
+}  // namespace milgrad

@@ -1,0 +1,90 @@
+#include <milgrad/nn/training/preparation.hpp>
+
+#include <milgrad/nn/training/chunks.hpp>
+#include <milgrad/nn/training/probes.hpp>
+#include <milgrad/nn/training/scaling.hpp>
+
+namespace milgrad::detail {
+
+Split split_for_training(const Bags& bags, const TrainOptions& options) {
+  require(!bags.empty(), "fit: there are no bags");
+  require(options.epochs >= 1 && options.batch_size >= 1,
+          "fit: the epochs and the batch size must be at least 1");
+  require(options.patience == 0 || options.validation > 0 || !options.validation_bags.empty(),
+          "patience needs a validation fraction above 0, or validation bags");
+  Split split = options.validation_bags.empty() ? hold_out(bags, options.validation, options.seed)
+                                                : Split{bags, options.validation_bags};
+  for (const Bags* side : {&split.kept, &split.held_out}) {
+    for (const Bag& bag : *side) {
+      require(bag.instance_shape() == bags[0].instance_shape(),
+              "bag '{}' has instances of {}, but bag '{}' of {}", bag.id, bag.instance_shape(), bags[0].id,
+              bags[0].instance_shape());
+      require(task_in(options).is_labelled(bag), "bag '{}' has no label for {}", bag.id,
+              task_in(options).name());
+    }
+  }
+  return split;
+}
+
+Objective prepare_model(Model& model, const Split& split, const TrainOptions& options) {
+  if (options.normalize && !model.normalization)
+    model.normalization = fit_normalization(split.kept, options.robust_scaling);
+  Objective objective;
+  {
+    const Trial trial(model);
+    const Bags sample = {sample_of(split.kept, options)};
+    const Output output = run_whole(model, sample);
+    objective = objective_of(options, split.kept, output.logits.size(1));
+    const Objective::Loss loss = loss_of(model, output, sample, objective);
+    require(
+        !options.augmentation.redraw_negatives || (output.logits.size(1) <= 2 && !std::isnan(loss.accuracy)),
+        "fit: only two classes have negative bags to redraw");
+    require(loss.trained.requires_grad(),
+            "fit: the loss depends on no parameter: all are frozen, or it runs under NoGrad");
+    const std::vector<Shape> strays = unregistered_parameters(model, loss.trained);
+    if (!strays.empty()) {
+      warn_through(
+          options,
+          fmt::format("parameters of {} get a gradient, but no module has registered them, so they are "
+                      "neither trained nor saved: use add_module or add_parameter",
+                      fmt::join(strays, ", ")));
+    }
+  }
+  model.calibration = objective.units;
+  return objective;
+}
+
+std::unique_ptr<Optimizer> optimizer_for(const Model& model, const TrainOptions& o) {
+  if (o.make_optimizer) return o.make_optimizer(model.parameters());
+  if (o.optimizer == "adam")
+    return std::make_unique<Adam>(model.parameters(), AdamOptions{o.lr, o.weight_decay});
+  if (o.optimizer == "adamw")
+    return std::make_unique<AdamW>(model.parameters(), AdamOptions{o.lr, o.weight_decay});
+  if (o.optimizer == "sgd")
+    return std::make_unique<Sgd>(model.parameters(), SgdOptions{o.lr, o.momentum, o.weight_decay});
+  fail("there is no optimizer '{}'; there are: adam, adamw, sgd", o.optimizer);
+}
+
+const Task& task_in(const TrainOptions& options) {
+  static const Classification classes;
+  return options.task ? *options.task : classes;
+}
+
+Objective objective_of(const TrainOptions& options, const Bags& training, Index outputs) {
+  return task_in(options).objective(training, outputs, {options.class_weights, options.label_smoothing});
+}
+
+Bag sample_of(const Bags& bags, const TrainOptions& options) {
+  const Bag& first = bags.at(0);
+  const Index room = std::min(chunks_of(first, options.chunk)[0].second,
+                              options.max_instances > 0 ? options.max_instances : first.size());
+  Bag sample(first.id, first.read(0, room), first.label);
+  sample.target = first.target;
+  return sample;
+}
+
+void warn_through(const TrainOptions& options, const std::string& message) {
+  options.on_warning ? options.on_warning(message) : fmt::print(stderr, "warning: {}\n", message);
+}
+
+}  // namespace milgrad::detail

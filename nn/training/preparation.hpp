@@ -1,0 +1,22 @@
+// What `fit` checks and sets up before its first step.
+#pragma once
+
+#include <milgrad/datasets/splits.hpp>
+#include <milgrad/nn/training/fit.hpp>
+
+namespace milgrad::detail {
+
+/// Checks the bags and the options, and sets the validation bags apart.
+Split split_for_training(const Bags& bags, const TrainOptions& options);
+/// Gives the model its scaling and its units, from the training bags alone, and warns of what it would not
+/// train.
+Objective prepare_model(Model& model, const Split& split, const TrainOptions& options);
+std::unique_ptr<Optimizer> optimizer_for(const Model& model, const TrainOptions& options);
+
+const Task& task_in(const TrainOptions& options);
+Objective objective_of(const TrainOptions& options, const Bags& training, Index outputs);
+/// The first bag, or as much of it as a step would take at once.
+Bag sample_of(const Bags& bags, const TrainOptions& options);
+void warn_through(const TrainOptions& options, const std::string& message);
+
+}  // namespace milgrad::detail

@@ -51,7 +51,8 @@ void apply_flags(const Flags& flags, const Dataset& data, const std::optional<Tr
   TrainOptions& t = recipe.training;
   t.epochs = flags.epochs.value_or(t.epochs);
   t.optimizer = flags.optimizer.value_or(t.optimizer);
-  t.lr = flags.lr.value_or(t.lr);
+  t.lr =
+      flags.lr.value_or(a.model == "transformer" ? t.lr / 5 : t.lr);  // at the usual rate it may never start
   t.weight_decay = flags.weight_decay.value_or(t.weight_decay);
   t.momentum = flags.momentum.value_or(t.momentum);
   t.batch_size = flags.batch_size.value_or(t.batch_size);

@@ -1,8 +1,8 @@
-// CLAM: Lu et al., "Data-efficient and weakly supervised computational pathology on whole-slide images",
-// 2021. Gated attention with one branch (SB) or a branch for each class (MB), and a loss on the instances
-// that the attention ranks first and last. A task without classes has no such loss.
-// torchmil has only SB for two classes, with one logit, which is s_1 - s_0 here. It adds the two losses
-// unweighted, has the out-of-class term for two classes too, and lets a small bag's first and last overlap.
+// CLAM: Lu et al., "Data-efficient and weakly supervised computational pathology on whole-slide images", 2021
+// Gated attention with one branch (SB) or a branch for each class (MB), and a loss on the instances that the
+// attention ranks first and last. A task without classes has no such loss.
+// torchmil has only SB, with the one logit s_1 - s_0. It adds the losses unweighted, always has the other
+// class's term, lets a small bag's first and last overlap, and its SVM loss reads each pseudo-label as 0.
 #include <milgrad/autograd/ops/activations.hpp>
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>

@@ -31,7 +31,8 @@ struct ResidualBlock : Layer {
 
 }  // namespace
 
-/// Each stage halves the sides, until none is over 8 or one is 1. The smaller the maps, the more channels.
+/// Each stage halves the sides, until none is over 4 or one is 1. The stages have 16, 32 and then 64
+/// channels.
 Index detail::add_resnet(Sequential& encoder, const Shape& image) {
   Index channels = image[0], longer = std::max(image[1], image[2]), shorter = std::min(image[1], image[2]);
   require(shorter >= 2, "images of {}x{} are too small for the convolutions", image[1], image[2]);
@@ -39,11 +40,12 @@ Index detail::add_resnet(Sequential& encoder, const Shape& image) {
   do {
     longer /= 2;
     shorter /= 2;
-    const Index filters = longer > 32 ? 16 : (longer > 8 ? 32 : 64);
-    encoder.add(contrast_filters(channels, filters, encoder.size() == 0 ? 5 : 3), ReLU(), MaxPool2d(2));
+    const bool is_first = encoder.size() == 0;
+    const Index filters = is_first ? 16 : std::min<Index>(64, 2 * channels);
+    encoder.add(contrast_filters(channels, filters, is_first ? 5 : 3), ReLU(), MaxPool2d(2));
     if (longer <= 64) encoder.add(ResidualBlock(filters));  // on larger maps it would take most of the time
     channels = filters;
-  } while (longer > 8 && shorter > 1);
+  } while (longer > 4 && shorter > 1);
   encoder.add(AdaptiveMaxPool2d(1), Flatten());
   return channels;
 }

@@ -1,6 +1,6 @@
 // Wagner et al., "Transformer-based biomarker prediction from colorectal cancer histology", Cancer Cell 2023.
 // A class token joins the bag, and two blocks let every token look at every other. Nothing encodes position.
-// The authors' code has embed = hidden = 512, and 8 heads; here a width that 8 does not divide gets fewer.
+// The authors' tokens are 512 wide; these are `hidden` wide, in up to 8 heads. Train it at a rate near 1e-4.
 // The logit is no sum over the instances, so there are no contributions. The weights are the class token's
 // attention to the instances in the last block, averaged over the heads.
 #include <milgrad/autograd/ops/axes.hpp>
@@ -18,13 +18,12 @@ struct TransformerBlock : Module {
   LayerNorm& norm;
   MultiheadAttention& attention;
   Sequential& mlp;
-
-  TransformerBlock(Index width, Index hidden)
+  explicit TransformerBlock(Index width)
       : norm(add_module("norm", LayerNorm(width))),
         attention(add_module("attention", MultiheadAttention(width, std::gcd(width, Index{8})))),
         mlp(add_module("mlp", Sequential(LayerNorm(width)))) {
-    mlp.add(Linear(width, hidden), GELU());
-    mlp.add(Linear(hidden, width));
+    mlp.add(Linear(width, width), GELU());
+    mlp.add(Linear(width, width));
   }
 
   /// y = x + attention(norm(x)),  and then y + mlp(y), for the first `rows` tokens of x
@@ -46,25 +45,26 @@ struct Transformer : Model {
   Variable& token;
   TransformerBlock &first, &last;
   LayerNorm& norm;
-  Linear& head;
+  Linear &projection, &head;
 
   explicit Transformer(const Architecture& a)
       : encoder(add_module("encoder", make_encoder(a))),
-        token(add_parameter("token", randn({1, a.embed}))),
-        first(add_module("first", TransformerBlock(a.embed, a.hidden))),
-        last(add_module("last", TransformerBlock(a.embed, a.hidden))),
-        norm(add_module("norm", LayerNorm(a.embed))),
-        head(add_module("head", Linear(a.embed, a.outputs()))) {}
+        token(add_parameter("token", 0.02 * randn({1, a.hidden}))),
+        first(add_module("first", TransformerBlock(a.hidden))),
+        last(add_module("last", TransformerBlock(a.hidden))),
+        norm(add_module("norm", LayerNorm(a.hidden))),
+        projection(add_module("projection", Linear(a.embed, a.hidden))),
+        head(add_module("head", Linear(a.hidden, a.outputs()))) {}
 
   Output forward(const Variable& x, const Segments& bags) const override {
     std::vector<Variable> summaries;
     std::vector<Tensor> weights;
-    for (const Variable& h : split(encoder(x), bags)) {
+    for (const Variable& h : split(projection(encoder(x)), bags)) {
       const Variable tokens = first(concat({token, h}), 1 + h.size(0));
       summaries.push_back(last(tokens, 1));  // only the class token is read
       weights.push_back(last.weights(tokens));
     }
-    const Variable z = norm(concat(summaries));  // [bags, embed]
+    const Variable z = norm(concat(summaries));  // [bags, hidden]
     return {head(z), {z, reshape(concat(weights), {-1, 1, 1})}};
   }
 };
@@ -72,7 +72,7 @@ struct Transformer : Model {
 }  // namespace
 
 std::unique_ptr<Model> detail::make_transformer(const Architecture& a) {
-  require_modest({a.embed, 8 * a.embed});
+  require_modest({a.hidden, 12, a.hidden});
   return std::make_unique<Transformer>(a);
 }
 

@@ -45,7 +45,8 @@ TEST_CASE("CLAM, DSMIL and the transformer agree with their PyTorch twins") {
   const std::string name = GENERATE("clam_sb", "clam_mb", "dsmil", "transformer");
   for (const Index classes : {2, 3}) {
     compare_with_twin(
-        fmt::format("{}.{}", name, classes), {name, {4}, classes, 12, 3}, irregular({26, 4}, 0),
+        fmt::format("{}.{}", name, classes), {name, {4}, classes, 12, name == "transformer" ? 12 : 3},
+        irregular({26, 4}, 0),
         class_targets(Segments({1, 20, 5}), classes == 2 ? std::vector{1, 0, 1} : std::vector{1, 2, 0}));
   }
 }

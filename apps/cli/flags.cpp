@@ -22,7 +22,8 @@ void shard_flag(Command& c, Flags& f) {
 void model_flags(Command& c, Flags& f) {
   c.group = "Model";
   c.choice("--model", f.model, registered_models(), "The model (attention)");
-  c.choice("--encoder", f.encoder, {"lenet", "resnet"}, "For images (lenet)");
+  c.choice("--encoder", f.encoder, {"lenet", "lenet_max", "resnet"},
+           "For images (lenet; large ones: lenet_max)");
   c.number<Index>("--branches", f.branches, 1, 1024, "Attention branches (1)");
   c.number<Index>("--embed", f.embed, 1, 65536, "The embedding's width (images: 500; features: 256)");
   c.number<Index>("--hidden", f.hidden, 1, 65536, "The attention's width (images: 128; features: 64)");

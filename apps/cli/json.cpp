@@ -48,6 +48,7 @@ Json as_json(const Recipe& recipe) {
       {"chunk_size", t.chunk},
       {"seed", t.seed},
       {"encoder", a.encoder},
+      {"squash", a.squash},
       {"max_instances", t.max_instances},
       {"clip_norm", t.clip_norm},
       {"members", recipe.members},

@@ -1,5 +1,6 @@
 #include <milgrad/apps/cli/training_plan.hpp>
 
+#include <fstream>
 #include <set>
 
 #include <milgrad/apps/cli/terminal.hpp>
@@ -14,6 +15,14 @@ bool is_unbalanced(const Dataset& data) {
   const std::vector<Index> sizes = class_sizes(data);
   return !sizes.empty() &&
          *std::max_element(sizes.begin(), sizes.end()) > 2 * *std::min_element(sizes.begin(), sizes.end());
+}
+
+/// A stored run keeps its encoder. Format version 1 names none, and has "lenet" for images of every size.
+bool continues_with_lenet(const Flags& flags) {
+  if (flags.out.empty() || flags.overwrite) return false;
+  const Json stored = Json::parse(std::ifstream(flags.out / "run.json"), nullptr, false);
+  return stored.is_object() && stored.contains("settings") &&
+         stored["settings"].value("encoder", Json("lenet")) == "lenet";
 }
 
 void start_from(const Trained<Model>& init, const Flags& flags, Recipe& recipe) {
@@ -109,6 +118,7 @@ Recipe recipe_from(const Flags& flags, const Dataset& data, const std::optional<
   Recipe recipe = name == "plain"  ? plain_recipe(data)
                   : name == "auto" ? auto_recipe(data)
                                    : augmented_recipe(data);
+  if (continues_with_lenet(flags)) recipe.architecture.encoder = "lenet";
   apply_flags_to_candidates(flags, data, init, recipe);
   apply_flags(flags, data, init, recipe);
   recipe.calibrate = flags.calibrate;

@@ -23,3 +23,8 @@ milgrad_example(fast_kernel "matches")
 target_link_libraries(fast_kernel PRIVATE hwy::hwy)
 target_include_directories(fast_kernel PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(fast_kernel PRIVATE ${MILGRAD_HIGHWAY_TARGETS})
+
+# The tests take this one through every command.
+milgrad_example(own_model "The context model" cv ${CMAKE_CURRENT_SOURCE_DIR}/bags.csv --model context --folds 2 --epochs 1 --out own_model_run --overwrite)
+target_link_libraries(own_model PRIVATE milgrad::cli)
+add_dependencies(milgrad_tests own_model)

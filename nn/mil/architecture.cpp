@@ -1,9 +1,20 @@
 #include <milgrad/nn/mil/architecture.hpp>
 
+#include <milgrad/autograd/ops/arithmetic.hpp>
+
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad {
+namespace {
+
+struct Squash : Layer {
+  explicit Squash(double farthest) : limit(farthest) {}
+  Variable forward(const Variable& x) const override { return limit * tanh(x / limit); }
+  double limit;
+};
+
+}  // namespace
 
 void detail::require_modest(const Shape& layer) {
   constexpr Index limit = Index{1} << 28;
@@ -44,6 +55,7 @@ Sequential make_encoder(const Architecture& a) {
   if (a.input.rank() == 1) {
     require(a.encoder == "lenet", "the encoder '{}' is for images, but an instance has {} features",
             a.encoder, features);
+    if (a.squash > 0) encoder.add(Squash(a.squash));
     encoder.add(Dropout(a.input_dropout));
   } else {
     features = a.encoder == "resnet" ? detail::add_resnet(encoder, a.input) : detail::add_lenet(encoder, a);

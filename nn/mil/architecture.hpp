@@ -24,6 +24,8 @@ struct Architecture {
   /// For images. "lenet" flattens the maps of those blocks. "lenet_max" takes each map's maximum, and so
   /// finds a pattern wherever it lies. "resnet" does that after residual blocks.
   std::string encoder = "lenet";
+  /// If above 0, a scaled feature x becomes squash * tanh(x / squash), so that no outlier lies further out.
+  double squash = 0;
 
   /// The logits of one bag. A task without classes has one, as two classes have.
   Index outputs() const { return classes == 2 ? 1 : classes; }

@@ -27,7 +27,8 @@ json to_json(const Architecture& a) {
           {"conv_blocks", a.input.rank() == 3 ? detail::plan_convolutions(a).blocks : 0},
           {"dropout", a.dropout},
           {"input_dropout", a.input_dropout},
-          {"encoder", a.encoder}};
+          {"encoder", a.encoder},
+          {"squash", a.squash}};
 }
 
 Architecture to_architecture(const json& stored, Index classes) {
@@ -42,7 +43,8 @@ Architecture to_architecture(const json& stored, Index classes) {
           stored.at("dropout"),
           stored.at("input_dropout"),
           stored.at("conv_blocks"),
-          stored.value("encoder", "lenet")};
+          stored.value("encoder", "lenet"),
+          stored.value("squash", 0.0)};
 }
 
 std::shared_ptr<Model> build_described(const Trained<Model>& model) {

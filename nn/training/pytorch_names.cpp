@@ -54,6 +54,7 @@ void export_pytorch_as(const std::filesystem::path& path, const TrainedModel& mo
   require(!images || a.encoder == "lenet", "the {} encoder has no PyTorch form", a.encoder);
   require(a.model == "attention" || a.model == "gated_attention",
           "a '{}' model has no PyTorch form: only the attention models do", a.model);
+  require(a.squash == 0, "a model that squashes its features has no PyTorch form");
   require(a.classes == 2, "a model of {} classes has no PyTorch form: that has two", a.classes);
   require(a.branches == 1, "a model of {} branches has no PyTorch form: that has one", a.branches);
   require(!images || (detail::plan_convolutions(a).blocks == 2 && detail::plan_convolutions(a).padding == 0),

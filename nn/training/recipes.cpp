@@ -9,6 +9,7 @@ Recipe plain_recipe(const Dataset& data) {
   recipe.training.task = task_of(data);
   Architecture& network = recipe.architecture;
   network.input = data.bags[0].instance_shape();
+  network.encoder = detail::encoder_for(network.input);
   network.classes = data.task == "classification" ? std::ssize(data.classes) : 2;
   if (network.input.rank() == 1) {
     network.embed = 256;
@@ -38,15 +39,32 @@ Recipe augmented_recipe(const Dataset& data) {
   return recipe;
 }
 
+/// A key instance suits attention or the maximum, and a share of instances the mean. Squashed features are
+/// safe from outliers, and plain ones keep a rare large value that is the sign. Few bags need the noise of
+/// dropout, and many bags with a clean sign do better without it.
 Recipe auto_recipe(const Dataset& data) {
-  Recipe recipe = augmented_recipe(data);
-  std::vector<Recipe> candidates;
-  for (const char* model : {"attention", "max", "mean"}) {
-    candidates.push_back(recipe);
-    candidates.back().name = candidates.back().architecture.model = model;
-  }
+  const Recipe base = augmented_recipe(data);
+  Recipe recipe = base;
   recipe.name = "auto";
-  recipe.candidates = candidates;
+  const auto add = [&](const std::string& model, const std::string& remark) -> Recipe& {
+    Recipe& candidate = recipe.candidates.emplace_back(base);
+    candidate.name = model + remark;
+    candidate.architecture.model = model;
+    candidate.architecture.squash = remark.empty() ? 0 : 3;
+    return candidate;
+  };
+  add("attention", "");
+  if (base.architecture.input.rank() == 3) {
+    add("max", "");
+    return recipe;
+  }
+  add("max", ", squashed");
+  add("mean", ", squashed");
+  Recipe& bold = add("gated_attention", ", squashed, less regularised");
+  bold.architecture.input_dropout = 0;
+  bold.training.robust_scaling = false;
+  bold.training.label_smoothing = 0;
+  bold.training.epochs = 12;
   return recipe;
 }
 

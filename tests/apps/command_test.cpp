@@ -79,16 +79,65 @@ TEST_CASE("results are never overwritten unasked") {
 
 TEST_CASE("after kill -9 or a full disk, --resume ends with the same bytes") {
   const Shell shell;
-  const std::string train = "milgrad train bags.csv --embed 32 --hidden 8 --epochs 300 --out ";
+  const std::string program = GENERATE("milgrad", "own_model");
+  const std::string train = program + " train bags.csv --embed 32 --hidden 8 --epochs 30 " +
+                            (program == "milgrad" ? "" : "--model context --batch-size 2 ") + "--out ";
   shell.json(train + "whole");
-  shell.run(train +
-            "broken & for i in $(seq 3000); do [ -e broken/model.safetensors ] && break; sleep 0.01; done; "
-            "kill -9 $!; wait");
-  CHECK_NOTHROW(load_model(shell / "broken/model.safetensors"));
+  // Its progress goes to a pipe that is nearly full and that nobody reads, so it cannot finish before the
+  // kill.
+  shell.run("mkfifo pipe; exec 3<>pipe; head -c 64900 /dev/zero >&3; " + train +
+            "broken 2>pipe & for i in $(seq 3000); do [ -e broken/model.safetensors ] && break; sleep 0.01; "
+            "done; kill -9 $!; wait");
+  REQUIRE(load_safetensors(shell / "broken/checkpoint.safetensors").tensors.at("history").size(0) < 30);
+  CHECK(shell.run(program + " predict broken/model.safetensors bags.csv") == 0);
   CHECK(shell.run("ulimit -f 8; " + train + "broken --resume 2>/dev/null") == 1);
+  for (const char* name :
+       {".run.json.0badf00d.part", "milgrad-parts/.3.safetensors.0badf00d.part", ".mine.part"})
+    shell.write(std::string("broken/") + name, "");
   shell.json(train + "broken --resume");
   for (const std::string file : {"/model.safetensors", "/history.csv", "/predictions.csv"})
     CHECK((shell.text("broken" + file) == shell.text("whole" + file)));
+  CHECK(shell.run("test \"$(find broken -name '*.part')\" = broken/.mine.part") == 0);
+}
+
+TEST_CASE("a model of one's own is cross-validated, and predicts from its file in its own program") {
+  const Shell shell;
+  const std::string flags = " bags.csv --model context --embed 16 --hidden 8 --lr 0.01 --epochs 8 --out ";
+  CHECK(shell.json("own_model cv" + flags + "cv --folds 3")["cv"]["auc"].get<double>() > 0.8);
+  shell.json("own_model train" + flags + "a");
+  shell.json("own_model predict a/model.safetensors bags.csv --chunk-size 2 --out b");
+  CHECK(shell.text("a/predictions.csv") == shell.text("b/predictions.csv"));
+  CHECK(shell.text("a/attention.csv") == shell.text("b/attention.csv"));
+  CHECK(shell.run("milgrad predict a/model.safetensors bags.csv") == 2);
+  CHECK_THAT(shell.text("stderr"), Says("there is no model 'context' in this program"));
+}
+
+TEST_CASE("a run's splits.csv repeats it, and its folds' models know their bags") {
+  const Shell shell;
+  const std::string command =
+      GENERATE("cv bags.csv --epochs 2 --embed 8 ", "train bags.csv --epochs 2 --embed 8 ");
+  const bool cv = command.starts_with("cv");
+  const auto first =
+      shell.json("milgrad " + command + (cv ? "--folds 3 --repeats 2" : "--validation 0.3") + " --out a");
+  const auto again = shell.json("milgrad " + command + "--splits a/splits.csv --out b");
+  CHECK(again.at(cv ? "cv" : "validation") == first.at(cv ? "cv" : "validation"));
+  const auto outside = shell.json("milgrad predict a bags.csv");
+  CHECK(outside["seen_bags"].size() == 24);
+  CHECK(outside["test"]["interval"]["by"] == "patient");
+  CHECK(outside["test"]["patients"]["count"] == 12);
+}
+
+TEST_CASE("a name cannot steer the terminal") {
+  const Shell shell;
+  shell.write("odd.csv",
+              "bag,label,a\nx,p\xc2\x9b"
+              "2J,1\ny,q\xe2\x80\xae"
+              "r,2\n");
+  for (const char* flags : {"", " --json"}) {
+    shell.run(std::string("milgrad train odd.csv --epochs 1") + flags);
+    CHECK_THAT(shell.text("stdout") + shell.text("stderr"),
+               Says("p?2J") && !Says("\xc2\x9b") && !Says("\xe2\x80\xae"));
+  }
 }
 
 TEST_CASE("shards under GNU parallel join to the results of one run") {

@@ -15,7 +15,7 @@ class Shell : public Scratch {
     setenv("MILGRAD_TEST_FOLDER", path().c_str(), 1);
     setenv("MILGRAD_TEST_BINARIES", MILGRAD_BINARIES, 1);
     const std::string setup =
-        R"(cd "$MILGRAD_TEST_FOLDER"; unset MILGRAD_DATA; export PATH="$MILGRAD_TEST_BINARIES:$PATH" XDG_CACHE_HOME="$PWD" MILGRAD_OFFLINE=1; )";
+        R"(cd "$MILGRAD_TEST_FOLDER"; unset MILGRAD_DATA; export PATH="$MILGRAD_TEST_BINARIES:$MILGRAD_TEST_BINARIES/apps/examples:$PATH" XDG_CACHE_HOME="$PWD" MILGRAD_OFFLINE=1; )";
     const int status = std::system((setup + "(" + command + ") >stdout 2>stderr").c_str());
     return WEXITSTATUS(status);
   }

@@ -26,6 +26,18 @@ TEST_CASE("a saved model describes itself, and its export takes the same raw inp
   CHECK(distance(predict(*exported.network, bags[0]).logits, expected.logits) < 1e-5);
 }
 
+TEST_CASE("an export has the calibration in its head, and either name for the gated layer") {
+  const Scratch folder;
+  const Architecture architecture{.model = "gated_attention", .input = {4}, .embed = 8, .hidden = 4};
+  const TrainedModel model{architecture, make_model(architecture)};
+  model.network->calibration = {3, {-1}};
+  export_pytorch_as(folder / "exported", model, "attention_w");
+  CHECK(load_safetensors(folder / "exported").tensors.contains("attention_w.weight"));
+  const Bag bag("", randn({5, 4}), 0);
+  CHECK(distance(predict(*load_model(folder / "exported").network, bag).logits,
+                 predict(*model.network, bag).logits) < 1e-6);
+}
+
 TEST_CASE("a model with no PyTorch form is not exported") {
   const Scratch folder;
   for (const Architecture& a : {Architecture{.model = "max"}, Architecture{.classes = 3},

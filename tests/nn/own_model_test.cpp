@@ -1,0 +1,238 @@
+// A user's own model gets the right result, or an Error.
+#include <milgrad/tests/catch.hpp>
+
+namespace {
+
+Bags noise_bags(int count, Index size, Index width) {
+  Bags bags;
+  for (int i = 0; i < count; ++i) bags.emplace_back(std::to_string(i), randn({size, width}), i % 2);
+  return bags;
+}
+
+Sequential first_layer() { return Sequential(Linear(5, 6), ReLU()); }
+
+struct Centre : Layer {
+  Variable forward(const Variable& x) const override { return tanh(x - mean(x, 0, true)); }
+};
+
+/// Its instances see each other only once training has opened the gate.
+struct GatedCentre : Layer {
+  Variable& gate = add_parameter("gate", Tensor::zeros({}));
+  Variable forward(const Variable& x) const override { return x + gate * mean(x, 0, true); }
+};
+
+struct ScoresAcross : SoftmaxPooling {
+  Linear& w = add_module("w", Linear(6, 1));
+  Variable scores(const Variable& h) const override { return 9 * w(h * max(h, 0, true)); }
+};
+
+struct OfSquares : MeanPooling {
+  Pooled forward(const Variable& h, const Segments& bags) const override {
+    return MeanPooling::forward(h * h, bags);
+  }
+};
+
+struct Unregistered : Layer {
+  Linear fc{5, 6};
+  Variable forward(const Variable& x) const override { return relu(fc(x)); }
+};
+
+/// It ignores the segments, and has neither weights nor contributions.
+struct OneBagOnly : Model {
+  Linear& head = add_module("head", Linear(5, 1));
+  Output forward(const Variable& x, const Segments&) const override { return {head(max(x, 0, true))}; }
+};
+
+struct SummedPenalty : MilModel {
+  SummedPenalty() : MilModel(first_layer(), MeanPooling(), 6) {}
+  Variable loss(const Output& output, const Targets& targets) const override {
+    return targets.loss(output.logits) + sum(output.pooled.embedding);
+  }
+};
+
+using Maker = std::function<std::unique_ptr<Model>()>;
+
+template <class Encoder, class Pool>
+Maker of_parts() {
+  return [] { return std::make_unique<MilModel>(Sequential(Linear(5, 6), Encoder(), ReLU()), Pool(), 6); };
+}
+
+struct BatchNormOfSix : BatchNorm {
+  BatchNormOfSix() : BatchNorm(6) {}
+};
+
+const std::vector<Maker>& awkward_models() {
+  static const std::vector<Maker> makers = {of_parts<Centre, MeanPooling>(),
+                                            of_parts<GatedCentre, MeanPooling>(),
+                                            of_parts<BatchNormOfSix, MeanPooling>(),
+                                            of_parts<Tanh, ScoresAcross>(),
+                                            of_parts<Tanh, OfSquares>(),
+                                            [] { return std::make_unique<OneBagOnly>(); },
+                                            [] { return std::make_unique<SummedPenalty>(); }};
+  return makers;
+}
+
+}  // namespace
+
+TEST_CASE("a model whose instances see each other is neither packed nor chunked") {
+  const std::size_t which = GENERATE(range<std::size_t>(0, 7));
+  const Index chunk = GENERATE(0, 3);
+  manual_seed(1);
+  Bags bags;
+  for (int i = 0; i < 4; ++i) bags.emplace_back(std::to_string(i), randn({8, 5}) + 1.0 * i, i % 2);
+  const auto fitted = awkward_models()[which](), by_hand = awkward_models()[which]();
+  by_hand->load_state(fitted->state());
+  fit(*fitted, bags,
+      {.epochs = 1,
+       .optimizer = "sgd",
+       .lr = 1,
+       .weight_decay = 0,
+       .batch_size = 4,
+       .normalize = false,
+       .chunk = chunk});
+  for (const Bag& bag : bags) {
+    const auto loss = [&](const Variable& logits) { return binary_cross_entropy(logits, {bag.label}); };
+    (by_hand->loss((*by_hand)(bag.instances()), {Segments::single(8), {bag.label}, loss}) / 4).backward();
+  }
+  Sgd(by_hand->parameters(), {.lr = 1}).step();
+  for (std::size_t i = 0; i < fitted->parameters().size(); ++i)
+    CHECK(distance(fitted->parameters()[i].value(), by_hand->parameters()[i].value()) < 1e-4);
+  const Bag bag("b", randn({50, 5}) * 3, 1);
+  CHECK(distance(predict(*fitted, bag, 7).logits, (*fitted)(bag.instances()).logits.value().to_vector()) <
+        1e-4);
+}
+
+TEST_CASE("the paper's models earn both shortcuts") {
+  const Bags bags = toy_bags(10);
+  for (const std::string& name : model_names()) {
+    INFO(name);
+    const auto model = make_model({.model = name, .input = {4}, .embed = 16, .hidden = 8, .dropout = 0.5});
+    const NamedTensors before = model->state();
+    const auto shortcuts =
+        detail::prove_shortcuts(*model, bags, Classification().objective(bags, 1, {}), 4, 2);
+    CHECK((shortcuts.packs && shortcuts.chunks));
+    CHECK(distance(model->state(), before) == 0);
+  }
+}
+
+TEST_CASE("a bag that can be neither cut nor held is refused") {
+  Bag huge;
+  huge.id = "huge";
+  huge.shape = {Index{1} << 36, 5};
+  OneBagOnly model;
+  CHECK_THROWS_WITH(predict(model, huge), Says("bag 'huge' cannot fit"));
+}
+
+TEST_CASE("folds that share an encoder and a pooling stay at chance on noise") {
+  manual_seed(801);
+  const Sequential encoder(Linear(40, 32), ReLU(), Linear(32, 8));
+  const GatedAttentionPooling pooling(8, 8);
+  const NamedTensors before = encoder.state();
+  const auto make = [&] { return std::make_unique<MilModel>(encoder, pooling, 8); };
+  CHECK(cross_validate(noise_bags(80, 3, 40), make, {.epochs = 8, .lr = 0.01}, {.folds = 4}).mean.auc < 0.66);
+  CHECK(distance(encoder.state(), before) == 0);
+}
+
+TEST_CASE("stored folds and checkpoints of other data, another model or other options are refused") {
+  const Scratch folder;
+  const Bags bags = noise_bags(12, 3, 5), other = noise_bags(12, 3, 5);
+  const Maker make = of_parts<Tanh, MeanPooling>(), another = of_parts<Sigmoid, MeanPooling>();
+  const CvOptions stored{.folds = 2, .jobs = {.folder = folder / "folds"}};
+  const double loss = cross_validate(bags, make, {.epochs = 2}, stored).mean.loss;
+  CHECK_THROWS_WITH(cross_validate(other, make, {.epochs = 2}, stored), Says("differs in its data"));
+  CHECK_THROWS_WITH(cross_validate(bags, make, {.epochs = 3}, stored), Says("number of epochs"));
+  CHECK_THROWS_WITH(cross_validate(bags, another, {.epochs = 2}, stored), Says("differs in its model"));
+  CHECK(cross_validate(bags, make, {.epochs = 2}, stored).mean.loss == loss);
+
+  const std::filesystem::path file = folder / "checkpoint";
+  fit(*make(), bags, {.epochs = 2, .checkpoint = file});
+  CHECK_THROWS_WITH(fit(*make(), other, {.epochs = 2, .checkpoint = file}), Says("differs in its data"));
+  CHECK_THROWS_WITH(fit(*make(), bags, {.epochs = 2, .lr = 0.1, .checkpoint = file}), Says("learning rate"));
+  CHECK_THROWS_WITH(fit(*another(), bags, {.epochs = 2, .checkpoint = file}), Says("differs in its model"));
+  CHECK(fit(*make(), bags, {.epochs = 3, .checkpoint = file}).epochs.size() == 3);
+
+  std::string bytes = contents_of(file);
+  bytes[bytes.size() - 9] ^= 1;
+  folder.write("checkpoint", bytes);
+  CHECK_THROWS_WITH(fit(*make(), bags, {.epochs = 3, .checkpoint = file}), Says("checksum"));
+}
+
+TEST_CASE("save_model refuses a network that its architecture does not describe") {
+  const Scratch folder;
+  const Architecture like{.model = "mean", .input = {5}, .embed = 6};
+  const auto save = [&](const Sequential& encoder) {
+    save_model(folder / "model", {like, std::make_shared<MilModel>(encoder, MeanPooling(), 6)});
+  };
+  CHECK_THROWS_WITH(save(Sequential(Dropout(0), Linear(5, 6), Tanh())), Says("it has a Tanh"));
+  CHECK_THROWS_WITH(save(Sequential(Dropout(0), Linear(5, 6))), Says("other outputs"));
+  CHECK_FALSE(std::filesystem::exists(folder / "model"));
+  CHECK_NOTHROW(save(Sequential(Dropout(0), Linear(5, 6), ReLU())));
+}
+
+TEST_CASE("a layer that was never registered gets a warning") {
+  MilModel model(Unregistered(), MeanPooling(), 6);
+  std::string told;
+  fit(model, noise_bags(4, 3, 5),
+      {.epochs = 1, .on_warning = [&](const std::string& text) { told += text; }});
+  CHECK_THAT(told, Says("registered") && Says("[6, 5]"));
+}
+
+TEST_CASE("a model's state and its clone have its scaling, and a frozen encoder stays") {
+  const auto model = make_model({.input = {4}, .embed = 6, .hidden = 3}),
+             other = make_model({.input = {4}, .embed = 6, .hidden = 3});
+  const Bags bags = toy_bags(6);
+  model->encoder().freeze();
+  const NamedTensors encoder = model->encoder().state();
+  fit(*model, bags, {.epochs = 1, .chunk = 2});
+  CHECK(distance(model->encoder().state(), encoder) == 0);
+  other->load_state(model->state());
+  CHECK(predict(*other, bags[0]).logits == predict(*model, bags[0]).logits);
+  CHECK(predict(*clone(*model), bags[0]).logits == predict(*model, bags[0]).logits);
+  CHECK_NOTHROW(gradcheck(*other, randn({3, 4})));
+  const auto [logits, pooled] = (*model)(bags[0].instances());
+  CHECK(logits.size(0) == pooled.embedding.size(0));
+}
+
+TEST_CASE("fit takes an optimiser, a schedule and a most of instances") {
+  OneBagOnly model;
+  TrainOptions options{.epochs = 2, .batch_size = 2, .max_instances = 3};
+  options.make_optimizer = [](std::vector<Variable> all) {
+    return std::make_unique<Sgd>(std::move(all), SgdOptions{.lr = 0.5});
+  };
+  options.schedule = [](double done) { return done < 0.5 ? 1 : 0.1; };
+  const History history = fit(model, noise_bags(2, 9, 5), options);
+  CHECK(Values{history.epochs[0].learning_rate, history.epochs[1].learning_rate} == Values{0.5, 0.05});
+
+  const Bag bag("", Tensor::from({4, 1}, {0, 1, 2, 3}), 0);
+  Values drawn(4);
+  for (int draw = 0; draw < 2000; ++draw) {
+    for (const double row : detail::draw_instances(bag, 3).instances().to_vector())
+      drawn[Index(row)] += 1.0 / 2000;
+  }
+  CHECK(distance(drawn, Values(4, 0.75)) < 0.02);
+}
+
+TEST_CASE("large logits do not tie") {
+  CHECK(evaluate({{Values{40}}, {Values{50}}, {Values{45}}, {Values{60}}}, {0, 1, 0, 1}).auc == 1);
+  CHECK(evaluate({{{40, 0, 0}}, {{50, 0, 0}}, {{45, 0, 0}}, {{60, 0, 0}}}, {1, 0, 1, 0}).auc == 1);
+}
+
+TEST_CASE("the epoch is chosen on the loss as training weighs it") {
+  Bags bags = toy_bags(40);
+  for (int i = 0; i < 40; ++i) bags[i].label = i % 5 == 0 ? 1 : 0;
+  MilModel model(Sequential(), MeanPooling(), 4);
+  const History history = fit(model, bags, {.epochs = 1, .class_weights = true, .validation = 0.25});
+  double loss = 0;
+  for (const Bag& bag : hold_out(bags, 0.25, 1).held_out)
+    loss -= predict(model, bag).log_probabilities()[bag.label] * (bag.label == 1 ? 2.5 : 0.625) / 10;
+  CHECK(std::abs(history.epochs[0].validation->loss - loss) < 1e-9);
+}
+
+TEST_CASE("an averaging of 0.8 takes the last 16 of 20 epochs") {
+  MilModel model(Sequential(), MeanPooling(), 4);
+  std::vector<Tensor> heads;
+  fit(model, toy_bags(2), {.epochs = 20, .lr = 0.1, .averaging = 0.8, .on_epoch = [&](const Epoch&) {
+                             heads.push_back(model.state().at("head.weight"));
+                           }});
+  CHECK(distance(model.state().at("head.weight"), mean(slice(stack(heads), 0, 4, 20), 0)) < 1e-6);
+}

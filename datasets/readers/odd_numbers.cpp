@@ -51,6 +51,7 @@ class Oddities {
 
   std::string bags_named(const std::set<std::size_t>& positions) const {
     std::vector<std::string> ids;
+    ids.reserve(positions.size());
     for (const std::size_t i : positions) ids.push_back(data_.bags[i].id);
     return ids.size() == 1 ? "bag " + in_quotes(ids)
                            : fmt::format("{} bags ({})", ids.size(), in_quotes(ids));

@@ -175,6 +175,9 @@ TEST_CASE("a volume gives the same axial slices in any stored orientation") {
   CHECK(max(only_bag(folder / "v.nii", {.imaging = {0, -900, 100}}).instances()).item() == -850);
   CHECK_THROWS_WITH(only_bag(folder.write("v.nii", nifti_bytes(axes, {}, 2))), Says("4 axes"));
   CHECK_THROWS_WITH(only_bag(folder.write("v.nii", nifti_bytes(axes, {}).substr(0, 500))), Says("cut off"));
+  std::string version_2(600, '\x7f');  // with a huge number of axes
+  version_2.replace(0, 8, "\x1c\x02\0\0n+2\0", 8).replace(12, 2, "\x04\0", 2);
+  CHECK_THROWS_WITH(only_bag(folder.write("v.nii", version_2)), Says("damaged header"));
 }
 #endif
 

@@ -48,7 +48,11 @@ NiftiHeader read_nifti_header(const std::filesystem::path& path) {
     image = nifti_convert_n1hdr2nim(copied(nifti_1_header()), nullptr);
   } else if (bytes.size() == sizeof(nifti_2_header) &&
              bytes.substr(offsetof(nifti_2_header, magic), 3) == "n+2") {
-    image = nifti_convert_n2hdr2nim(copied(nifti_2_header()), nullptr);
+    nifti_2_header header = copied(nifti_2_header()), native = header;
+    if (NIFTI2_NEEDS_SWAP(header)) swap_nifti_header(&native, 2);
+    const bool has_valid_rank = native.dim[0] >= 1 && native.dim[0] <= 7;  // the library trusts it
+    if (has_valid_rank && native.sizeof_hdr == sizeof header)
+      image = nifti_convert_n2hdr2nim(header, nullptr);
   }
   require(image != nullptr, "not a NIfTI file, or one with a damaged header");
   return {image, nifti_image_free};

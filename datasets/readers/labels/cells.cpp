@@ -24,6 +24,7 @@ std::set<std::string> wanted_values(const std::string& list,
     keys.insert(class_key(value));
     if (present.contains(class_key(value))) continue;
     std::vector<std::string> values;
+    values.reserve(present.size());
     for (const auto& entry : present) values.push_back(entry.second);
     fail("no row has {}; there are: {}", in_quotes(value), in_quotes(values));
   }

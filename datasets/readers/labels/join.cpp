@@ -73,9 +73,10 @@ std::optional<Key> find_key(const Sheet& left, const Sheet& right) {
   return best;
 }
 
+/// Without a key, the right sheet's rows follow the left one's.
 class Join {
  public:
-  Join(const Sheet& left, const Sheet& right, std::optional<Key> key) : left_(left), right_(right) {
+  Join(const Sheet& left, const Sheet& right, const Key* key) : left_(left), right_(right) {
     Columns& columns = joined_.columns;
     columns.has_header = true;
     columns.names = left.columns.names;
@@ -159,7 +160,7 @@ Sheet read_sheets(const ReadOptions& options, std::vector<std::string>& notes) {
     if (key)
       notes.push_back(fmt::format("{} and {} are joined on {}", sheet.file, next->file,
                                   in_quotes(sheet.columns.names[key->left])));
-    sheet = Join(sheet, *next, key).result();
+    sheet = Join(sheet, *next, key ? &*key : nullptr).result();
     rest.erase(next);
   }
   return sheet;

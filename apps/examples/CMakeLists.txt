@@ -5,6 +5,11 @@ function(milgrad_example name expected)
   target_compile_options(${name} PRIVATE -O0)
   target_link_libraries(${name} PRIVATE milgrad::readers)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+  if(name STREQUAL first_gradient) # its header is compiled once, for them all
+    target_precompile_headers(${name} PRIVATE <milgrad/milgrad.hpp>)
+  elseif(NOT name STREQUAL fast_kernel)
+    target_precompile_headers(${name} REUSE_FROM first_gradient)
+  endif()
   add_test(NAME example_${name} COMMAND ${name} ${ARGN})
   set_tests_properties(example_${name} PROPERTIES
     PASS_REGULAR_EXPRESSION "${expected}" FAIL_REGULAR_EXPRESSION "Sanitizer|runtime error" ENVIRONMENT MILGRAD_OFFLINE=1)

@@ -8,7 +8,7 @@ namespace milgrad {
 namespace {
 
 Output run_on_bag(const Model& model, const Bag& bag, Index chunk) {
-  if (detail::chunks_of(bag, chunk).size() == 1) return detail::run_whole(model, {&bag, 1});
+  if (bag.size() <= detail::instances_at_once(bag, chunk)) return detail::run_whole(model, {&bag, 1});
   if (const auto* ensemble = dynamic_cast<const Ensemble*>(&model))
     return ensemble->combine([&](const Model& member) { return run_on_bag(member, bag, chunk); });
   if (!detail::can_predict_in_chunks(model, bag)) return detail::run_whole(model, {&bag, 1});

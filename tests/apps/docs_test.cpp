@@ -43,8 +43,8 @@ TEST_CASE("every link in the docs leads to a file") {
   }
 }
 
-TEST_CASE("the commands of the pages on data and evaluation run as written") {
-  for (const char* page : {"docs/data.md", "docs/evaluation.md"}) {
+TEST_CASE("the commands of the pages run as written") {
+  for (const char* page : {"docs/data.md", "docs/evaluation.md", "docs/extending.md", "docs/study.md"}) {
     const Shell shell;
     std::filesystem::create_directory_symlink(project_root() / "apps", shell / "apps");
     std::filesystem::create_directory_symlink(MILGRAD_BINARIES, shell / "build");

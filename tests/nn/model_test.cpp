@@ -158,6 +158,7 @@ TEST_CASE("a bag in chunks of 7 gives the outputs, explanations and gradients of
       REQUIRE(end - begin <= 7);
       return read(begin, end);
     };
+    model->train();
     add_gradients_of(*model, bag, 7);
     CHECK(distance(gradients_of(*model), whole_gradients) < 1e-6);
     const Prediction chunked = predict(*model, bag[0], 7);

@@ -2,6 +2,7 @@
 
 #include <milgrad/apps/report/csv_files.hpp>
 #include <milgrad/apps/report/explanation.hpp>
+#include <milgrad/apps/report/heatmaps.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::app {
@@ -84,8 +85,20 @@ void Findings::explain(const Dataset& data, const std::vector<Prediction>& predi
   write_attention(folder_ / "attention.csv", tested.bags, made, target.empty());
   results["exact_contributions"] = made.at(0).contributions.defined();
   const auto [shown, shown_predictions] = only_tested(data, reported.empty() ? predictions : reported);
-  report.predictions(shown, shown_predictions, target);
+  report.predictions(shown, shown_predictions, target, made);
   for (const std::string& warning : warnings_about(shown, shown_predictions, model)) warn(warning);
+
+  if (flags_.heatmaps) {
+    for (const std::string& warning : write_heatmaps(folder_ / "heatmaps", tested.bags, made)) warn(warning);
+  }
+  if (!flags_.embeddings) return;
+  if (std::none_of(made.begin(), made.end(), [](const Prediction& one) { return one.embedding.defined(); }))
+    return warn("There is no embeddings.csv: the model does not pool a bag into a vector.");
+  write_embeddings(folder_ / "embeddings.csv", tested.bags, made);
+  if (flags_.command == "cv")
+    warn(
+        "In embeddings.csv, each fold's model has a space of its own: compare bags only within a fold, which "
+        "predictions.csv names. For one space, use train or predict.");
 }
 
 void Findings::warn_of_familiarity(const std::vector<Provenance>& models, const Bags& bags,

@@ -52,6 +52,9 @@ class Findings {
   std::vector<std::string> warnings_;
 };
 
+/// The scores, and their "interval", which resampled each `unit`.
+Json with_interval(const Estimate& estimate, const std::string& unit);
+
 /// "AUC 0.912, accuracy 0.850, ...": the task's first figures.
 std::string describe(const Task& task, const Metrics& metrics);
 

@@ -20,13 +20,6 @@ std::string resampled_unit(const Bags& bags, const std::string& group_noun) {
   return detail::groups_of(bags).size() < bags.size() ? group_noun : "bag";
 }
 
-Json with_interval(const Estimate& estimate, const std::string& unit) {
-  Json scores = as_json(estimate.mean);
-  scores["interval"] = {
-      {"level", 0.95}, {"by", unit}, {"low", as_json(estimate.low)}, {"high", as_json(estimate.high)}};
-  return scores;
-}
-
 Report::Rows figure_rows(const Task& task, const Estimate& estimate, const std::string& heading) {
   Report::Rows rows = {{"", heading, "95% interval"}};
   for (const Task::Figure& figure : task.figures())
@@ -46,6 +39,13 @@ bool is_tested(const RepeatedPredictions& repeats, std::size_t bag) {
 }
 
 }  // namespace
+
+Json with_interval(const Estimate& estimate, const std::string& unit) {
+  Json scores = as_json(estimate.mean);
+  scores["interval"] = {
+      {"level", 0.95}, {"by", unit}, {"low", as_json(estimate.low)}, {"high", as_json(estimate.high)}};
+  return scores;
+}
 
 std::string describe(const Task& task, const Metrics& metrics) {
   std::vector<std::string> parts;

@@ -158,6 +158,12 @@ void model_file_argument(Command& c, Flags& f) {
              "A model file or a PyTorch checkpoint; for predict, also the folder of a cv run");
 }
 
+void runs_argument(Command& c, Flags& f) {
+  c.option(Option::repeated, "RUN", "",
+           "Two or more folders of cv, predict or train runs; each is set against the first",
+           [&f](const std::string& folder) { f.runs.emplace_back(folder); });
+}
+
 void export_flags(Command& c, Flags& f) {
   c.argument("FILE", f.export_file, "The safetensors file to write");
   c.toggle("--attention-w", f.attention_w,
@@ -187,6 +193,8 @@ std::optional<Flags> parse_flags(int argc, const char* const* argv) {
       {data_flags, split_flags, result_flags, folds_flags, model_flags, training_flags});
   add({"predict", "Score bags and their instances", "runs/model/model.safetensors new_bags.csv"},
       {model_file_argument, data_flags, result_flags});
+  add({"compare", "Compare runs on the same bags, with paired intervals", "runs/mean runs/attention"},
+      {runs_argument});
   add({"export", "Write a model's weights under PyTorch's names",
        "runs/model/model.safetensors pytorch.safetensors"},
       {model_file_argument, export_flags});

@@ -20,8 +20,9 @@ void dispatch(const Flags& flags) {
   if (flags.profile) profiler.emplace();
 
   const std::map<std::string, void (*)(const Flags&)> commands = {
-      {"mnist", run_mnist}, {"reproduce", run_reproduce}, {"check", run_check},   {"train", run_train},
-      {"cv", run_cv},       {"predict", run_predict},     {"export", run_export}, {"bench", run_bench}};
+      {"mnist", run_mnist}, {"reproduce", run_reproduce}, {"check", run_check},     {"train", run_train},
+      {"cv", run_cv},       {"predict", run_predict},     {"compare", run_compare}, {"export", run_export},
+      {"bench", run_bench}};
   commands.at(flags.command)(flags);
 
   if (profiler) fmt::print(flags.json ? stderr : stdout, "\n{}", profiler->table());

@@ -1,131 +1,120 @@
 #include <milgrad/apps/report/bag_card.hpp>
 
-#include <cmath>
-
-#include <milgrad/apps/report/explanation.hpp>
 #include <milgrad/apps/report/html.hpp>
-#include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/tensor/elementwise.hpp>
-#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/apps/report/pictures.hpp>
+#include <milgrad/apps/report/slides.hpp>
+#include <milgrad/datasets/words.hpp>
 
 namespace milgrad::app {
 namespace {
 
-constexpr Index most_pictures = 14, most_rows = 8, thumbnail_side = 96, most_map_cells = 160;
+constexpr Index most_rows = 8;
+constexpr std::size_t most_maps = 6;
+constexpr double most_map_pixels = 240;  // a side
 
-/// From pale yellow, through orange, to dark red.
-std::array<unsigned char, 3> heat(double shade) {
-  const auto blend = [shade](double low, double middle, double high) {
-    return static_cast<unsigned char>(shade < 0.5 ? std::lerp(low, middle, 2 * shade)
-                                                  : std::lerp(middle, high, 2 * shade - 1));
-  };
-  return {blend(255, 250, 165), blend(240, 160, 15), blend(190, 80, 35)};
+std::string top_instances(const Bag& bag, const Prediction& prediction, const ColourScale& scale) {
+  const std::vector<double> evidence = evidence_of(prediction);
+  const bool joined = !bag.parts.empty(), placed = bag.coordinates.defined();
+  std::string html = fmt::format(
+      "<tr>{}{}{}{}</tr>", joined ? "<th>slide</th><th>tile</th>" : "<th>instance</th>",
+      prediction.weights.defined() ? "<th>weight</th>" : "",
+      prediction.contributions.defined() ? "<th>contribution</th>" : "", placed ? "<th>x, y</th>" : "");
+  for (const Index k : largest_of(evidence, most_rows)) {
+    const Slide slide = slide_with(bag, k);
+    html += fmt::format(R"(<tr><td><i style="background:{}"></i>)", as_hex(scale(evidence[k])));
+    if (joined) html += html_text(slide.id) + "</td><td>";
+    html += fmt::format("{}</td>", k - slide.begin);
+    if (prediction.weights.defined()) html += fmt::format("<td>{:.3g}</td>", prediction.weights.at({k}));
+    if (prediction.contributions.defined()) html += fmt::format("<td>{:+.3g}</td>", evidence[k]);
+    if (placed)
+      html += fmt::format("<td>{:.7g}, {:.7g}</td>", bag.coordinates.at({k, 0}), bag.coordinates.at({k, 1}));
+    html += "</tr>";
+  }
+  return fmt::format(R"(<div class="table"><table>{}</table></div>)", html);
 }
 
-std::string thumbnail(const Tensor& image, double darkest, double brightest, Index k) {
-  const Index channels = image.size(1) == 3 ? 3 : 1,
-              step = (std::max(image.size(2), image.size(3)) + thumbnail_side - 1) / thumbnail_side;
-  std::vector<unsigned char> pixels;
-  for (Index y = 0; y < image.size(2); y += step) {
-    for (Index x = 0; x < image.size(3); x += step) {
-      for (Index c = 0; c < channels; ++c)
-        pixels.push_back(static_cast<unsigned char>(255 * (image.at({0, c, y, x}) - darkest) /
-                                                    std::max(brightest - darkest, 1e-30)));
-    }
-  }
-  return html_image(pixels, int((image.size(3) + step - 1) / step), int(channels),
-                    fmt::format("instance {}", k));
-}
-
-std::string pictures(const Bag& bag, const Prediction& prediction, const std::string& target) {
-  std::vector<Index> shown = heaviest(prediction, most_pictures);
-  std::sort(shown.begin(), shown.end());
-  double darkest = INFINITY, brightest = -INFINITY;
-  for (const Index k : shown) {
-    const Tensor image = bag.read(k, k + 1);
-    darkest = std::min(darkest, -max(-image).item());
-    brightest = std::max(brightest, max(image).item());
-  }
-  const std::vector<double> shade = shades(prediction.weights);
+std::string heat_maps(const Bag& bag, const Prediction& prediction, const ColourScale& scale) {
+  if (!bag.coordinates.defined()) return "";
+  const std::vector<Slide> slides = slides_of(bag);
   std::string html;
-  for (const Index k : shown) {
-    const std::string name = bag.instance_names.empty() ? fmt::format("#{}", k) : bag.instance_names[k];
-    const double weight = prediction.weights.at({k});
-    html += fmt::format(
-        R"(<figure{}><div style="border-color:#{:02x}">{}</div><u style="width:{:.0f}%"></u><b>{:.3f}</b><span>{:+.2f}</span><small>{}{}</small></figure>)",
-        name == target ? R"( class="target")" : "", fmt::join(heat(shade[k]), ""),
-        thumbnail(bag.read(k, k + 1), darkest, brightest, k), 100 * weight, weight,
-        prediction.contributions.at({k}), target.empty() ? "" : "label ", html_text(name));
+  for (std::size_t i = 0; i < std::min(slides.size(), most_maps); ++i) {
+    html += fmt::format(R"(<figure class="map">{}<small>heat map of {}</small></figure>)",
+                        html_image(Tiles(bag, slides[i], prediction).png(scale, most_map_pixels), "heat map"),
+                        html_text(slides[i].id));
   }
-  return fmt::format(R"(<div class="instances">{}</div>)", html);
+  return slides.size() > most_maps ? html + fmt::format("<p>and {} more</p>", slides.size() - most_maps)
+                                   : html;
 }
 
-std::string top_instances(const Bag& bag, const Prediction& prediction) {
-  std::vector<std::vector<std::string>> rows = {{"instance", "weight", "contribution"}};
-  if (bag.coordinates.defined()) rows[0].emplace_back("x, y");
-  for (const Index k : heaviest(prediction, most_rows)) {
-    rows.push_back({std::to_string(k), fmt::format("{:.3g}", prediction.weights.at({k})),
-                    fmt::format("{:+.3g}", prediction.contributions.at({k}))});
-    if (bag.coordinates.defined())
-      rows.back().push_back(
-          fmt::format("{:.7g}, {:.7g}", bag.coordinates.at({k, 0}), bag.coordinates.at({k, 1})));
+/// The label, if there is one, and the prediction.
+std::vector<std::string> outcome_facts(const Dataset& data, const Bag& bag, const Prediction& prediction) {
+  std::vector<std::string> facts;
+  if (data.task == "classification") {
+    const int explained = data.classes.size() == 2 ? 1 : prediction.predicted();
+    if (bag.label != Bag::unlabelled) facts.push_back("label " + data.classes.at(bag.label));
+    facts.push_back("predicted " + data.classes.at(prediction.predicted()));
+    facts.push_back(
+        fmt::format("p({}) = {:.3f}", data.classes[explained], prediction.probabilities()[explained]));
+  } else if (data.task == "survival") {
+    if (!bag.target.empty())
+      facts.push_back(
+          fmt::format("{} at {:.6g}", bag.target.at(1) == 1 ? "event" : "censored", bag.target[0]));
+    facts.push_back(fmt::format("risk {:+.3f}", prediction.logits[0]));
+  } else {
+    if (!bag.target.empty()) facts.push_back(fmt::format("label {:.6g}", bag.target[0]));
+    facts.push_back(fmt::format("predicted {:.5g}", prediction.logits[0]));
   }
-  return html_table(rows);
+  return facts;
 }
 
-/// The smallest gap between different values: on a grid of tiles, their size.
-double smallest_gap(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  double gap = INFINITY;
-  for (std::size_t i = 1; i < values.size(); ++i)
-    gap = values[i] > values[i - 1] ? std::min(gap, values[i] - values[i - 1]) : gap;
-  return gap;
-}
-
-/// A pixel for each tile. Where tiles share a pixel, the heaviest shows.
-std::string heat_map(const Bag& bag, const Prediction& prediction) {
-  const Tensor places = bag.coordinates.to(DType::float64), offsets = places + max(-places, 0);
-  const std::vector<double> xs = slice(offsets, 1, 0, 1).to_vector(),
-                            ys = slice(offsets, 1, 1, 2).to_vector(), shade = shades(prediction.weights);
-  const double cells = std::min<double>(most_map_cells, 8 * std::sqrt(bag.size()));
-  const double cell = std::max(std::min(smallest_gap(xs), smallest_gap(ys)), max(offsets).item() / cells);
-  const auto index = [cell](double value) { return std::lround(value / cell); };
-  const Index width = index(max(offsets, 0).at({0})) + 1, height = index(max(offsets, 0).at({1})) + 1;
-  std::vector<double> top(width * height, -1);
-  for (Index k = 0; k < bag.size(); ++k) {
-    double& best = top[index(ys[k]) * width + index(xs[k])];
-    best = std::max(best, shade[k]);
-  }
-  std::vector<unsigned char> pixels;
-  for (const double value : top) {
-    const auto colour = heat(std::max(value, 0.0));
-    pixels.insert(pixels.end(),
-                  {colour[0], colour[1], colour[2], static_cast<unsigned char>(value < 0 ? 0 : 255)});
-  }
-  return fmt::format(R"(<figure class="map">{}<small>heat map: darker is heavier, by rank</small></figure>)",
-                     html_image(pixels, int(width), 4, "heat map of the weights"));
+std::string what_red_argues_for(const Dataset& data) {
+  if (data.task == "survival") return "an earlier event";
+  if (data.task != "classification") return "a higher value";
+  return data.classes.size() == 2 ? fmt::format("class '{}'", data.classes[1]) : "the bag's predicted class";
 }
 
 }  // namespace
 
-std::string bag_card(const Bag& bag, const Prediction& prediction, const std::vector<std::string>& classes,
-                     const std::string& target) {
-  const bool images = bag.shape.rank() == 4, labelled = bag.label != Bag::unlabelled;
-  const int explained = classes.size() == 2 ? 1 : prediction.predicted();
-  const Index shown = images ? most_pictures : most_rows;
-  const std::string verdict = !labelled                             ? ""
-                              : bag.label == prediction.predicted() ? R"(<em class="right">right</em>)"
-                                                                    : R"(<em class="wrong">wrong</em>)";
-  const std::string facts =
-      fmt::format("{}predicted {} · p({}) = {:.3f} · bias {:+.2f} · {}{}",
-                  labelled ? "label " + classes[bag.label] + " · " : "", classes[prediction.predicted()],
-                  classes[explained], prediction.probabilities()[explained], prediction.bias,
-                  detail::counted(bag.size(), "instance"),
-                  bag.size() > shown ? fmt::format(", the {} heaviest shown", shown) : "");
-  return fmt::format(R"(<article{}><h3>Bag {} {}</h3><p>{}</p><div class="row">{}{}</div></article>)",
-                     images ? R"( class="wide")" : "", html_text(bag.id), verdict, html_text(facts),
-                     images ? pictures(bag, prediction, target) : top_instances(bag, prediction),
-                     bag.coordinates.defined() ? heat_map(bag, prediction) : "");
+std::string bag_card(const Dataset& data, const Bag& bag, const Prediction& prediction,
+                     const ColourScale& scale, const std::string& target) {
+  const bool images = bag.shape.rank() == 4,
+             explained = prediction.weights.defined() || prediction.contributions.defined();
+  std::string verdict, instances;
+  if (data.task == "classification" && bag.label != Bag::unlabelled)
+    verdict =
+        fmt::format(R"(<em class="{0}">{0}</em>)", bag.label == prediction.predicted() ? "right" : "wrong");
+
+  std::vector<std::string> facts = outcome_facts(data, bag, prediction);
+  if (prediction.contributions.defined()) facts.push_back(fmt::format("bias {:+.3g}", prediction.bias));
+  facts.push_back(detail::counted(bag.size(), "instance"));
+  if (explained) {
+    const Index shown = images ? most_pictures(bag) : most_rows;
+    if (bag.size() > shown) facts.back() += fmt::format(", the {} strongest shown", shown);
+    instances = images ? pictures_of(bag, prediction, scale, target) : top_instances(bag, prediction, scale);
+    instances += heat_maps(bag, prediction, scale);
+  }
+  return fmt::format(R"(<article{}><h3>Bag {} {}</h3><p>{}</p><div class="row">{}</div></article>)",
+                     images && explained ? R"( class="wide")" : "", html_text(bag.id), verdict,
+                     html_text(fmt::to_string(fmt::join(facts, " · "))), instances);
+}
+
+std::string colour_key(const Dataset& data, const ColourScale& scale) {
+  std::string swatches;
+  for (const double share : {-1.0, -0.3, -0.1, -0.01, 0.0, 0.01, 0.1, 0.3, 1.0}) {
+    if (share < 0 && !scale.is_signed()) continue;
+    const double value = share * scale.limit();
+    swatches += fmt::format(R"(<span style="border-color:{}">{:.{}g}</span>)", as_hex(scale(value)), value,
+                            std::abs(value) < 10 ? 2 : 4);
+  }
+  const std::string meaning =
+      scale.is_signed()
+          ? fmt::format(
+                "The colour is the contribution, on one scale for all the bags. Red argues for {}, and blue "
+                "against.",
+                what_red_argues_for(data))
+          : "The colour is the weight, as a multiple of an even share, on one scale for all the bags.";
+  return fmt::format(R"(<div class="wide"><p>{}</p><div class="key">{}</div></div>)", html_text(meaning),
+                     swatches);
 }
 
 }  // namespace milgrad::app

@@ -13,11 +13,22 @@ struct Series {
   std::vector<Point> points;
 };
 
-struct ChartLabels {
+struct Chart {
   std::string title, x, y;
+  std::vector<Series> series = {};
+  /// A line, with dots if it has few points; or only one of the two.
+  enum class Marks { both, line, dots } marks = Marks::both;
+  /// Both axes have one range, and the line y = x is drawn.
+  bool diagonal = false;
+  /// The y axis goes from 0 to 1.
+  bool shares = false;
+  /// Each series is a row of its own, at y = -1, -2, ..., and the y axis has no ticks.
+  bool rows = false;
 };
 
-/// A <figure> with an inline SVG. `diagonal` adds the line of chance of an ROC curve.
-std::string line_chart(const ChartLabels& labels, const std::vector<Series>& series, bool diagonal = false);
+/// A <figure> for the report.
+std::string as_figure(const Chart& chart);
+/// A file of its own, 89 mm wide (a journal's column), with its title and legend.
+std::string as_svg(const Chart& chart);
 
 }  // namespace milgrad::app

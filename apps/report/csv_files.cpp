@@ -1,5 +1,6 @@
 #include <milgrad/apps/report/csv_files.hpp>
 
+#include <milgrad/apps/report/slides.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
@@ -70,15 +71,31 @@ std::string history_row(const Epoch& epoch, bool validated) {
 
 bool is_validated(const History& history) { return !history.epochs.empty() && history.epochs[0].validation; }
 
-}  // namespace
-
-std::string app::csv_cell(std::string text) {
+bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of(' ');
   const bool is_signed_number = text.size() > 1 && (text[0] == '-' || text[0] == '+') &&
                                 text.find_first_not_of("0123456789.", 1) == std::string::npos;
-  if (first != std::string::npos &&
-      std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos && !is_signed_number)
-    text.insert(0, "'");
+  return first != std::string::npos &&
+         std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos && !is_signed_number;
+}
+
+/// A cell for instance k, with the comma before it.
+std::string instance_cell(const Tensor& values, Index k) {
+  return values.defined() ? fmt::format(",{}", float(values.at({k}))) : ",";
+}
+
+std::string place_cells(const Tensor& places, Index k) {
+  return places.defined() ? fmt::format(",{},{}", float(places.at({k, 0})), float(places.at({k, 1}))) : ",,";
+}
+
+}  // namespace
+
+std::string app::without_guard(std::string_view cell) {
+  return std::string(cell.starts_with('\'') && looks_like_formula(cell.substr(1)) ? cell.substr(1) : cell);
+}
+
+std::string app::csv_cell(std::string text) {
+  if (looks_like_formula(text)) text.insert(0, "'");
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
   std::string cell = "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
@@ -115,26 +132,45 @@ void write_attention(const std::filesystem::path& path, const Bags& bags,
   const bool named = with_file_names && std::any_of(bags.begin(), bags.end(), [](const Bag& bag) {
                        return !bag.instance_names.empty();
                      });
+  const bool joined =
+      std::any_of(bags.begin(), bags.end(), [](const Bag& bag) { return !bag.parts.empty(); });
   detail::AtomicFile file(path);
-  file.write(
-      fmt::format("bag,instance,weight,contribution{}{}\n", placed ? ",x,y" : "", named ? ",file" : ""));
+  file.write(fmt::format("bag,instance,weight,contribution{}{}{}\n", placed ? ",x,y" : "",
+                         named ? ",file" : "", joined ? ",slide,tile" : ""));
   for (std::size_t i = 0; i < bags.size(); ++i) {
+    if (predictions.at(i).logits.empty()) continue;
     const Bag& bag = bags[i];
     const std::string id = csv_cell(bag.id);
-    for (Index k = 0; k < bag.size() && !predictions[i].logits.empty(); ++k) {
-      const auto cell = [k](const Tensor& values) {
-        return values.defined() ? fmt::to_string(float(values.at({k}))) : "";
-      };
-      std::string row =
-          fmt::format("{},{},{},{}", id, k, cell(predictions[i].weights), cell(predictions[i].contributions));
-      if (placed)
-        row += bag.coordinates.defined() ? fmt::format(",{},{}", float(bag.coordinates.at({k, 0})),
-                                                       float(bag.coordinates.at({k, 1})))
-                                         : ",,";
-      if (named) row += "," + (bag.instance_names.empty() ? "" : csv_cell(bag.instance_names[k]));
-      file.write(row + "\n");
+    for (const app::Slide& slide : app::slides_of(bag)) {
+      for (Index k = slide.begin; k < slide.end; ++k) {
+        std::string row = fmt::format("{},{}{}{}", id, k, instance_cell(predictions[i].weights, k),
+                                      instance_cell(predictions[i].contributions, k));
+        if (placed) row += place_cells(bag.coordinates, k);
+        if (named) row += "," + (bag.instance_names.empty() ? "" : csv_cell(bag.instance_names[k]));
+        if (joined) row += fmt::format(",{},{}", csv_cell(slide.id), k - slide.begin);
+        file.write(row + "\n");
+      }
     }
   }
+  file.commit();
+}
+
+void write_embeddings(const std::filesystem::path& path, const Bags& bags,
+                      const std::vector<Prediction>& predictions) {
+  Index width = 0;  // the folds of a cross-validation may have chosen models of different widths
+  for (const Prediction& one : predictions)
+    width = std::max(width, one.embedding.defined() ? one.embedding.count() : 0);
+  require(width > 0, "write_embeddings: the predictions have no embeddings");
+  detail::AtomicFile file(path);
+  file.write("bag");
+  for (Index e = 1; e <= width; ++e) file.write(fmt::format(",e{}", e));
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    const Tensor& embedding = predictions.at(i).embedding;
+    if (!embedding.defined()) continue;
+    file.write("\n" + csv_cell(bags[i].id));
+    for (Index e = 0; e < width; ++e) file.write(e < embedding.count() ? instance_cell(embedding, e) : ",");
+  }
+  file.write("\n");
   file.commit();
 }
 

@@ -4,6 +4,7 @@
 #include <stb_image_write.h>
 
 #include <cmath>
+#include <map>
 
 namespace milgrad::app {
 namespace {
@@ -43,24 +44,36 @@ std::string html_text(std::string_view text) {
 }
 
 std::string html_table(const std::vector<std::vector<std::string>>& rows) {
+  std::map<std::size_t, bool> has_words;  // such a column is set to the left, and one of numbers to the right
+  for (std::size_t r = 1; r < rows.size(); ++r) {
+    for (std::size_t c = 0; c < rows[r].size(); ++c) {
+      const std::string& cell = rows[r][c];
+      if (cell.find_first_of("0123456789+-") != 0 && !cell.empty() && cell != "undefined")
+        has_words[c] = true;
+    }
+  }
   std::string html = "<div class=\"table\"><table>";
-  for (const auto& row : rows) {
+  for (std::size_t r = 0; r < rows.size(); ++r) {
     html += "<tr>";
-    for (const std::string& cell : row)
-      html += fmt::format("<{0}>{1}</{0}>", &row == rows.data() ? "th" : "td", html_text(cell));
+    for (std::size_t c = 0; c < rows[r].size(); ++c)
+      html += fmt::format("<{0}{1}>{2}</{0}>", r == 0 ? "th" : "td", has_words[c] ? R"( class="words")" : "",
+                          html_text(rows[r][c]));
     html += "</tr>";
   }
   return html + "</table></div>";
 }
 
-std::string html_image(const std::vector<unsigned char>& pixels, int width, int channels,
-                       std::string_view description) {
+std::string as_png(const std::vector<unsigned char>& pixels, int width, int channels) {
   std::string png;
   const auto append = [](void* to, void* bytes, int count) {
     static_cast<std::string*>(to)->append(static_cast<char*>(bytes), count);
   };
   stbi_write_png_to_func(append, &png, width, int(pixels.size()) / (width * channels), channels,
                          pixels.data(), width * channels);
+  return png;
+}
+
+std::string html_image(std::string_view png, std::string_view description) {
   return fmt::format(R"(<img alt="{}" src="data:image/png;base64,{}">)", html_text(description), base64(png));
 }
 

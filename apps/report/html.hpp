@@ -15,8 +15,10 @@ std::string html_text(std::string_view text);
 /// The first row is the header. Every cell is text.
 std::string html_table(const std::vector<std::vector<std::string>>& rows);
 
-/// An <img> with the picture inside it. `pixels` are rows of `width` pixels of `channels` bytes.
-std::string html_image(const std::vector<unsigned char>& pixels, int width, int channels,
-                       std::string_view description);
+/// A PNG file's bytes. `pixels` are rows of `width` pixels of `channels` bytes.
+std::string as_png(const std::vector<unsigned char>& pixels, int width, int channels);
+
+/// An <img> with the picture inside it.
+std::string html_image(std::string_view png, std::string_view description);
 
 }  // namespace milgrad::app

@@ -22,21 +22,32 @@ footer, details { margin-top: 32px }
 .cards { display: flex; flex-wrap: wrap; gap: 14px; margin-top: 14px }
 .cards > * { flex: 1 1 170px; min-width: 0; box-sizing: border-box; padding: 14px 16px; background: var(--card);
              border: 1px solid var(--line); border-radius: 10px }
-.cards > .chart { flex: 1 1 240px; max-width: 553px }
-.cards > .table { flex: 1 1 auto }
+.cards > .chart { flex: 1 1 300px; max-width: 553px }
+.cards > .table { flex: 0 1 auto; min-width: min(100%, 553px) }
 .cards > article { flex: 1 1 440px }
 .cards > .wide { flex-basis: 100% }
 .figure b { display: block; font-size: 30px; line-height: 1.2 }
 figcaption { font-weight: 600; margin-bottom: 6px }
 svg text { fill: var(--soft); font-size: 12px }
-svg polyline { fill: none; stroke-width: 2; stroke-linejoin: round }
-svg .grid { stroke: var(--line); fill: none }
+svg .axis { stroke: var(--soft) }
+a { color: var(--accent) }
 .legend { display: flex; flex-wrap: wrap; gap: 0 14px; font-size: 13px }
-.legend i { display: inline-block; width: 14px; height: 3px; margin: 0 5px 4px 0 }
+.legend i { display: inline-block; width: 14px; margin: 0 5px 4px 0 }
 .table { overflow-x: auto }
 table { border-collapse: collapse; font-size: 14px; width: 100% }
 th, td { padding: 3px 8px; border-bottom: 1px solid var(--line); text-align: right; white-space: nowrap }
-th:first-child, td:first-child { text-align: left }
+th:first-child, td:first-child, .words { text-align: left }
+th { border-bottom: 2px solid var(--soft); vertical-align: bottom }
+tr:last-child td { border-bottom: 0 }
+@media (min-width: 601px) { .cards > .table :is(th, td) { padding: 5px 12px } }
+tr:hover td { background: #8881 }
+td i { display: inline-block; width: 11px; height: 11px; margin-right: 7px; border-radius: 2px }
+.key { display: flex; max-width: 640px; font-size: 12px; text-align: center }
+.key span { flex: 1 1 0; min-width: 0; border-top: 14px solid; white-space: nowrap }
+@media (max-width: 600px) { .key span:nth-child(even) { color: transparent } }
+.cards > .epochs { flex-basis: 100% }
+.epochs img { width: 48px; margin: auto }
+.epochs th, .epochs td { text-align: center }
 article p { font-size: 13px }
 em { margin-left: 6px; padding: 1px 9px; border-radius: 10px; color: #fff; font-size: 12px; font-style: normal }
 .right { background: #00795a }
@@ -44,13 +55,16 @@ em { margin-left: 6px; padding: 1px 9px; border-radius: 10px; color: #fff; font-
 .row { display: flex; flex-wrap: wrap; gap: 16px }
 .row > .table { flex: 1 1 auto }
 img { display: block; width: 100%; image-rendering: pixelated }
-.map { flex: 1 1 240px }
+.strip { flex-basis: 100% }
+.strip img { height: 18px }
+.map { flex: 1 1 170px }
 .map img { height: 240px; object-fit: contain }
 .map small { display: block; text-align: center }
 .instances { display: flex; flex-wrap: wrap; gap: 6px }
 .instances figure { width: 70px; text-align: center; font-size: 12px; line-height: 1.35 }
+.large figure { width: 146px }
 .instances div { border: 4px solid; border-radius: 5px }
-.instances u { display: block; height: 5px; margin: 3px 0; background: var(--accent) }
+.instances u { display: block; height: 5px; margin: 3px 0; background: var(--soft) }
 .instances b, .instances span, .instances small { display: block; font-size: 12px }
 .target small { color: var(--accent); font-weight: 700 }
 )";

@@ -150,6 +150,10 @@ void fit_single(Fitted& fitted, const Bags& bags, const Recipe& recipe,
     if (!model_file.empty()) save_trained(model_file, fitted.model);
     if (recipe.training.on_checkpoint) recipe.training.on_checkpoint();
   };
+  options.on_epoch = [&](const Epoch& epoch) {
+    if (recipe.watch) recipe.watch(*fitted.model.network, epoch.number);
+    if (recipe.training.on_epoch) recipe.training.on_epoch(epoch);
+  };
   fitted.history = fit(*fitted.model.network, bags, options);
 }
 

@@ -24,6 +24,8 @@ struct Recipe {
   /// A model to start from, in place of random weights, and a scaling, in place of one that is fitted.
   std::optional<Trained<Model>> start = {};
   std::optional<Normalization> normalization = {};
+  /// Called after each epoch of a single model, to look at it. It must leave the weights as they are.
+  std::function<void(Model& network, int epoch)> watch = nullptr;
 };
 
 /// The optimiser alone: a constant rate, with no averaging and no augmentation.

@@ -10,6 +10,7 @@ void run_check(const Flags& flags);
 void run_train(const Flags& flags);
 void run_cv(const Flags& flags);
 void run_predict(const Flags& flags);
+void run_compare(const Flags& flags);
 void run_export(const Flags& flags);
 void run_bench(const Flags& flags);
 

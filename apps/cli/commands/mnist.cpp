@@ -2,8 +2,14 @@
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
 #include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
+#include <milgrad/apps/report/charts.hpp>
 #include <milgrad/apps/report/csv_files.hpp>
 #include <milgrad/apps/report/explanation.hpp>
+#include <milgrad/apps/report/pictures.hpp>
+#include <milgrad/autograd/inspect.hpp>
+#include <milgrad/autograd/ops/losses.hpp>
+#include <milgrad/nn/training/chunks.hpp>
+#include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -30,14 +36,78 @@ InstanceMetrics score_instances(const Bags& bags, const std::vector<Prediction>&
   return {auc(weights, is_target), positives > 0 ? std::optional(hits / positives) : std::nullopt};
 }
 
-std::string first_positive_bag(const Bags& bags, const std::vector<Prediction>& predictions) {
-  if (!predictions[0].weights.defined()) return "";
-  const std::size_t i =
-      (std::find_if(bags.begin(), bags.end(), [](const Bag& bag) { return bag.label == 1; }) - bags.begin()) %
-      bags.size();
+/// The first that is positive, or else the first.
+std::size_t example_bag(const Bags& bags) {
+  const auto positive = std::find_if(bags.begin(), bags.end(), [](const Bag& bag) { return bag.label == 1; });
+  return positive == bags.end() ? 0 : positive - bags.begin();
+}
+
+std::string draw_example(const Bag& bag, const Prediction& prediction) {
+  if (!prediction.weights.defined()) return "";
   return fmt::format(
       "\nTest bag {} has label {}, and probability {:.3f}. Under each image: [true label] and weight.\n{}\n",
-      bags[i].id, bags[i].label, predictions[i].probabilities()[1], draw_bag(bags[i], predictions[i]));
+      bag.id, bag.label, prediction.probabilities()[1], draw_bag(bag, prediction));
+}
+
+/// Fashion-MNIST's labels stand for things; other labels are their own names.
+std::string name_of_label(const Mnist& images, const std::string& label) {
+  constexpr std::array things = {"T-shirt/top", "trouser", "pullover", "dress", "coat",
+                                 "sandal",      "shirt",   "sneaker",  "bag",   "ankle boot"};
+  return images.name == "fashion-mnist" && label.size() == 1 ? things.at(label[0] - '0') : label;
+}
+
+Dataset with_named_labels(const Mnist& images, Dataset data) {
+  for (Bag& bag : data.bags) {
+    for (std::string& label : bag.instance_names) label = name_of_label(images, label);
+  }
+  return data;
+}
+
+/// The first three, where most changes, and about six more.
+bool is_watched(int epoch, int epochs) {
+  return epoch <= 3 || epoch == epochs || epoch % std::max(1, epochs / 5) == 0;
+}
+
+void show_sharpening(Report& report, const Bag& bag, const std::map<int, Prediction>& by_epoch,
+                     const std::string& target) {
+  if (by_epoch.empty() || !by_epoch.begin()->second.weights.defined()) return;
+  Series on_targets{"all targets together", {}}, on_other{"the heaviest other instance", {}};
+  for (const auto& [epoch, prediction] : by_epoch) {
+    double targets = 0, other = 0;
+    for (Index k = 0; k < bag.size(); ++k) {
+      const double weight = prediction.weights.at({k});
+      if (bag.instance_names[k] == target) targets += weight;
+      if (bag.instance_names[k] != target) other = std::max(other, weight);
+    }
+    on_targets.points.push_back({double(epoch), targets});
+    on_other.points.push_back({double(epoch), other});
+  }
+  report.chart("attention", {.title = "Attention in test bag " + bag.id,
+                             .x = "epoch",
+                             .y = "weight",
+                             .series = {on_targets, on_other},
+                             .shares = true});
+  report.section("How the attention sharpens", weights_by_epoch(bag, by_epoch, target),
+                 fmt::format("The weights in test bag {} after some of the epochs. Training never saw this "
+                             "bag, or any image's label.",
+                             bag.id));
+}
+
+/// The page keeps every value, so a long bag is cut.
+void show_graph(Report& report, const RunFolder& folder, const Model& network, const Bag& whole,
+                const std::string& target) {
+  constexpr Index most_images = 50;
+  const Index size = std::min(whole.size(), most_images);
+  const auto labels = whole.instance_names.begin();
+  const Bag bag(whole.id, whole.read(0, size), std::count(labels, labels + size, target) > 0 ? 1 : 0);
+  const auto loss = [&] {
+    return binary_cross_entropy(detail::run_whole(network, {&bag, 1}).logits, std::vector{bag.label});
+  };
+  detail::write_file(folder / "graph.html", to_html(loss, network.named_parameters()));
+  report.section(
+      "Inside the model", R"(<div><a href="graph.html">Step through the backward pass</a></div>)",
+      fmt::format("The graph of the loss on {}test bag {}, with its shapes, values and gradients.",
+                  size < whole.size() ? fmt::format("the first {} images of ", size) : "", bag.id));
 }
 
 }  // namespace
@@ -60,19 +130,27 @@ void run_mnist(const Flags& flags) {
   const RunFolder folder(flags, settings);
   inform(fmt::format("Training on {}: {}", dataset_title(images), describe(train)));
 
+  const std::size_t example = example_bag(test.bags);
+  const Dataset named = with_named_labels(images, test);
+  std::map<int, Prediction> by_epoch;
+  recipe.watch = [&](Model& network, int epoch) {
+    if (is_watched(epoch, recipe.training.epochs)) by_epoch[epoch] = predict(network, named.bags[example]);
+  };
+
   const Progress clock;
   const auto [model, history, shares] = train_in(folder, train, recipe);
   const double seconds = clock.seconds();
   const std::vector<Prediction> predictions = predict(*model.network, test.bags);
   const Metrics metrics = evaluate(predictions, labels_of(test.bags));
-  const std::string target = std::to_string(flags.bags.target);
+  const std::string target = std::to_string(flags.bags.target), target_name = name_of_label(images, target);
   const InstanceMetrics instances = score_instances(test.bags, predictions, target);
 
   Findings findings(
       flags, folder, fmt::format("Bags of {}", dataset_title(images)),
       fmt::format("A bag is positive if any of its images has label {}. The {} model was trained "
                   "on {} bags, with bag labels only, and tested on {} bags of other images.",
-                  target, model.architecture.model, train.bags.size(), test.bags.size()));
+                  target_name == target ? target : fmt::format("{} ({})", target, target_name),
+                  model.architecture.model, train.bags.size(), test.bags.size()));
   if (!images.notice.empty()) findings.report.notice(images.notice);
   findings.results = {{"dataset", images.name},
                       {"test", as_json(metrics)},
@@ -82,7 +160,7 @@ void run_mnist(const Flags& flags) {
       {{"instance_auc", as_json(instances.auc)}, {"key_instance_hit_rate", as_json(instances.hit_rate)}});
   findings.summary =
       fmt::format("{}Test on {}: {}\nIn positive bags: instance AUC {}, key-instance hit rate {}\n",
-                  first_positive_bag(test.bags, predictions), dataset_title(images),
+                  draw_example(test.bags[example], predictions[example]), dataset_title(images),
                   describe(Classification(), metrics), rounded(instances.auc), rounded(instances.hit_rate));
   findings.report.figure("test AUC", metrics.auc);
   findings.report.figure("test accuracy", metrics.accuracy,
@@ -93,7 +171,9 @@ void run_mnist(const Flags& flags) {
   findings.tell_calibration(model);
   findings.tell_choices(recipe, {shares});
   findings.report.learning_curves(history);
-  findings.explain(test, predictions, model.architecture.model, target);
+  show_sharpening(findings.report, named.bags[example], by_epoch, target_name);
+  findings.explain(named, predictions, model.architecture.model, target_name);
+  show_graph(findings.report, folder, *model.network, test.bags[example], target);
   write_predictions(folder / "predictions.csv", test, predictions);
   findings.finish();
 }

@@ -61,7 +61,9 @@ std::string present_length(Report& report, const std::vector<Cell>& cells, Index
                           (cell.standard_error() ? " ± " + rounded(cell.standard_error()) : ""));
   }
   const std::string title = fmt::format("Mean bag length {}", length);
-  report.section(title, line_chart({"Test AUC", "training bags", "AUC"}, curves) + html_table(rows));
+  report.chart(fmt::format("length-{}", length),
+               {fmt::format("Test AUC, mean bag length {}", length), "training bags", "AUC", curves});
+  report.table(title, rows);
   std::string text = fmt::format("\n{}\n", title);
   for (const auto& row : rows) text += fmt::format("{:<16}\n", fmt::join(row, ""));
   return text;

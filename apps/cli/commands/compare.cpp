@@ -1,0 +1,96 @@
+#include <milgrad/apps/cli/commands/commands.hpp>
+#include <milgrad/apps/cli/findings.hpp>
+#include <milgrad/apps/report/charts.hpp>
+#include <milgrad/apps/report/comparison.hpp>
+#include <milgrad/datasets/words.hpp>
+
+namespace milgrad::app {
+namespace {
+
+std::string signed_figure(double value) {
+  return std::isnan(value) ? "undefined" : (value > 0 ? "+" : "") + rounded(value);
+}
+
+std::string range_of(const Estimate& estimate, const std::string& key, bool with_signs) {
+  const double low = estimate.low[key], high = estimate.high[key];
+  if (std::isnan(low)) return "";
+  return with_signs ? signed_figure(low) + " to " + signed_figure(high)
+                    : rounded(low) + " to " + rounded(high);
+}
+
+Report::Rows compared_rows(const Task& task, const Comparison& comparison) {
+  Report::Rows rows = {{"figure", "run", "value", "95% interval", "minus the first", "paired 95% interval"}};
+  for (const auto& [key, title] : task.figures()) {
+    for (const Comparison::Run& run : comparison.runs) {
+      const bool is_first = &run == comparison.runs.data(), is_p_value = key.ends_with("_p");
+      const bool has_difference = !is_first && !is_p_value;
+      rows.push_back({is_first ? title : "", run.folder.string(), rounded(run.estimate.mean[key]),
+                      is_p_value ? "" : range_of(run.estimate, key, false),
+                      has_difference ? signed_figure(run.difference.mean[key]) : "",
+                      has_difference ? range_of(run.difference, key, true) : ""});
+    }
+  }
+  return rows;
+}
+
+std::string verdict_on(const Comparison::Run& run, const Comparison::Run& first, const Task::Figure& main) {
+  const Estimate& gain = run.difference;
+  const char* relation = gain.low[main.key] > 0    ? "is better than"
+                         : gain.high[main.key] < 0 ? "is worse than"
+                                                   : "cannot be told from";
+  const std::string range = range_of(gain, main.key, true);
+  return fmt::format("{} {} {}: {} {} ({}).", run.folder.string(), relation, first.folder.string(),
+                     main.title, signed_figure(gain.mean[main.key]), range.empty() ? "no interval" : range);
+}
+
+Chart intervals_chart(const Comparison& comparison, const Task::Figure& main) {
+  Chart chart{.title = main.title + ", with 95% intervals", .x = main.title, .y = "", .rows = true};
+  for (const Comparison::Run& run : comparison.runs) {
+    const double row = -1 - double(chart.series.size());
+    const Estimate& own = run.estimate;
+    chart.series.push_back(
+        {run.folder.string(),
+         {{own.low[main.key], row}, {own.mean[main.key], row}, {own.high[main.key], row}}});
+  }
+  return chart;
+}
+
+}  // namespace
+
+void run_compare(const Flags& flags) {
+  const Comparison comparison = compare_runs(flags.runs, flags.seed);
+  const Dataset& data = comparison.data;
+  const Comparison::Run& first = comparison.runs[0];
+  const auto task = task_of(data);
+  const Task::Figure main = task->figures()[0];
+  const RunFolder folder(flags, {{"runs", std::vector<std::string>(flags.runs.begin(), flags.runs.end())},
+                                 {"task", data.task},
+                                 {"seed", flags.seed}});
+
+  const std::string method = fmt::format(
+      "{} runs on the same {}. The intervals are by {}, and each difference scores both runs on the same "
+      "resamplings. They allow for the choice of bags, not for the luck of training or for trying many runs.",
+      flags.runs.size(), detail::counted(data.bags.size(), "bag"), data.group_noun);
+  Findings findings(flags, folder, "A comparison of runs", method);
+  findings.summary = method + "\n";
+  findings.results = {{"task", data.task}, {"bags", data.bags.size()}, {"classes", data.classes}};
+  for (const std::string& warning : comparison.warnings) findings.warn(warning);
+  findings.table("All figures", compared_rows(*task, comparison));
+
+  for (const Comparison::Run& run : comparison.runs) {
+    Json own = {{"run", run.folder.string()}};
+    own.update(with_interval(run.estimate, data.group_noun));
+    findings.results["runs"].push_back(own);
+    findings.report.figure(run.folder.string(), run.estimate.mean[main.key],
+                           &run == &first ? main.title : verdict_on(run, first, main));
+    if (&run == &first) continue;
+    Json difference = {{"run", run.folder.string()}, {"minus", first.folder.string()}};
+    difference.update(with_interval(run.difference, data.group_noun));
+    findings.results["differences"].push_back(difference);
+    findings.summary += "\n" + verdict_on(run, first, main) + "\n";
+  }
+  findings.report.chart("comparison", intervals_chart(comparison, main));
+  findings.finish();
+}
+
+}  // namespace milgrad::app

@@ -105,7 +105,7 @@ void reduce_block(Reduction reduction, const float* x, Index rows, Index columns
       for (Index i = 0; i < columns; ++i) totals[i] += next[i];
     } else {
       for (Index i = 0; i < columns; ++i)
-        totals[i] = next[i] > totals[i] || next[i] != next[i] ? next[i] : totals[i];
+        totals[i] = next[i] > totals[i] || std::isnan(next[i]) ? next[i] : totals[i];
     }
   }
 }

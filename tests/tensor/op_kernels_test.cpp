@@ -112,6 +112,8 @@ TEST_CASE("gelu, silu and softplus in one pass match the standard library") {
 TEST_CASE("attention in blocks matches the whole matrix") {
   manual_seed(5);
   const Function attend = [](const Arguments& v) { return attention(v[0], v[1], v[2]); };
+  const Variable x = parameter(randn({3, 2}));
+  CHECK_THAT(to_string(attention(x, x, x)), Says("(attention)"));  // one op, and so not the composition
   check_twin(attend, {randn({1, 1}), randn({1, 1}), randn({1, 1})}, 1e-5);
   check_twin(attend, {transpose(randn({5, 3, 7}), 0, 1), randn({2, 1, 19, 7}), randn({19, 2})}, 1e-5);
   check_twin(attend, {randn({2, 140, 17}) * 3, randn({2, 531, 17}), randn({2, 531, 9})}, 5e-5);

@@ -9,8 +9,8 @@ namespace milgrad::detail {
 template <class T>
 concept Array = std::same_as<T, Tensor> || std::same_as<T, Variable>;
 
-inline const Tensor& value_of(const Tensor& x) { return x; }
-inline const Tensor& value_of(const Variable& x) { return x.value(); }
+inline Tensor value_of(const Tensor& x) { return x; }
+inline Tensor value_of(const Variable& x) { return x.value(); }
 
 /// A constant with the dtype of `like`.
 template <Array T>

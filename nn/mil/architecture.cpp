@@ -2,6 +2,7 @@
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
 
+#include <milgrad/nn/initializers.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
@@ -21,8 +22,9 @@ void detail::require_modest(const Shape& layer) {
   require(layer.count() <= limit, "a layer of {} has more than {} weights", layer, limit);
 }
 
+/// They are drawn anew at He's scale: at the usual one, that answer fades within four layers.
 void detail::centre_filters(const Conv2d& conv) {
-  Tensor weight = conv.weight.value();
+  Tensor weight = kaiming_uniform(conv.weight);
   weight -= mean(weight, {1, 2, 3}, true);
 }
 

@@ -2,7 +2,6 @@
 // It has no normalisation: a batch norm would let a bag's instances see each other. Instead each block starts
 // as the identity, as in Zhang et al., "Fixup Initialization", ICLR 2019.
 #include <milgrad/autograd/ops/arithmetic.hpp>
-#include <milgrad/nn/initializers.hpp>
 #include <milgrad/nn/mil/architecture.hpp>
 
 namespace milgrad {
@@ -10,7 +9,6 @@ namespace {
 
 Conv2d contrast_filters(Index inputs, Index outputs, Index side) {
   Conv2d conv(inputs, outputs, side, 1, side / 2);
-  kaiming_uniform(conv.weight);
   detail::centre_filters(conv);
   return conv;
 }

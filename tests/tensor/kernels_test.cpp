@@ -13,6 +13,8 @@ std::vector<Tensor> conv_block(std::vector<Tensor> inputs, Size2d padding, DType
   return {y.value(), x.grad(), w.grad(), b.grad()};
 }
 
+Tensor by_columns(const Tensor& x) { return transpose(transpose(x).contiguous()); }
+
 }  // namespace
 
 TEST_CASE("activations match the standard library over +-1000, infinities and NaN") {
@@ -42,8 +44,8 @@ TEST_CASE("activations match the standard library over +-1000, infinities and Na
 
 TEST_CASE("thin products match BLAS") {
   // Each way to read the operands, and each way to cut the work: small ones stay on one thread.
-  std::vector<Shape> sizes = {{1, 300, 310},  {9, 410, 500},  {700, 300, 7}, {700, 5, 300},
-                              {61, 530, 256}, {300, 64, 290}, {1, 1, 1}};
+  std::vector<Shape> sizes = {{1, 300, 310},  {9, 410, 500}, {700, 300, 7},  {700, 5, 300}, {61, 530, 256},
+                              {300, 64, 290}, {700, 300, 3}, {33, 512, 400}, {2, 512, 300}, {1, 1, 1}};
   manual_seed(1);
   for (int i = 0; i < 25; ++i) sizes.push_back({from_to(1, 45), from_to(1, 110), from_to(1, 90)});
   for_each_setting([&](const auto& ran_fast) {
@@ -60,7 +62,10 @@ TEST_CASE("thin products match BLAS") {
         CHECK(ran_fast());
         CHECK(same(got, matmul(as_float64(left), as_float64(right))));
       }
-      CHECK(same(linear(x, w, b), linear(as_float64(x), as_float64(w), as_float64(b))));
+      const Tensor expected = linear(as_float64(x), as_float64(w), as_float64(b));
+      CHECK(same(linear(x, w, b), expected));
+      // Stored by columns, the operands are cut along the sums, and only one piece may add the bias.
+      CHECK(same(linear(by_columns(x), by_columns(w), b), expected));
     }
   });
 }

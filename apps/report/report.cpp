@@ -97,7 +97,11 @@ void Report::learning_curves(const History& history) {
   if (loss[1].points.empty()) loss.pop_back(), accuracy.pop_back();
   chart("loss", {"Learning curve: loss", "epoch", "loss", loss});
   if (!accuracy[0].points.empty())
-    chart("accuracy", {"Learning curve: accuracy", "epoch", "accuracy", accuracy});
+    chart("accuracy", {.title = "Learning curve: accuracy",
+                       .x = "epoch",
+                       .y = "accuracy",
+                       .series = accuracy,
+                       .shares = true});
 }
 
 void Report::chart(const std::string& name, const Chart& chart) {

@@ -35,6 +35,8 @@ struct Bag {
   Shape shape;
   /// Instances [begin, end). It may be called from several threads at once.
   std::function<Tensor(Index begin, Index end)> read;
+  /// If set, training calls it a step before it reads the bag, so that the disk can work meanwhile.
+  std::function<void()> read_ahead;
 
   // What is known of each instance, if anything. Training uses none of it.
   Tensor coordinates;  // [K, 2]

@@ -186,7 +186,7 @@ std::optional<Flags> parse_flags(int argc, const char* const* argv) {
   add({"reproduce", "Run the paper's MNIST-bags experiment", "--bags 50,100 --seeds 3"},
       {mnist_source_flags, mnist_task_flags, grid_flags});
   add({"check", "Describe the data, and list every problem in it", "features/ --labels labels.csv"},
-      {data_flags});
+      {data_flags, split_flags});
   add({"train", "Train one model", "bags.csv --validation 0.2 --out runs/model"},
       {data_flags, split_flags, result_flags, model_flags, training_flags});
   add({"cv", "Cross-validate", "bags.csv --folds 5 --repeats 3"},

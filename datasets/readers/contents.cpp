@@ -43,6 +43,7 @@ std::vector<Scan> scan_all(Reading& reading) {
     for (std::size_t i = next++; i < bags.size(); i = next++) {
       try {
         if (bags[i].read && stays_in_memory) bags[i].read = Bag("", bags[i].instances(), 0).read;
+        if (stays_in_memory) bags[i].read_ahead = nullptr;
         if (bags[i].read) scans[i] = scan(bags[i]);
       } catch (const Error& error) {
         reading.records[i].fault = error.what();

@@ -90,6 +90,9 @@ class Trainer {
       for (Index i = begin; i < std::min(count, begin + options_.batch_size); ++i)
         batch.push_back(training_bag(order[i]));
 
+      if (const Index next = begin + options_.batch_size; next < count && split_.kept[order[next]].read_ahead)
+        split_.kept[order[next]].read_ahead();
+
       optimizer_->zero_grad();
       const detail::Tally tally = detail::add_gradients(model_, batch, objective_, shortcuts_);
       if (!std::isfinite(tally.loss)) diverge(number);

@@ -1,5 +1,6 @@
 #include <milgrad/tensor/io/files.hpp>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -49,6 +50,16 @@ std::ifstream open_file(const std::filesystem::path& path) {
   std::ifstream in(path, std::ios::binary);
   if (!in) fail("cannot be opened: {}", std::strerror(errno));
   return in;
+}
+
+void read_ahead(const std::filesystem::path& path) {
+  constexpr off_t most = 256 << 20, step = 1 << 20;  // Linux takes only about so much at a call
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
+  const off_t size = std::min(most, lseek(file, 0, SEEK_END));
+  for (off_t offset = 0; offset < size; offset += step)
+    posix_fadvise(file, offset, step, POSIX_FADV_WILLNEED);
+  close(file);
 }
 
 std::int64_t stream_size(std::istream& in) { return in.seekg(0, std::ios::end).tellg(); }

@@ -31,6 +31,8 @@ void write_file(const std::filesystem::path& path, std::string_view bytes);
 
 /// Opens a regular file for binary reading, or says why it cannot.
 std::ifstream open_file(const std::filesystem::path& path);
+/// Asks the system to bring the file, or its first 256 MB, into its cache, and does not wait for that.
+void read_ahead(const std::filesystem::path& path);
 std::int64_t stream_size(std::istream& in);
 void read_at(std::istream& in, std::int64_t offset, char* to, std::int64_t bytes);
 std::string read_at(std::istream& in, std::int64_t offset, std::int64_t bytes);

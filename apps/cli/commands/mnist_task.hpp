@@ -16,12 +16,7 @@ inline Mnist load_images(const Flags& flags) {
     if (file != current) progress.announce("downloading " + (current = file), done);
     progress.show(done);
   };
-  Mnist images;
-  try {
-    images = load_mnist(options);
-  } catch (const Error& error) {
-    fail("{}", with_flags(error.what()));
-  }
+  Mnist images = load_mnist(options);
   images.notice = with_flags(images.notice);
   if (!images.notice.empty()) warn(images.notice);
   return images;

@@ -104,6 +104,7 @@ void read_files(const std::vector<fs::path>& files, Folder& folder) {
       continue;
     }
     bag->id = id;
+    if (fs::is_regular_file(file)) bag->read_ahead = [file] { read_ahead(file); };
     reading.data.bags.push_back(std::move(*bag));
     reading.records.push_back(std::move(record));
   }

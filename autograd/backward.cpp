@@ -28,6 +28,13 @@ class detail::BackwardPass {
     accumulate(entry.gradient, std::move(gradient));
   }
 
+  Tensor total(const std::shared_ptr<Node>& node) {
+    Tensor& gradient = (node->is_leaf ? leaves_ : ops_)[node->time].gradient;
+    if (!gradient.defined()) send(node, Tensor::zeros(node->shape, node->dtype));
+    if (!gradient.is_sole_owner() || !gradient.is_contiguous()) gradient = gradient.clone();
+    return gradient;
+  }
+
   void run() {
     while (!ops_.empty()) {
       const Waiting youngest = std::move(ops_.extract(std::prev(ops_.end())).mapped());
@@ -73,6 +80,11 @@ void InputGrads::add(std::size_t i, Tensor gradient) {
           name_of(gradient.dtype()), gradient.shape(), name_of(input.dtype), input.shape);
   detail::check_gradient(node_.op, i, gradient);
   pass_.send(node_.inputs[i], std::move(gradient));
+}
+
+Tensor InputGrads::total(std::size_t i) {
+  require(wants(i), "{}: input {} has no gradient to add to", node_.op, i);
+  return pass_.total(node_.inputs[i]);
 }
 
 /// The new nodes are the youngest of all, so they run next.

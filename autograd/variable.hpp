@@ -22,6 +22,8 @@ class InputGrads {
   bool wants(std::size_t i) const;
   /// Adds to the gradient of input i. It must have that input's shape and dtype.
   void add(std::size_t i, Tensor gradient);
+  /// In place of `add`, for a gradient that is mostly 0: the sum so far, to add to a part of it.
+  Tensor total(std::size_t i);
   /// In place of `add`: hands the gradient to a graph that was built just now, from the op's inputs.
   void add_through(const Variable& y, Tensor gradient);
 

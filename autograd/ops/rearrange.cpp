@@ -1,6 +1,7 @@
 // Backward moves each element of dy back to where its element of x came from.
 #include <milgrad/autograd/ops/rearrange.hpp>
 
+#include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/views.hpp>
 
 namespace milgrad {
@@ -26,12 +27,11 @@ Variable transpose(const Variable& x, Index a, Index b) {
 }
 
 Variable slice(const Variable& x, Index axis, Index begin, Index end) {
-  return make_op("slice", slice(x.value(), axis, begin, end), {x},
-                 [=, shape = x.shape()](const Tensor& dy, InputGrads& grads) {
-                   const Tensor dx = Tensor::zeros(shape, dy.dtype());
-                   slice(dx, axis, begin, end).assign(dy);
-                   grads.add(0, dx);
-                 });
+  return make_op("slice", slice(x.value(), axis, begin, end), {x}, [=](const Tensor& dy, InputGrads& grads) {
+    if (!grads.wants(0)) return;
+    Tensor part = slice(grads.total(0), axis, begin, end);
+    part += dy;
+  });
 }
 
 Variable concat(const std::vector<Variable>& parts, Index axis) {

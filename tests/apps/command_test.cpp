@@ -42,7 +42,7 @@ TEST_CASE("wrong usage gets one line and exit status 2") {
 TEST_CASE("every command's help has an example") {
   const Shell shell;
   for (const std::string command :
-       {"mnist", "reproduce", "check", "train", "cv", "predict", "export", "bench"}) {
+       {"mnist", "reproduce", "check", "train", "cv", "predict", "export", "bench", "compare"}) {
     CHECK(shell.run("milgrad " + command + " --help") == 0);
     const std::string help = shell.text("stdout");
     CHECK_THAT(help.substr(help.find("Example:")), Says("milgrad " + command));

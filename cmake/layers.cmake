@@ -16,6 +16,9 @@ endforeach()
 function(milgrad_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict) # GCC 12 sees overlaps in std::string that are not there
+  endif()
   set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON) # a layer need not wait for the one below
 endfunction()
 

@@ -40,7 +40,7 @@ inline std::string to_string(const Module& module) { return detail::ModuleIntern
 template <std::derived_from<Module> M, std::same_as<Tensor>... Tensors>
 void gradcheck(const M& module, const Tensors&... inputs) {
   const auto f = [&](const std::vector<Variable>& x) -> Variable {
-    const auto output = detail::call_with_each(module, x, std::index_sequence_for<Tensors...>());
+    auto output = detail::call_with_each(module, x, std::index_sequence_for<Tensors...>());
     if constexpr (requires { output.logits; }) {
       return output.logits;
     } else if constexpr (requires { output.embedding; }) {

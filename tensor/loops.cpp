@@ -48,7 +48,7 @@ void for_each_run(const Tensor& out, const Tensor& a, const Tensor& b,
                   const std::function<void(const Run&)>& visit) {
   const MergedAxes axes(out, a, b);
   const Index last = axes.sizes.rank() - 1;
-  parallel_for(out.count(), smallest_shared, [&](Index begin, Index end) {
+  parallel_for(out.count(), smallest_shared * 2 / 3, [&](Index begin, Index end) {
     for (Shape position = unravel(begin, axes.sizes); begin < end; axes.next_line(position)) {
       const Index length = std::min(axes.sizes[last] - position[last], end - begin);
       visit({axes.offsets_of(position), axes.steps[last], length});

@@ -45,6 +45,7 @@ Json as_json(const Recipe& recipe) {
       {"distortion", {{"degrees", d.degrees}, {"scale", d.scale}, {"shear", d.shear}, {"shift", d.shift}}},
       {"redraw_negatives", t.augmentation.redraw_negatives},
       {"robust_scaling", t.robust_scaling},
+      {"quartile_scaling", t.quartile_scaling},
       {"chunk_size", t.chunk},
       {"seed", t.seed},
       {"encoder", a.encoder},

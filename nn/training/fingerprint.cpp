@@ -39,7 +39,7 @@ void Fingerprint::add_options(const TrainOptions& o) {
   add("validation", o.validation, o.validation_bags.size());
   add("averaging", o.averaging);
   add("augmentation", d.degrees, d.scale, d.shear, d.shift, o.augmentation.redraw_negatives, o.max_instances);
-  add("scaling", o.normalize, o.robust_scaling);
+  add("scaling", o.normalize, o.robust_scaling, o.quartile_scaling);
   add("gradient clipping", o.clip_norm);
   add("seed", o.seed);
 

@@ -27,8 +27,10 @@ Split split_for_training(const Bags& bags, const TrainOptions& options) {
 }
 
 Objective prepare_model(Model& model, const Split& split, const TrainOptions& options) {
-  if (options.normalize && !model.normalization)
-    model.normalization = fit_normalization(split.kept, options.robust_scaling);
+  if (options.normalize && !model.normalization) {
+    const Normalization usual = fit_normalization(split.kept, options.robust_scaling);
+    model.normalization = options.quartile_scaling ? fit_quartiles(split.kept, usual) : usual;
+  }
   Objective objective;
   {
     const Trial trial(model);

@@ -59,10 +59,10 @@ Recipe auto_recipe(const Dataset& data) {
     return recipe;
   }
   add("max", ", squashed");
-  add("mean", ", squashed");
-  Recipe& bold = add("gated_attention", ", squashed, less regularised");
+  add("mean", ", by quartiles, squashed").training.quartile_scaling = true;
+  Recipe& bold = add("gated_attention", ", by quartiles, squashed, less regularised");
   bold.architecture.input_dropout = 0;
-  bold.training.robust_scaling = false;
+  bold.training.quartile_scaling = true;
   bold.training.label_smoothing = 0;
   bold.training.epochs = 12;
   return recipe;

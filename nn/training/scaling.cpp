@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include <milgrad/nn/training/step.hpp>
+#include <milgrad/tensor/random.hpp>
 #include <milgrad/tensor/views.hpp>
 
 namespace milgrad {
@@ -41,6 +43,26 @@ Normalization detail::fit_normalization(const Bags& bags, bool robust) {
   Shape shape = {features};
   while (shape.rank() < instance.rank()) shape.push_back(1);
   return {Tensor::from(shape, means), Tensor::from(shape, deviations)};
+}
+
+Normalization detail::fit_quartiles(const Bags& bags, const Normalization& usual) {
+  require(bags.at(0).shape.rank() == 2, "scaling by quartiles is for features, not images");
+  const UseGenerator fixed((Random()));
+  const Index from_each = 1 + 4096 / std::ssize(bags);
+  std::vector<Tensor> drawn;
+  drawn.reserve(bags.size());
+  for (const Bag& bag : bags) drawn.push_back(draw_instances(bag, from_each).instances());
+  const Tensor sample = transpose(concat(drawn)).contiguous();  // [features, instances]
+  std::vector<double> centres = usual.mean.to_vector(), deviations = usual.deviation.to_vector();
+  for (Index f = 0; f < sample.size(0); ++f) {
+    std::vector<double> values = slice(sample, 0, f, f + 1).to_vector();
+    std::sort(values.begin(), values.end());
+    const double spread = (values[3 * values.size() / 4] - values[values.size() / 4]) / 1.349;
+    if (spread < 1e-30) continue;
+    centres[f] = values[values.size() / 2];
+    deviations[f] = spread;
+  }
+  return {Tensor::from(usual.mean.shape(), centres), Tensor::from(usual.mean.shape(), deviations)};
 }
 
 }  // namespace milgrad

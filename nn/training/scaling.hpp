@@ -11,4 +11,9 @@ namespace milgrad::detail {
 /// a feature that is nearly always 0 has a tiny standard deviation, which would blow up its rare values.
 Normalization fit_normalization(const Bags& bags, bool robust = false);
 
+/// For features: the median, and the distance between the quartiles as a normal distribution's deviation,
+/// from some thousands of instances. A feature whose quartiles are equal, such as a sparse one, keeps what it
+/// has in `usual`.
+Normalization fit_quartiles(const Bags& bags, const Normalization& usual);
+
 }  // namespace milgrad::detail

@@ -105,10 +105,11 @@ namespace milgrad::kernels {
 HWY_EXPORT(activate_range);
 
 void activate(Activation function, const float* x, const float* dy, float* y, Index count) {
-  parallel_for(count, smallest_shared / (function == Activation::relu ? 1 : 2), [&](Index begin, Index end) {
-    HWY_DYNAMIC_DISPATCH(activate_range)
-    (function, x + begin, dy == nullptr ? nullptr : dy + begin, y + begin, end - begin);
-  });
+  parallel_for(count, smallest_shared * (function == Activation::relu ? 4 : 3) / 6,
+               [&](Index begin, Index end) {
+                 HWY_DYNAMIC_DISPATCH(activate_range)
+                 (function, x + begin, dy == nullptr ? nullptr : dy + begin, y + begin, end - begin);
+               });
 }
 
 }  // namespace milgrad::kernels

@@ -144,6 +144,13 @@ TEST_CASE("a test fold's labels reach neither the blend, the calibration nor the
   CHECK(first_test().logits != before.logits);
 }
 
+TEST_CASE("quartiles see past an outlier, and leave a sparse feature its usual scale") {
+  const Bags bags = {{"", Tensor::from({5, 2}, {0, 0, 1, 0, 2, 0, 3, 0, 1e6, 1}), 0}};
+  const Normalization scaling = detail::fit_quartiles(bags, detail::fit_normalization(bags));
+  CHECK(distance(scaling.mean, {2, 0.2}) < 1e-6);
+  CHECK(distance(scaling.deviation, {2 / 1.349, 0.4}) < 1e-6);
+}
+
 TEST_CASE("a model knows its bags in any order, its patients, and what is unlike them") {
   manual_seed(1);
   Bags bags, others;

@@ -106,7 +106,9 @@ void RunFolder::clear() const {
                                   flags_.splits};
   inputs.insert(inputs.end(), flags_.read.more_labels.begin(), flags_.read.more_labels.end());
   for (const fs::path& run : flags_.runs) inputs.push_back(run / "metrics.json");
-  if (!flags_.model_file.empty()) inputs.push_back(flags_.model_file / "fold-models");
+  for (const char* name : {"model.safetensors", "fold-models"}) {  // MODEL may be a run's folder
+    if (!flags_.model_file.empty()) inputs.push_back(flags_.model_file / name);
+  }
   for (const char* name : result_names) {
     for (const fs::path& input : inputs) {
       require(input.empty() || !lies_in(input, path_ / name),
@@ -126,7 +128,8 @@ void RunFolder::require_same_settings() const {
             "it holds the results of another command; choose another --out");
     // With a constant rate and no averaging, a longer run starts exactly as a shorter one.
     const bool may_grow = (flags_.command == "train" || flags_.command == "mnist") &&
-                          settings_["cosine_schedule"] == false && settings_["averaging"] == 0;
+                          settings_["cosine_schedule"] == false && settings_["averaging"] == 0 &&
+                          settings_["members"] == 1 && settings_["calibrate"] == false;
     for (const auto& item : stored["settings"].items()) {
       const Json own = settings_.value(item.key(), Json());
       require(

@@ -227,7 +227,9 @@ std::unique_ptr<Model> detail::network_for(const Recipe& recipe) {
 void detail::add_recipe(Fingerprint& fingerprint, const Recipe& recipe, const Bags& bags) {
   fingerprint.facts["recipe"] += fmt::format("{} {} {} {}", to_text(recipe.architecture), recipe.members,
                                              recipe.calibrate, recipe.sensitivity);
-  fingerprint.add_options(recipe.training);
+  TrainOptions options = recipe.training;
+  options.checkpoint.clear();  // a stored job cannot go on to more epochs, as a checkpoint can
+  fingerprint.add_options(options);
   fingerprint.add_data(recipe.training.validation_bags);
   const UseGenerator fixed((Random()));
   fingerprint.add_new_model(*network_for(recipe), bags, recipe.training);

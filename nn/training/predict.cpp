@@ -3,6 +3,7 @@
 #include <milgrad/nn/mil/ensemble.hpp>
 #include <milgrad/nn/training/chunks.hpp>
 #include <milgrad/nn/training/probes.hpp>
+#include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad {
 namespace {
@@ -36,10 +37,14 @@ Prediction predict(Model& model, const Bag& bag, Index chunk) {
   if (dynamic_cast<const Ensemble*>(&model) != nullptr)
     prediction.members = reshape(output.extras.at("members").value(), {-1, output.logits.size(1)});
   if (!output.contributions) return prediction;
-  const Contributions contributions =
-      output.contributions(prediction.logits.size() == 1 ? 0 : prediction.predicted());
+  const Index column = prediction.logits.size() == 1 ? 0 : prediction.predicted();
+  const Contributions contributions = output.contributions(column);
   prediction.contributions = one_for_each_instance(contributions.parts, bag, "contributions");
-  prediction.bias = contributions.bias;
+  // Parts that are not of the logit, as instance_mean's, have no fixed remainder once it is rescaled or
+  // averaged.
+  const bool is_raw = model.calibration == Calibration() && !prediction.members.defined();
+  prediction.bias = is_raw ? contributions.bias
+                           : prediction.logits[column] - sum(contributions.parts.to(DType::float64)).item();
   return prediction;
 }
 

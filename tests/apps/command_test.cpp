@@ -68,8 +68,8 @@ TEST_CASE("results are never overwritten unasked") {
   for (const char* command :
        {"train bags.csv --seed 2 --out a", "train bags.csv --seed 2 --out a --resume",
         "cv bags.csv --folds 2 --out a --resume", "predict a/model.safetensors bags.csv --out a --overwrite",
-        "export a/model.safetensors a/model.safetensors --overwrite",
-        "export a/model.safetensors bags.csv"}) {
+        "export a/model.safetensors a/model.safetensors --overwrite", "export a/model.safetensors bags.csv",
+        "predict a bags.csv --out a --overwrite"}) {
     CHECK(shell.run(std::string("milgrad ") + command) == 2);
   }
   CHECK((shell.text("a/model.safetensors") == model));
@@ -196,4 +196,24 @@ TEST_CASE("files of format version 1 still open") {
   CHECK_THAT(shell.text("stderr"), !Says("epoch 2/3"));
   CHECK(close(shell.json("milgrad cv" + flags + "--epochs 2 --folds 2 --out old/cv")["cv"],
               stored("cv")["cv"]));
+}
+
+TEST_CASE("files of format version 2 still open") {
+  const Shell shell;
+  std::filesystem::copy(fixture("format_2"), shell / "old", std::filesystem::copy_options::recursive);
+  const std::string flags = " bags.csv --embed 4 --hidden 2 --resume ";
+  const auto gives = [&](const std::string& command, const char* key, const std::string& run,
+                         const char* stored_key) {
+    const auto stored = nlohmann::json::parse(contents_of(fixture("format_2/" + run + "/metrics.json")));
+    return std::abs(shell.json("milgrad " + command)[key]["loss"].get<double>() -
+                    stored[stored_key]["loss"].get<double>()) < 1e-5;
+  };
+  CHECK(gives("predict old/train bags.csv", "test", "train", "train"));
+  CHECK(gives("predict old/ensemble bags.csv", "test", "ensemble", "train"));
+  CHECK(gives("train" + flags + "--epochs 2 --members 2 --sensitivity 0.9 --out old/ensemble", "train",
+              "ensemble", "train"));
+  CHECK(gives("cv" + flags + "--epochs 2 --folds 2 --out old/cv", "cv", "cv", "cv"));
+  CHECK(shell.json("milgrad predict old/cv bags.csv")["seen_bags"].size() == 24);
+  CHECK(shell.json("milgrad train" + flags + "--recipe plain --epochs 3 --out old/train")["kept_epoch"] == 3);
+  CHECK_THAT(shell.text("stderr"), !Says("epoch 2/3"));
 }

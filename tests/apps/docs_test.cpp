@@ -50,10 +50,10 @@ TEST_CASE("the commands of the pages run as written") {
     std::filesystem::create_directory_symlink(MILGRAD_BINARIES, shell / "build");
     const std::vector<Block> blocks = fenced_blocks(project_root() / page, "sh");
     CHECK_FALSE(blocks.empty());
-    for (const Block& block : blocks) {
-      const int status = shell.run("set -e; export HOME=$PWD\n" + block.text);
-      INFO(block.text << shell.text("stderr"));
-      CHECK(status == 0);
-    }
+    std::string script = "set -ex; export HOME=$PWD\n";
+    for (const Block& block : blocks) script += block.text;
+    const int status = shell.run(script);
+    INFO(page << "\n" << shell.text("stderr"));
+    CHECK(status == 0);
   }
 }

@@ -77,6 +77,9 @@ TEST_CASE("regression and survival learn a share of instances, and their contrib
   CHECK(result.mean[task == "regression" ? "r2" : "c_index"] > 0.7);
   const Prediction& first = result.repeats[0].predictions[0];
   CHECK(std::abs(sum(first.contributions).item() + first.bias - first.logits[0]) < 1e-4);
+  const Prediction& same_fold =
+      result.repeats[0].predictions[detail::positions_with(result.parts[first.fold].fold, Role::test).back()];
+  CHECK(std::abs(first.bias - same_fold.bias) < 1e-4);
 }
 
 TEST_CASE("a negative time, and a fold without events, are refused") {
@@ -121,6 +124,9 @@ TEST_CASE("an ensemble is one file, whose contributions add up, also in chunks")
                    cut = predict(*fitted.model.network, bag, 2);
   CHECK(whole.logits == predict(*fitted.model.network, bag).logits);
   CHECK(whole.members.size(0) >= 3);
+  const Prediction other = predict(*fitted.model.network, data.bags[whole.predicted()]);
+  CHECK(
+      ((classes > 2 && other.predicted() != whole.predicted()) || std::abs(other.bias - whole.bias) < 1e-4));
   CHECK(std::abs(sum(whole.contributions).item() + whole.bias -
                  whole.logits[classes == 2 ? 0 : whole.predicted()]) < 1e-4);
   CHECK(distance(cut.contributions, whole.contributions) < 1e-4);

@@ -17,3 +17,5 @@ target_compile_options(milgrad_tensor PRIVATE $<$<CONFIG:Sanitized>:-O1>) # unop
 foreach(kernel activations adam conv_pool_backward conv_pool_forward dot_products rows tiles) # each includes itself
   set_source_files_properties(tensor/kernels/${kernel}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endforeach()
+# With the sanitizers' checks in each of its inlined steps, this one takes minutes to optimise.
+set_source_files_properties(tensor/kernels/activations.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Sanitized>:-O0>)

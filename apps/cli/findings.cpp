@@ -12,7 +12,7 @@ constexpr std::size_t most_named_bags = 10;
 
 std::string some_of(const std::vector<std::string>& names) {
   const auto end = names.begin() + Index(std::min(names.size(), most_named_bags));
-  return fmt::format("{}{}", fmt::join(names.begin(), end, ", "), end == names.end() ? "" : ", ...");
+  return fmt::format("{}{}", fmt::join(names.begin(), end, ", "), end == names.end() ? "" : " and others");
 }
 
 std::pair<Dataset, std::vector<Prediction>> only_tested(Dataset data,

@@ -112,7 +112,7 @@ class Trainer {
     for (const auto& named : weights) {
       if (!all_finite(named.second)) diverge(epoch.number);
     }
-    const NamedTensors& candidate = averaged(weights, epoch.number);
+    const NamedTensors candidate = averaged(weights, epoch.number);
     History& history = state_.history;
     bool is_best = true;
     if (!split_.held_out.empty()) {
@@ -132,7 +132,7 @@ class Trainer {
   }
 
   /// The running mean with these weights in it; before the averaging starts, just these.
-  const NamedTensors& averaged(const NamedTensors& weights, int epoch) {
+  NamedTensors averaged(const NamedTensors& weights, int epoch) {
     const int span = int(std::ceil(options_.epochs * options_.averaging - 1e-9));  // 0.7 * 10 is not quite 7
     const int count = epoch - (options_.epochs - span);
     if (count < 1) return weights;

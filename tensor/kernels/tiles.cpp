@@ -26,9 +26,13 @@ HWY_NOINLINE void store_short_row(const TileProduct& p, const float* sums, float
 /// Calls visit(row, vector) for a tile. It must be unrolled, or the sums would not stay in registers.
 template <int rows, int vectors, class Visit>
 HWY_INLINE void for_each_sum(Visit visit) {
+#if !HWY_IS_ASAN  // with a check in each unrolled step, it would take many minutes to compile
 #pragma GCC unroll 8
+#endif
   for (int r = 0; r < rows; ++r) {
+#if !HWY_IS_ASAN
 #pragma GCC unroll 4
+#endif
     for (int v = 0; v < vectors; ++v) visit(r, v);
   }
 }

@@ -145,6 +145,13 @@ TEST_CASE("all members of a gzip file are read, and a damaged tail is refused") 
     CHECK_THROWS_WITH(read_dataset(shell.write("t.csv.gz", first + tail)), Says("the gzip file is"));
 }
 
+TEST_CASE("a small gzip file that unpacks past a table's limit is refused by that limit") {
+  const Shell shell;
+  shell.run("yes 0,0,0,0,0,0,0,0 | head -c 1M | gzip >member; cat $(yes member | head -n 600) >huge.csv.gz");
+  CHECK(shell.run("milgrad check huge.csv.gz") == 2);
+  CHECK_THAT(shell.text("stderr"), Says("past the limit of a table"));
+}
+
 TEST_CASE("images are clipped to the window, and then resized without skipping a pixel") {
   const MadeUpCohort cohort;
   cohort.save("a", with_cell(Tensor::zeros({1, 16, 16}), 7 * 16 + 7, 1000));

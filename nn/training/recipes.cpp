@@ -39,32 +39,36 @@ Recipe augmented_recipe(const Dataset& data) {
   return recipe;
 }
 
-/// A key instance suits attention or the maximum, and a share of instances the mean. Squashed features are
-/// safe from outliers, and plain ones keep a rare large value that is the sign. Few bags need the noise of
-/// dropout, and many bags with a clean sign do better without it.
+/// A key instance suits attention or a maximum, and a share of instances the mean. Squashed features are safe
+/// from outliers, and plain ones keep a rare large value that is the sign. A maximum over the embeddings
+/// gives every instance a say, and needs a strong weight decay not to learn their noise.
 Recipe auto_recipe(const Dataset& data) {
   const Recipe base = augmented_recipe(data);
   Recipe recipe = base;
   recipe.name = "auto";
-  const auto add = [&](const std::string& model, const std::string& remark) -> Recipe& {
+  enum Scaling { as_usual, squashed, by_quartiles };
+  const auto add = [&](const std::string& model, Scaling scaling) -> Recipe& {
     Recipe& candidate = recipe.candidates.emplace_back(base);
-    candidate.name = model + remark;
+    candidate.name = model + std::array{"", ", squashed", ", by quartiles, squashed"}[scaling];
     candidate.architecture.model = model;
-    candidate.architecture.squash = remark.empty() ? 0 : 3;
+    candidate.architecture.squash = scaling == as_usual ? 0 : 3;
+    candidate.training.quartile_scaling = scaling == by_quartiles;
     return candidate;
   };
-  add("attention", "");
   if (base.architecture.input.rank() == 3) {
-    add("max", "");
+    add("attention", as_usual);
+    add("max", as_usual);
     return recipe;
   }
-  add("max", ", squashed");
-  add("mean", ", by quartiles, squashed").training.quartile_scaling = true;
-  Recipe& bold = add("gated_attention", ", by quartiles, squashed, less regularised");
-  bold.architecture.input_dropout = 0;
-  bold.training.quartile_scaling = true;
-  bold.training.label_smoothing = 0;
-  bold.training.epochs = 12;
+  add("attention", as_usual).training.weight_decay = 0.005;
+  add("gated_attention", by_quartiles);
+  add("mean", by_quartiles);
+  Recipe& maxima = add("max", squashed);
+  maxima.architecture.dropout = 0;
+  maxima.training.weight_decay = 0.02;
+  Recipe& top_instance = add("instance_max", by_quartiles);
+  top_instance.architecture.dropout = 0;
+  top_instance.training.label_smoothing = 0;
   return recipe;
 }
 

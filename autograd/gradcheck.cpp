@@ -25,8 +25,7 @@ void detail::check_gradients(const std::function<Variable(const std::vector<Vari
     return f(arguments);
   };
 
-  // The outputs are summed with random weights. With equal ones, errors could cancel: softmax always sums
-  // to 1.
+  // The outputs are summed with random weights. Equal ones could hide errors: softmax always sums to 1.
   const Variable y = evaluate();
   require(y.value().dtype() == DType::float64, "gradcheck: the function turns float64 into float32");
   const Tensor weights = uniform(y.shape(), 0.5, 1.5, DType::float64);

@@ -53,8 +53,7 @@ class Profiler {
 
 namespace detail {
 
-/// While one lives, on this thread, nodes keep every value, and it hears of each gradient that an op hands
-/// on.
+/// While one lives, this thread's nodes keep every value, and it hears of each gradient that is handed on.
 struct Witness {
   Witness();
   ~Witness();

@@ -6,8 +6,7 @@
 
 namespace milgrad {
 
-/// Instances with one label. They are read on demand, so a bag may live in memory, in a file, or be made up
-/// anew.
+/// Instances with one label. They are read on demand: from memory, from a file, or made up anew.
 struct Bag {
   static constexpr int unlabelled = -1;
 

@@ -53,8 +53,7 @@ std::vector<std::vector<Index>> detail::groups_of(const Bags& bags) {
   return groups;
 }
 
-/// The largest groups go first, each to the fold that has the least of its classes so far; then to the
-/// smallest.
+/// The largest groups go first, each to the fold with the least of its classes; on a tie, to the smallest.
 std::vector<int> stratified_folds(const Bags& bags, int folds, std::uint64_t seed) {
   std::vector<std::vector<Index>> groups = shuffled_groups(bags, seed);
   require(folds >= 2, "cross-validation needs at least 2 folds");

@@ -27,8 +27,7 @@ std::shared_ptr<Module> ModuleInternals::clone(const Module& module) {
   std::shared_ptr<Module> copy = bare && module.copy_ != nullptr ? module.copy_(module) : module.rebuild();
   require(copy && type_name(*copy) == type_name(module),
           "clone: {0} must say how it is constructed: `std::shared_ptr<Module> rebuild() const override {{ "
-          "return "
-          "std::make_shared<{0}>(...); }}`",
+          "return std::make_shared<{0}>(...); }}`",
           type_name(module));
   copy->training_ = std::make_shared<bool>();
   require(!overlap(module, *copy), "clone: the `rebuild` of {} must clone the parts that it passes on",

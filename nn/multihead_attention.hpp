@@ -5,8 +5,7 @@
 
 namespace milgrad {
 
-/// output(concat over the heads of attention(query(q), key(k), value(v))). Each head has width / heads
-/// columns.
+/// output(concat over the heads of attention(query(q), key(k), value(v))). The heads share out the width.
 struct MultiheadAttention : Layer {
   MultiheadAttention(Index width, Index head_count);
 

@@ -5,8 +5,7 @@
 
 namespace milgrad::app {
 
-/// A library's message, with each option that it names turned into its flag: ReadOptions::bag_column becomes
-/// --bag-column.
+/// A library's message, with each option turned into its flag: ReadOptions::bag_column into --bag-column.
 std::string with_flags(std::string message);
 /// `check_data`, with flags in its messages, and the duplicates among its warnings.
 DataCheck check_with_flags(const std::filesystem::path& path, const ReadOptions& options,

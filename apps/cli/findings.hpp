@@ -18,16 +18,14 @@ class Findings {
 
   /// Bags that trained the model, or chose its epoch: the figures alone.
   void score_seen(const std::string& key, const Dataset& data, const std::vector<Prediction>& predictions);
-  /// New bags: with intervals, by class, by patient and by each --by column. Each of `beside` is a further
-  /// column.
+  /// New bags: with intervals, by class, by patient and by each --by column. `beside` adds columns.
   Estimate score_unseen(const std::string& key, const Dataset& data, const RepeatedPredictions& repeats,
                         const std::vector<std::pair<std::string, Metrics>>& beside = {});
   /// What the candidates' shares were, as a mean over `shares`, and any calibration.
   void tell_choices(const Recipe& recipe, const std::vector<std::vector<double>>& shares);
   void tell_calibration(const Trained<Model>& model);
 
-  /// attention.csv, the heat maps and the embeddings, and the report's charts and bags: of `reported`, if
-  /// given.
+  /// attention.csv, heat maps and embeddings; and the report's charts and bags, of `reported` if given.
   void explain(const Dataset& data, const std::vector<Prediction>& predictions, const std::string& model,
                const std::string& target = "", const std::vector<Prediction>& reported = {});
   /// Of bags or patients that one of the models has seen, and of bags unlike any that they have.

@@ -184,8 +184,7 @@ void Findings::warn_if_column_predicts(const Dataset& data, const std::string& c
   if (!(alone.low[main.key] > task->chance())) return;
   warn(
       fmt::format("The column '{}' alone predicts the label ({} {}, {}), so the model may be recognising "
-                  "that and not the "
-                  "label's own signs. Trust the figures within each of its values.",
+                  "that and not the label's own signs. Trust the figures within each of its values.",
                   column, main.title, rounded(alone.mean[main.key]), interval_of(alone, main.key)));
 }
 

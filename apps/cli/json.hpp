@@ -15,8 +15,7 @@ Json as_json(const Recipe& recipe);
 /// A name and a value for each entry.
 std::vector<std::vector<std::string>> as_rows(const Json& settings);
 
-/// A path need not be UTF-8; such bytes are replaced. All beyond ASCII is escaped, so it cannot steer a
-/// terminal.
+/// Bytes that are not UTF-8 are replaced. All beyond ASCII is escaped, so it cannot steer a terminal.
 inline std::string as_text(const Json& json) {
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }

@@ -18,8 +18,7 @@ class RunFolder {
 
   std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
   const Json& settings() const { return settings_; }
-  /// For folds, members or cells of a grid: saved in this folder, shared as --shard says, and counted as
-  /// `noun`.
+  /// For folds, members or a grid's cells: saved here, shared as --shard says, and counted as `noun`.
   JobOptions jobs(Progress& progress, const std::string& noun) const;
 
   /// Writes metrics.json, which marks the run as finished, and prints the results.

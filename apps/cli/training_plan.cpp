@@ -79,8 +79,7 @@ void apply_flags(const Flags& flags, const Dataset& data, const std::optional<Tr
   recipe.sensitivity = flags.sensitivity;
 }
 
-/// A flag holds for every candidate. Those that it makes alike are kept once, and those that cannot take it
-/// go.
+/// A flag holds for every candidate. One that cannot take it is dropped, as is one that it makes a copy.
 void apply_flags_to_candidates(const Flags& flags, const Dataset& data,
                                const std::optional<Trained<Model>>& init, Recipe& recipe) {
   std::set<std::string> seen;

@@ -3,8 +3,7 @@
 
 using namespace milgrad;
 
-/// z = log(mean(exp(r h))) / r for each feature: the mean for a small sharpness r, the maximum for a large
-/// one.
+/// z = log(mean(exp(r h))) / r for each feature: the mean for a small r, the maximum for a large one.
 struct LogSumExpPooling : Pooling {
   Variable& log_sharpness = add_parameter("log_sharpness", Tensor::zeros({}));
 

@@ -3,8 +3,8 @@
 
 using namespace course;
 
-/// The element that comes n-th, from 0, when x is read row by row. Use x.rank(), x.size(axis) and
-/// x.strides()[axis].
+/// The element that comes n-th, from 0, when x is read row by row.
+/// Use x.rank(), x.size(axis) and x.strides()[axis].
 float element(const Tensor& x, Index n) {
   Index offset = 0;
   offset += fill_this_in<Index>(n);

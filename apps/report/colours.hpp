@@ -13,8 +13,7 @@ using Colour = std::array<unsigned char, 3>;
 /// even share. Empty if the model has neither.
 std::vector<double> evidence_of(const Prediction& prediction);
 
-/// The positions of the `count` largest values, of either sign, or of all if there are fewer; the largest
-/// first.
+/// The positions of at most `count` values, the furthest from 0 first.
 std::vector<Index> largest_of(const std::vector<double>& values, Index count);
 
 /// Contributions go from blue, through grey at 0, to red. Weights have no sign, and go from grey to purple.

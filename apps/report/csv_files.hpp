@@ -5,8 +5,7 @@
 
 namespace milgrad {
 
-/// The bag, and the task's columns; then its role in `fold`, its patient and the members' spread, where there
-/// are such.
+/// The bag and the task's columns; then any role in `fold`, patient and spread between members.
 void write_predictions(const std::filesystem::path& path, const Dataset& data,
                        const std::vector<Prediction>& predictions,
                        const std::optional<Fold>& fold = std::nullopt);

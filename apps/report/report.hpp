@@ -8,8 +8,7 @@ namespace app {
 struct Chart;
 }
 
-/// report.html: one page that needs no other file, and runs no script. Arguments are text unless they say
-/// html.
+/// report.html: a page that needs no other file, and runs no script. Arguments are text unless named html.
 class Report {
  public:
   using Rows = std::vector<std::vector<std::string>>;

@@ -20,8 +20,7 @@ inline Variable avg_pool2d(const Variable& x, Size2d size) { return avg_pool2d(x
 Variable adaptive_max_pool2d(const Variable& x, Size2d output);
 Variable adaptive_avg_pool2d(const Variable& x, Size2d output);
 
-/// max_pool2d(relu(conv2d(x, weight, bias, 1, padding)), 2), several times faster. Sequential uses it by
-/// itself.
+/// max_pool2d(relu(conv2d(x, weight, bias, 1, padding)), 2), several times faster. Sequential picks it.
 Variable conv_relu_pool(const Variable& x, const Variable& weight, const Variable& bias, Size2d padding = 0);
 
 }  // namespace milgrad

@@ -97,8 +97,7 @@ class Oddities {
     std::erase_if(usual_, [&](std::size_t i) { return odd.contains(i); });
   }
 
-  /// A sparse feature has such gaps by nature, so the value must also dwarf all that most bags hold, or be
-  /// huge.
+  /// A sparse feature has such gaps by nature, so the value must also dwarf most bags' values, or be huge.
   void find_wild_values() {
     const float dwarfing = peak_gap * sorted(peak_of)[usual_.size() / 2].first;
     std::set<std::size_t> wild;

@@ -25,8 +25,7 @@ void require_valid(const ReadOptions& options) {
           "Imaging::resize and the window's width cannot be negative");
 }
 
-/// Moves to the table those of the options' columns that the sheet lacks, and returns the names of the
-/// others.
+/// Moves to the table the options' columns that the sheet lacks, and returns the others' names.
 std::vector<std::string> share_columns(const Sheet& sheet, ReadOptions& for_sheet, ReadOptions& for_table) {
   std::vector<std::string> the_sheets;
   const auto is_the_sheets = [&](const std::string& name) {

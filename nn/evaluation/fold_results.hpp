@@ -7,8 +7,7 @@ namespace milgrad::detail {
 
 NamedTensors pack_fold(const Fitted& fitted, const std::vector<Prediction>& predictions,
                        bool with_explanations);
-/// Fills in the history and shares of `part`, and the predictions of the bags that it tests, as fold
-/// `number`.
+/// Fills in the history and shares of `part`, and the predictions of its test bags, as fold `number`.
 void unpack_fold(const NamedTensors& packed, const Bags& bags, int number, CvResult::Part& part,
                  CvResult::Repeat& repeat);
 

@@ -26,8 +26,7 @@ std::vector<Metrics> evaluate_classes(const Bags& bags, const RepeatedPrediction
 std::string too_few_for_intervals(const Task& task, const Bags& bags, const RepeatedPredictions& repeats,
                                   const std::string& group_noun = "patient");
 
-/// A bag for each patient, with the mean of their bags' logits. A patient whose bags differ in label is left
-/// out.
+/// A bag for each patient whose bags agree on the label, with the mean of their logits.
 std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const RepeatedPredictions& repeats);
 
 namespace detail {

@@ -29,8 +29,7 @@ struct ResidualBlock : Layer {
 
 }  // namespace
 
-/// Each stage halves the sides, until none is over 4 or one is 1. The stages have 16, 32 and then 64
-/// channels.
+/// Each stage halves the sides, until none is over 4 or one is 1. The stages have 16, 32, then 64 channels.
 Index detail::add_resnet(Sequential& encoder, const Shape& image) {
   Index channels = image[0], longer = std::max(image[1], image[2]), shorter = std::min(image[1], image[2]);
   require(shorter >= 2, "images of {}x{} are too small for the convolutions", image[1], image[2]);

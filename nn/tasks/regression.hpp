@@ -4,8 +4,7 @@
 
 namespace milgrad {
 
-/// `Bag::target` is {value}. The loss is the squared error, with the values standardised on the training
-/// bags.
+/// `Bag::target` is {value}. The loss is the squared error, standardised on the training bags.
 class Regression : public Task {
  public:
   std::string name() const override { return "regression"; }

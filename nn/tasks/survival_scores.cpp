@@ -40,8 +40,8 @@ double concordance(const detail::Ties& by_time, const std::vector<double>& event
   return right / pairs;
 }
 
-/// At each time, the high group's events against its share of those at risk; chi-squared with one degree of
-/// freedom.
+/// At each time, the high group's events against its share of those at risk.
+/// Chi-squared, with one degree of freedom.
 double log_rank_p(const detail::Ties& by_time, const std::vector<double>& events,
                   const std::vector<bool>& high) {
   double at_risk = 0, high_at_risk = 0, excess = 0, variance = 0;

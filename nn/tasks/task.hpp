@@ -50,8 +50,7 @@ class Task {
 
   /// All the bags are labelled and tested.
   virtual Scorer scorer(std::span<const Bag> bags, const std::vector<Prediction>& predictions) const = 0;
-  /// The scores to show. The first is the main one: higher is better, and a model that knows nothing gets
-  /// `chance`.
+  /// The scores to show. The first is the main one: higher is better, and knowing nothing gets `chance`.
   virtual std::vector<Figure> figures() const = 0;
   virtual double chance() const = 0;
   /// Words for a kind of bag of which an interval needs enough, such as "with an event"; or none.

@@ -4,8 +4,7 @@
 
 namespace milgrad::detail {
 
-/// All that training needs to go on after an epoch. Each epoch seeds its own random numbers, so none are
-/// saved.
+/// All that training needs to go on after an epoch. No random state is saved: each epoch seeds its own.
 struct Checkpoint {
   History history;
   NamedTensors weights, optimizer, average, kept;

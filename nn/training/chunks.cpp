@@ -30,8 +30,7 @@ void require_room_for(const Bag& bag) {
   const double needed = double(bag.size()) * double(bytes_for_an_instance(bag));
   require(needed <= bytes_of_memory(),
           "bag '{}' cannot fit: its {} instances need about {:.1f} GB of memory, and there are {:.1f} GB. It "
-          "cannot be cut "
-          "into chunks, since this model's instances may see each other; use fewer instances",
+          "cannot be cut into chunks, since this model's instances may see each other; use fewer instances",
           bag.id, bag.size(), needed / 1e9, bytes_of_memory() / 1e9);
 }
 

@@ -75,8 +75,7 @@ struct TrainOptions {
   Index max_instances = 0;
   /// Bags to choose the epoch on, in place of a `validation` share.
   Bags validation_bags = {};
-  /// Scale by the median and the quartiles, which heavy tails do not inflate. Their outliers then need
-  /// squashing.
+  /// Scale by the median and the quartiles, which heavy tails do not inflate. Outliers then need squashing.
   bool quartile_scaling = false;
   /// By default, warnings go to stderr.
   std::function<void(const std::string&)> on_warning = nullptr;

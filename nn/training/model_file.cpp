@@ -123,8 +123,7 @@ void detail::require_described(const Trained<Model>& model) {
   const auto refuse = [&](const std::string& reason) {
     fail(
         "the network is not the '{}' that its architecture describes, so the file would hold another: {}. "
-        "Register a "
-        "model of your own with register_model",
+        "Register a model of your own with register_model",
         model.architecture.model, reason);
   };
   const std::shared_ptr<Model> described = build_described(model);

@@ -18,8 +18,7 @@ struct Trained {
   std::shared_ptr<Network> network;
   std::vector<std::string> classes = {"0", "1"};
   std::vector<std::string> feature_names = {};
-  /// A PyTorch checkpoint does not tell its image size and, unless milgrad wrote it, how its inputs were
-  /// scaled.
+  /// A PyTorch checkpoint does not tell its image size nor, unless milgrad wrote it, its inputs' scaling.
   bool from_pytorch = false, takes_raw_inputs = true;
   /// As in the Dataset that it was trained on.
   std::string task = "classification";
@@ -57,8 +56,7 @@ TrainedModel load_model(const std::filesystem::path& path);
 /// Writes the weights under the names of the paper's PyTorch code, with the normalisation folded into the
 /// first layer and the calibration into the last. A model that has no such form is refused.
 void export_pytorch(const std::filesystem::path& path, const TrainedModel& model);
-/// That code's gated network called its last attention layer `attention_weights`, and now calls it
-/// `attention_w`.
+/// That code has had two names for the gated last attention layer: `attention_weights`, and `attention_w`.
 void export_pytorch_as(const std::filesystem::path& path, const TrainedModel& model,
                        const std::string& gated_name);
 

@@ -40,8 +40,7 @@ Prediction predict(Model& model, const Bag& bag, Index chunk) {
   const Index column = prediction.logits.size() == 1 ? 0 : prediction.predicted();
   const Contributions contributions = output.contributions(column);
   prediction.contributions = one_for_each_instance(contributions.parts, bag, "contributions");
-  // Parts that are not of the logit, as instance_mean's, have no fixed remainder once it is rescaled or
-  // averaged.
+  // instance_mean's parts are not of the logit, so once that is rescaled or averaged, the bias is the rest.
   const bool is_raw = model.calibration == Calibration() && !prediction.members.defined();
   prediction.bias = is_raw ? contributions.bias
                            : prediction.logits[column] - sum(contributions.parts.to(DType::float64)).item();

@@ -12,8 +12,7 @@ Bag made_up_bag(const Model& model, const Shape& instance, Index size);
 /// Whether chunks give what the whole bag gives, with the weights and the mode that the model has.
 bool can_predict_in_chunks(const Model& model, const Bag& bag);
 
-/// The shortcuts that training on these bags could use, and that change nothing, the model's own loss
-/// included.
+/// The shortcuts that training on these bags could use, and that change neither output nor loss.
 Shortcuts prove_shortcuts(Model& model, const Bags& bags, const Objective& objective, Index batch_size,
                           Index chunk);
 

@@ -5,8 +5,7 @@
 
 namespace milgrad::detail {
 
-/// The mean and deviation of each feature, or of each channel, over all instances. A constant one gets
-/// deviation 1.
+/// The mean and deviation of each feature or channel, over all instances. A constant one gets deviation 1.
 /// With `robust`, the deviation is the geometric mean of the standard deviation and a quarter of the range:
 /// a feature that is nearly always 0 has a tiny standard deviation, which would blow up its rare values.
 Normalization fit_normalization(const Bags& bags, bool robust = false);

@@ -55,8 +55,7 @@ Tally add_gradients(const Model& model, const Bags& batch, const Objective& obje
   return tally;
 }
 
-/// Each instance is taken with the chance (still wanted) / (still to come), so all subsets are equally
-/// likely.
+/// Each instance is taken with the chance (still wanted) / (still to come): all subsets are equally likely.
 Bag draw_instances(const Bag& bag, Index count) {
   std::vector<Tensor> drawn;
   Index wanted = count, to_come = bag.size();

@@ -205,8 +205,7 @@ class ImageGradients {
 
 }  // namespace
 
-/// Images [begin, end). `sums` gets their dweight as [filters, row_length], channels last, and then their
-/// dbias.
+/// Images [begin, end). `sums` gets their dweight as [filters, row_length], channels last, then dbias.
 void backward_images(const ConvPool& s, const ConvPoolBackward& data, Index row_length, float* sums,
                      Index begin, Index end) {
   note_target(HWY_TARGET);

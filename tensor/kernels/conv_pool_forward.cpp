@@ -87,8 +87,7 @@ class Planes {
   Buffer<std::int32_t> taps_;
 };
 
-/// Pools four outputs (the first maximum wins, and a NaN beats a number), applies ReLU, and stores `count`
-/// lanes.
+/// Pools four outputs (the first maximum wins, and NaN beats all), applies ReLU, and stores `count` lanes.
 HWY_INLINE void pool_and_store(const Vector (&outputs)[4], float* y, std::uint8_t* winners, Index count) {
   Vector best = outputs[0], winner = hn::Zero(floats);
 #pragma GCC unroll 4

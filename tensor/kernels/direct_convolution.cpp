@@ -63,8 +63,8 @@ void for_each_chunk(const Span& span, Visit visit) {
   for (Index at = span.begin; at < span.end; at += size) visit(at, std::min(size, span.end - at));
 }
 
-/// A chunk may cross images. Calls visit(where its first filter lies in y, first pixel in the chunk, count)
-/// for each.
+/// A chunk may cross images. For each of them, this calls
+/// visit(where its first filter lies in y, first pixel in the chunk, count).
 template <class Visit>
 void for_each_image(const Convolution& s, const Group& g, const Span& span, Index first, Index count,
                     Visit visit) {
@@ -215,8 +215,7 @@ void weight_gradient(const Convolution& s, const float* x, const float* dy, floa
   });
 }
 
-/// dx is added up with the channels last. There a row of the kernel is one contiguous run, unless it is
-/// dilated.
+/// dx is added up with the channels last, where a row of an undilated kernel is one contiguous run.
 void input_gradient(const Convolution& s, const float* weight, const float* dy, float* dx) {
   const Group g(s);
   const Sharing sharing(s, g);

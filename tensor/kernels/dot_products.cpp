@@ -1,5 +1,4 @@
-// a b' where a or b has few rows: each result is the dot product of two contiguous rows, and nothing is
-// copied.
+// a b' where a or b has few rows: each result is a dot product of two contiguous rows, with no copy.
 #include <milgrad/tensor/kernels/simd.hpp>
 
 #undef HWY_TARGET_INCLUDE

@@ -19,8 +19,7 @@ using Vector = hn::Vec<Floats>;
 constexpr Floats floats;
 constexpr Index lanes = hn::MaxLanes(floats);
 
-/// Calls body(tag, i) on whole vectors of [0, count), and on the elements that are left with a tag of one
-/// lane.
+/// Calls body(tag, i) on whole vectors of [0, count), and on the rest with a tag of one lane.
 template <class Body>
 HWY_INLINE void for_each_vector(Index count, Body body) {
   Index i = 0;
@@ -40,8 +39,8 @@ HWY_INLINE hn::Vec<Tag> polynomial(Tag tag, hn::Vec<Tag> x, const float (&c)[n])
 /// exp(x) for x <= 0, in half the steps of a general one. It keeps a NaN, and gives 0 below 2e-38.
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> exp_of_negative(Tag tag, hn::Vec<Tag> x) {
-  // exp(x) = 2^n exp(r), where x = n log(2) + r. Adding `shifter` rounds n, and leaves n + 127 in the last
-  // bits.
+  // exp(x) = 2^n exp(r), where x = n log(2) + r.
+  // Adding `shifter` rounds n, and leaves n + 127 in the last bits.
   const auto shifter = hn::Set(tag, 0x1.8p23F + 127);
   const auto shifted = hn::MulAdd(x, hn::Set(tag, 1.44269504F), shifter), n = hn::Sub(shifted, shifter);
   const auto r =

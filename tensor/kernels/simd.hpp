@@ -18,8 +18,8 @@ bool multiply_thin(const Product<float>& product);
 /// For a that is not transposed, b that is, and sums of at least a vector's length. On this thread.
 void multiply_by_dots(const Product<float>& product);
 
-/// g += l2 w;  m = beta1 m + (1 - beta1) g;  v = beta2 v + (1 - beta2) g^2;  w = shrink w - rate m / (sqrt(v)
-/// + epsilon)
+/// g += l2 w;  m = beta1 m + (1 - beta1) g;  v = beta2 v + (1 - beta2) g^2
+/// w = shrink w - rate m / (sqrt(v) + epsilon)
 struct AdamStep {
   double l2, beta1, beta2, shrink, rate, epsilon;
 };

@@ -22,8 +22,7 @@ struct Gathered {
   const Index *rows, *columns;
 };
 
-/// b(k, j) = data[j / panel_width() * panel_step + k * stride + j % panel_width()]. It is read in whole
-/// vectors.
+/// b(k, j) = data[j / panel_width() * panel_step + k * stride + j % panel_width()], read in whole vectors.
 struct Panels {
   const float* data;
   Index stride, panel_step;

@@ -105,8 +105,7 @@ const OpenBlas& openblas() {
   return library;
 }
 
-/// Before main, when no other thread reads the environment. The first product meets a failure again, and
-/// reports it.
+/// Before main, when no other thread reads the environment. The first product reports any failure.
 [[maybe_unused]] const bool loaded_early = [] {
   try {
     return openblas().sgemm != nullptr;

@@ -7,8 +7,7 @@
 
 namespace milgrad::detail {
 
-/// A tensor with fewer elements stays with one thread: moving it between caches would cost more than it
-/// saves.
+/// A smaller tensor stays with one thread: moving it between caches would cost more than it saves.
 constexpr Index smallest_shared = 48 << 10;
 
 /// Into how many pieces `count` items are cut here, so that each has at least `grain`: at most one for each

@@ -11,8 +11,7 @@
 namespace milgrad::app {
 namespace {
 
-/// For a model without a provenance. It catches other units, such as pixels from 0 to 1 for a model of 0 to
-/// 255.
+/// For a model without a provenance. It catches other units, such as pixels up to 1 in place of 255.
 std::optional<std::string> scale_warning(const Model& network, const Bags& bags) {
   if (!network.normalization) return std::nullopt;
   Bags sample;

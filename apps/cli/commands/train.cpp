@@ -7,8 +7,7 @@
 namespace milgrad::app {
 namespace {
 
-/// The given split, or all bags for training; then, unless it has some, the validation bags that `fit` would
-/// choose.
+/// The given split, or all bags for training. If it has no validation bags, it gets those that `fit` would.
 Fold fold_for(const Flags& flags, const std::vector<std::vector<Fold>>& given, const Bags& bags,
               double validation) {
   require(given.empty() || (given.size() == 1 && given[0].size() == 1),

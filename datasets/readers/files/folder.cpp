@@ -1,5 +1,4 @@
-// A folder with a file, or a folder of images, for each bag. Bags come from the listing: no id is made into a
-// path.
+// A folder with a file, or a folder of images, for each bag. No id is ever made into a path.
 #include <milgrad/datasets/readers/files/bag_files.hpp>
 #include <milgrad/datasets/readers/ids.hpp>
 #include <milgrad/datasets/readers/text.hpp>
@@ -172,8 +171,7 @@ void question_volumes(const Folder& folder) {
   if (count == 0 || 2 * count < folder.reading.data.bags.size()) return;
   folder.reading.warnings.push_back(fmt::format(
       "the arrays, such as {0}, may be volumes with the slices last, but are read as {1} images of {2} x "
-      "{3}: put the "
-      "slices first, with numpy.moveaxis(x, -1, 0), or save them as NIfTI",
+      "{3}: put the slices first, with numpy.moveaxis(x, -1, 0), or save them as NIfTI",
       folder.volume_like[0], folder.volume_like[0][0], folder.volume_like[0][1], folder.volume_like[0][2]));
 }
 

@@ -1,5 +1,4 @@
-// A folder of PNG or JPEG files, in natural order. Values stay as stored (0 to 255, or to 65535); alpha is
-// dropped.
+// A folder of PNG or JPEG files, in natural order. Values stay as stored, and alpha is dropped.
 #include <stb_image.h>
 #include <zlib.h>
 
@@ -25,8 +24,7 @@ Shape image_shape(const std::filesystem::path& path) {
   return {channels >= 3 ? 3 : 1, height, width};
 }
 
-/// stb_image tests no checksum. After 8 bytes, a PNG is a list of chunks: a length, a type, data, and their
-/// CRC.
+/// stb_image tests no checksum. After 8 bytes, a PNG is a list of chunks: length, type, data and CRC.
 bool is_whole_png(std::string_view bytes) {
   const auto number_at = [&](std::size_t at) {
     std::size_t number = 0;

@@ -25,8 +25,7 @@ namespace {
 
 constexpr Index max_voxels = Index{1} << 31;
 
-/// Voxel (slice, row, column) is number `first + slice * strides[0] + row * strides[1] + column *
-/// strides[2]`.
+/// Voxel (slice, row, column) lies at first + slice strides[0] + row strides[1] + column strides[2].
 struct Volume {
   Shape shape = {0, 0, 0}, strides = {0, 0, 0};
   Index first = 0, offset = 0;

@@ -85,8 +85,7 @@ CellReader::CellReader(const TextTable& table, const Columns& columns, const Rea
   if (columns.event && plain_name(columns.names[*columns.event]).find("censor") != std::string::npos) {
     reading.warnings.push_back(
         fmt::format("1 in {} is read as an event. If it means censored, as the name suggests, the results "
-                    "will be wrong: give "
-                    "a column with 1 and 0 swapped",
+                    "will be wrong: give a column with 1 and 0 swapped",
                     columns.describe(*columns.event)));
   }
 }

@@ -46,8 +46,7 @@ void refuse_measured_values(const Spellings& names, std::size_t bags) {
       *values.begin() <= 1 && *values.rbegin() < 2.0 * double(values.size()) && bags >= 5 * values.size();
   require(whole && (values.size() <= 10 || count_classes),
           "the labels are {} different numbers from {} to {}, which look measured: give ReadOptions::task "
-          "regression, "
-          "or, if they are classes, ReadOptions::keep_labels {}",
+          "regression, or, if they are classes, ReadOptions::keep_labels {}",
           values.size(), *values.begin(), *values.rbegin(), *values.begin());
 }
 
@@ -89,8 +88,7 @@ bool keeps_models_classes(const ReadOptions& options, const Spellings& names) {
                      [&](const auto& name) { return names.contains(class_key(name)); });
 }
 
-/// A PyTorch checkpoint's classes are a bare 0 and 1. Other labels may stand for them, if it is clear which
-/// is which.
+/// A PyTorch checkpoint's classes are a bare 0 and 1. Other labels may stand in, if their order is clear.
 ClassNumbers stand_ins_for_bare_classes(const Spellings& names, const std::string& positive) {
   const std::vector<std::string> own = ordered_classes(names, class_key(positive) == "1" ? "" : positive);
   if (own.size() == 1 && polarity(class_key(own[0])) != 0)

@@ -35,8 +35,7 @@ struct Key {
   std::size_t shared_ids = 0;
 };
 
-/// One sheet may have a.svs for the other's a. But 12/20 and 13/20 are no paths, since that would make them
-/// one.
+/// One sheet may have a.svs for the other's a. But as paths, 12/20 and 13/20 would become one.
 Key key_from(const Sheet& left, Index i, const Sheet& right, Index j) {
   const RowsById a = rows_by_id(left, i, folded), b = rows_by_id(right, j, folded);
   const auto is_unique = [](const RowsById& rows) {
@@ -107,8 +106,7 @@ class Join {
   Sheet result() && { return std::move(joined_); }
 
  private:
-  /// Where the sheets differ in a column that both have, each gives a row: a conflict, if that column is
-  /// used.
+  /// Where the sheets differ in a shared column, each gives a row: a conflict, if that column is used.
   void add_rows(std::optional<Index> left_row, std::optional<Index> right_row) {
     require(joined_.table.rows() <= 100 * (left_.table.rows() + right_.table.rows()),
             "{}: the column that they share repeats too often in both to be an id", joined_.file);

@@ -24,12 +24,11 @@ bool is_missing_label(std::string_view label) {
                             (word.starts_with("not") || is_one_of(word, "discrepancy completed"));
   const bool is_formula_error = label.starts_with('#') && (label.ends_with('!') || label.ends_with('?'));
   for (const std::string_view negation : {"not", "un", "no"}) {
-    if (word.starts_with(negation) && is_one_of(word.substr(negation.size()),
-                                                "known available applicable reported recorded specified "
-                                                "stated provided given evaluated evaluable "
-                                                "assessed determined tested done performed collected "
-                                                "allowedtocollect defined labeled labelled data "
-                                                "info information label result value"))
+    if (word.starts_with(negation) &&
+        is_one_of(word.substr(negation.size()),
+                  "known available applicable reported recorded specified stated provided given evaluated "
+                  "evaluable assessed determined tested done performed collected allowedtocollect defined "
+                  "labeled labelled data info information label result value"))
       return true;
   }
   return (only_marks && is_utf8(label)) || is_tcga_code || is_formula_error ||
@@ -42,12 +41,10 @@ std::string label_key(std::string_view label) { return is_missing_label(label) ?
 int polarity(const std::string& key) {
   constexpr std::string_view negative =
       "neg negative no n false f healthy benign control absent inactive wt wild wildtype mss low clean ok "
-      "alive "
-      "survived un free pmmr";
+      "alive survived un free pmmr";
   constexpr std::string_view positive =
       "pos positive yes y true t tumor tumour cancer malignant abnormal disease diseased case present active "
-      "high "
-      "mut mutant mutated mutation";
+      "high mut mutant mutated mutation";
   if (key.ends_with('+')) return 1;
   for (const char* negation : {"no ", "no_", "no-", "not ", "not_", "non", "uninfected", "normal"}) {
     if (key.starts_with(negation)) return -1;

@@ -113,8 +113,7 @@ void look_at_columns(const ReadOptions& options, const TieFinder& ties_of, Readi
   if (tying.empty()) return;
   reading.warnings.push_back(
       fmt::format("bags that share a value in {} {} also share their label, as {} do. If they come from one "
-                  "patient, it will be "
-                  "both trained on and tested: give ReadOptions::group_column {}",
+                  "patient, it will be both trained on and tested: give ReadOptions::group_column {}",
                   tying.size() == 1 ? "column" : "any of the columns", in_quotes(tying), in_quotes(example),
                   shell_word(tying[0])));
 }
@@ -135,8 +134,7 @@ void look_at_ids(const TieFinder& ties_of, Reading& reading) {
   const auto warn = [&](const Ties& ties, const std::string& pattern) {
     reading.warnings.push_back(
         fmt::format("some ids share a stem ({}), such as {}. If it names a patient, those will be both "
-                    "trained on and tested: "
-                    "give ReadOptions::group_pattern {}",
+                    "trained on and tested: give ReadOptions::group_pattern {}",
                     counted(ties.count, "stem"), in_quotes(ties.example), shell_word(pattern)));
   };
   const std::string tcga = "TCGA-..-....";

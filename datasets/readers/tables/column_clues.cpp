@@ -43,8 +43,7 @@ bool names_a_site(const std::string& name) {
 bool names_an_id_or_label(const std::string& name) {
   constexpr std::string_view other_ids =
       "index idx row rowid rownumber level0 instance instanceid instancename tile tileid patch patchid slice "
-      "sliceid "
-      "conformation conformationname fold split";
+      "sliceid conformation conformationname fold split";
   const std::string plain = plain_name(name), lower = lower_case(name);
   const bool ends_in_id = lower.size() > 3 && lower.ends_with("id") &&
                           is_one_of(plain_name(lower.substr(lower.size() - 3)), "id");

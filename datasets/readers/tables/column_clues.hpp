@@ -5,8 +5,7 @@
 
 namespace milgrad::detail {
 
-// The usual names, as `plain_name` spells them. A name in an earlier list wins; two in one list are
-// ambiguous.
+// The usual names, as `plain_name` spells them. An earlier list wins; two in one list are ambiguous.
 using Ranks = std::vector<std::string_view>;
 /// `names_a_patient` knows more.
 constexpr std::string_view first_patient_names =
@@ -21,8 +20,7 @@ inline const Ranks time_names = {"time survivaltime", "ostime osmonths osdays su
 inline const Ranks event_names = {"event", "osevent osstatus"};
 
 bool is_among(const std::string& name, const Ranks& ranks);
-/// A word for a person, with words for an id around it: case_submitter_id, bcr_patient_barcode, ID_Patient,
-/// pid.
+/// A word for a person, with words for an id around it: case_submitter_id, bcr_patient_barcode, pid.
 bool names_a_patient(const std::string& name);
 bool names_a_site(const std::string& name);
 bool names_an_id_or_label(const std::string& name);

@@ -51,8 +51,7 @@ char decimal_mark(const TextTable& table, Index first_row, const std::vector<Ind
   const bool only_three_decimals_after_a_point = usual == ',' && !has_integers && !has_usual;
   require(!has_other || only_three_decimals_after_a_point,
           "{} is ambiguous: the mark may be decimal or group thousands; save the numbers without thousands "
-          "separators, "
-          "or with another number of decimals",
+          "separators, or with another number of decimals",
           doubt);
   return has_other ? '.' : usual;
 }

@@ -1,5 +1,4 @@
-// An .xlsx file is a zip archive of XML parts: the workbook lists the worksheets, and text is kept in one
-// list.
+// An .xlsx file is a zip of XML parts: the workbook lists the worksheets, and all text is in one list.
 #include <milgrad/datasets/readers/tables/text_table.hpp>
 
 #ifndef MILGRAD_WITH_XLSX

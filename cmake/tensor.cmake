@@ -14,7 +14,7 @@ target_include_directories(milgrad_tensor SYSTEM PRIVATE ${MILGRAD_openblas_INCL
 set(MILGRAD_HIGHWAY_TARGETS "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 target_compile_definitions(milgrad_tensor PRIVATE ${MILGRAD_HIGHWAY_TARGETS})
 target_compile_options(milgrad_tensor PRIVATE $<$<CONFIG:Sanitized>:-O1>) # unoptimised, the tests' loops take too long
-foreach(kernel activations adam conv_pool_backward conv_pool_forward dot_products rows tiles) # each includes itself
+foreach(kernel activations adam conv_pool_backward conv_pool_forward dot_products rows tiles winograd_transforms) # each includes itself
   set_source_files_properties(tensor/kernels/${kernel}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endforeach()
 # With the sanitizers' checks in each of its inlined steps, this one takes minutes to optimise.

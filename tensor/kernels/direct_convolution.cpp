@@ -123,12 +123,6 @@ struct PaddedImages {
   std::vector<Index> corners, taps;
 };
 
-std::vector<Index> steps(Index count, Index step) {
-  std::vector<Index> offsets(count);
-  fill_steps(offsets.data(), count, step);
-  return offsets;
-}
-
 }  // namespace
 
 void convolve(const Convolution& s, const float* x, const float* weight, const float* bias, float* y) {

@@ -1,10 +1,18 @@
 #include <milgrad/tensor/kernels/fast.hpp>
 
-#include <milgrad/tensor/kernels/direct_convolution.hpp>
+#include <milgrad/tensor/kernels/winograd.hpp>
 #include <milgrad/tensor/runtime.hpp>
 #include <milgrad/tensor/runtime/vectorised.hpp>
 
 namespace milgrad::fast {
+namespace {
+
+/// The first kernel, or the second if that declines.
+void either(auto first, auto second, const kernels::Convolution& shape, auto... tensors) {
+  if (!first(shape, tensors...)) second(shape, tensors...);
+}
+
+}  // namespace
 
 bool enabled_for(const Tensor& x) { return x.dtype() == DType::float32 && !reference_kernels(); }
 
@@ -50,17 +58,17 @@ std::optional<Tensor> conv2d(const detail::Patches& patches, const Tensor& x, co
                              const Tensor& bias) {
   if (!enabled_for(x)) return std::nullopt;
   Tensor y = Tensor::empty({x.size(0), weight.size(0), patches.output.height, patches.output.width});
-  kernels::convolve({patches, x.size(0), weight.size(0)}, x.contiguous().data<float>(),
-                    weight.contiguous().data<float>(), bias.contiguous().data<float>(),
-                    y.mutable_data<float>());
+  either(kernels::winograd::convolve, kernels::convolve, {patches, x.size(0), weight.size(0)},
+         x.contiguous().data<float>(), weight.contiguous().data<float>(), bias.contiguous().data<float>(),
+         y.mutable_data<float>());
   return y;
 }
 
 std::optional<Tensor> conv2d_dx(const detail::Patches& patches, const Tensor& weight, const Tensor& dy) {
   if (!enabled_for(dy)) return std::nullopt;
   Tensor dx = Tensor::empty({dy.size(0), patches.channels, patches.image.height, patches.image.width});
-  kernels::input_gradient({patches, dy.size(0), dy.size(1)}, weight.contiguous().data<float>(),
-                          dy.contiguous().data<float>(), dx.mutable_data<float>());
+  either(kernels::winograd::input_gradient, kernels::input_gradient, {patches, dy.size(0), dy.size(1)},
+         weight.contiguous().data<float>(), dy.contiguous().data<float>(), dx.mutable_data<float>());
   return dx;
 }
 
@@ -68,8 +76,8 @@ std::optional<Tensor> conv2d_dweight(const detail::Patches& patches, const Tenso
   if (!enabled_for(dy)) return std::nullopt;
   Tensor dweight = Tensor::empty(
       {dy.size(1), patches.channels / patches.groups, patches.kernel.height, patches.kernel.width});
-  kernels::weight_gradient({patches, dy.size(0), dy.size(1)}, x.contiguous().data<float>(),
-                           dy.contiguous().data<float>(), dweight.mutable_data<float>());
+  either(kernels::winograd::weight_gradient, kernels::weight_gradient, {patches, dy.size(0), dy.size(1)},
+         x.contiguous().data<float>(), dy.contiguous().data<float>(), dweight.mutable_data<float>());
   return dweight;
 }
 

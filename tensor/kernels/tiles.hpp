@@ -60,5 +60,10 @@ void multiply_here(const detail::Product<float>& product, bool add = false);
 inline void fill_steps(Index* offsets, Index count, Index step) {
   for (Index i = 0; i < count; ++i) offsets[i] = i * step;
 }
+inline std::vector<Index> steps(Index count, Index step) {
+  std::vector<Index> offsets(count);
+  fill_steps(offsets.data(), count, step);
+  return offsets;
+}
 
 }  // namespace milgrad::kernels

@@ -1,6 +1,8 @@
 // The fast paths of ordinary ops against their plain definitions in float64, in value and gradient.
 #include <milgrad/tests/tensor/settings.hpp>
 
+#include <milgrad/tensor/kernels/winograd.hpp>
+
 namespace {
 
 using Arguments = std::vector<Variable>;
@@ -58,6 +60,31 @@ TEST_CASE("the direct convolution matches im2col") {
   for (const Shape& x : {Shape{1, 30, 25, 23}, Shape{2, 30, 19, 17}, Shape{23, 30, 5, 4}}) {
     check_twin([](const Arguments& v) { return conv2d(v[0], v[1], v[2], 1, 1); },
                {whole_numbers(x), with_one(INFINITY, whole_numbers({21, 30, 3, 3})), whole_numbers({21})}, 0);
+  }
+}
+
+TEST_CASE("Winograd's convolution matches im2col, and declines what is not finite") {
+  manual_seed(7);
+  for (int trial = 0; trial < 9; ++trial) {
+    const Size2d padding(trial % 3, trial / 3);
+    const Index channels = from_to(24, 27), filters = trial == 4 ? 70 : from_to(24, 27);
+    const Shape shape =
+        trial == 0 ? Shape{1, channels, 6, 197} : Shape{7, channels, from_to(10, 11), from_to(12, 13)};
+    const Tensor x = whole_numbers(shape), weight = whole_numbers({filters, channels, 3, 3}),
+                 bias = whole_numbers({filters});
+    const auto convolved = [&](const Arguments& v) { return conv2d(v[0], v[1], v[2], 1, padding); };
+    check_twin(convolved, {x, weight, bias}, 0);
+
+    const kernels::Convolution sizes{{shape, weight.shape(), bias.shape(), 1, padding}, shape[0], filters};
+    std::vector<float> y(shape[0] * filters * sizes.output.height * sizes.output.width);
+    const auto accepts = [&](const Tensor& input) {
+      return kernels::winograd::convolve(sizes, input.data<float>(), weight.data<float>(), bias.data<float>(),
+                                         y.data());
+    };
+    CHECK(accepts(x));
+    const Tensor spoilt = with_one(trial % 2 == 0 ? INFINITY : NAN, x.clone());
+    CHECK_FALSE(accepts(spoilt));
+    if (trial < 2) check_twin(convolved, {spoilt, weight, bias}, 0);
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
+#include <milgrad/tensor/runtime/vectorised.hpp>
 
 static_assert(std::endian::native == std::endian::little, "milgrad's files are read as little-endian");
 
@@ -44,7 +45,9 @@ void decode(char* bytes, StoredType type, Index count, T* out) {
   };
   if (type.kind == StoredType::bfloat) return each(std::uint16_t{}, from_bfloat16);
   if (type.kind == StoredType::floating) {
-    if (type.bytes == 2) return each(std::uint16_t{}, [](std::uint16_t bits) { return from_float16(bits); });
+    if (type.bytes == 2)
+      return vectorised(
+          [=] { each(std::uint16_t{}, [](std::uint16_t bits) { return from_float16(bits); }); });
     return type.bytes == 4 ? each(float{}, same) : each(double{}, same);
   }
   if (type.bytes <= 2) return type.bytes == 1 ? integers(std::int8_t{}) : integers(std::int16_t{});

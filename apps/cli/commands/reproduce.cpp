@@ -56,9 +56,9 @@ std::string present_length(Report& report, const std::vector<Cell>& cells, Index
       rows.push_back({cell.model});
     }
     if (curves.size() == 1) rows[0].push_back(std::to_string(cell.bags));
-    curves.back().points.push_back({double(cell.bags), cell.mean(), cell.standard_error().value_or(0)});
-    rows.back().push_back(rounded(cell.mean()) +
-                          (cell.standard_error() ? " ± " + rounded(cell.standard_error()) : ""));
+    const std::optional<double> error = cell.standard_error();
+    curves.back().points.push_back({double(cell.bags), cell.mean(), error.value_or(0)});
+    rows.back().push_back(rounded(cell.mean()) + (error ? fmt::format(" ± {:.3f}", *error) : ""));
   }
   const std::string title = fmt::format("Mean bag length {}", length);
   report.chart(fmt::format("length-{}", length),

@@ -93,8 +93,7 @@ std::vector<Index> patch_corners(const Convolution& s, const Group& g, Index ima
 /// A stack of images with their borders of zeros. patch[pixel, tap] = values[corners[pixel] + taps[tap]]
 struct PaddedImages {
   PaddedImages(const Convolution& s, const Group& g)
-      : plane(round_up(g.height * g.width, 32) +
-              16),  // an odd number of cache lines, so planes do not collide
+      : plane(odd_lines(g.height * g.width)),
         values(g.stack * g.channels * plane),
         corners(patch_corners(s, g, g.channels * plane, 1)) {
     if (s.padding != 0) std::fill_n(values.data(), g.stack * g.channels * plane, 0.0F);
@@ -137,7 +136,7 @@ void convolve(const Convolution& s, const float* x, const float* weight, const f
         pack({weight + i * g.filters * g.taps, g.taps, true}, g.taps, g.filters, &room[i * room_each]));
     std::copy_n(bias + i * g.filters, g.filters, &biases[i * g.lanes]);
   }
-  const Index stride = round_up(g.lanes, 32) + 16;
+  const Index stride = odd_lines(g.lanes);
   const std::vector<Index> rows = steps(pixels_at_a_time, stride);
 
   run_pieces(sharing.pieces, [&](Index piece) {
@@ -165,7 +164,7 @@ void convolve(const Convolution& s, const float* x, const float* weight, const f
 void weight_gradient(const Convolution& s, const float* x, const float* dy, float* dweight) {
   const Group g(s);
   const Sharing sharing(s, g);
-  const Index stride = round_up(g.lanes, 32) + 16, panel = panel_width();
+  const Index stride = odd_lines(g.lanes), panel = panel_width();
   const Index size = s.groups * g.taps * stride;
   const Buffer<float> sums(sharing.pieces * size);  // [piece, group, tap, filter]
   const std::vector<Index> rows = steps(g.taps, stride);
@@ -225,7 +224,7 @@ void input_gradient(const Convolution& s, const float* weight, const float* dy, 
     const float* first = &channels_last[i / runs * g.filters * g.taps + i % runs * run];
     weights.push_back(pack({first, g.taps}, g.filters, run, &room[i * room_each]));
   }
-  const Index image_size = g.height * g.width * g.channels, stride = round_up(g.filters, 32) + 16;
+  const Index image_size = g.height * g.width * g.channels, stride = odd_lines(g.filters);
   const std::vector<Index> corners = patch_corners(s, g, image_size, g.channels);
   const std::vector<Index> rows = steps(pixels_at_a_time, stride), columns = steps(g.filters, 1);
   const Index dx_size = s.images * s.channels * g.area;

@@ -15,7 +15,7 @@ bool crowds_cache(Index stride) { return stride % 128 == 0; }
 
 /// For b in panels, with at most `panel_depth` terms.
 void multiply_rows(const Product<float>& p, Panels b, bool add) {
-  const Index rows = std::min(rows_at_a_time, p.m), turned_stride = round_up(p.k, 32) + 16;
+  const Index rows = std::min(rows_at_a_time, p.m), turned_stride = odd_lines(p.k);
   const bool turn_a =
       p.a.transposed && p.k > few && p.n > panel_width() && (p.k > 144 || crowds_cache(p.a.stride));
   const Buffer<float> turned(turn_a ? rows * turned_stride : 0);

@@ -15,6 +15,8 @@ Index vector_width();
 Index panel_width();
 
 inline Index round_up(Index count, Index unit) { return (count + unit - 1) / unit * unit; }
+/// Room for `count` floats in an odd number of cache lines: rows that lie so far apart do not collide.
+inline Index odd_lines(Index count) { return round_up(count, 32) + 16; }
 
 /// a(i, k) = data[rows[i] + columns[k]]
 struct Gathered {

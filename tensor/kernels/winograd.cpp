@@ -40,8 +40,7 @@ struct Grid {
 /// 16 matrices [rows, width], one for each element of a transformed square. Rows and matrices lie an odd
 /// number of cache lines apart, so they do not collide.
 struct Sixteen {
-  Sixteen(Index rows, Index width)
-      : stride(round_up(width, 32) + 16), step((rows | 1) * stride), values(16 * step) {}
+  Sixteen(Index rows, Index width) : stride(odd_lines(width)), step((rows | 1) * stride), values(16 * step) {}
   float* operator[](Index element) const { return &values[element * step]; }
   Squares from_row(Index row) const { return {&values[row * stride], stride, 4 * step, step}; }
   Panels panels(Index element) const { return {(*this)[element], stride, panel_width()}; }

@@ -56,7 +56,7 @@ TrainedModel load_model(const std::filesystem::path& path);
 /// Writes the weights under the names of the paper's PyTorch code, with the normalisation folded into the
 /// first layer and the calibration into the last. A model that has no such form is refused.
 void export_pytorch(const std::filesystem::path& path, const TrainedModel& model);
-/// That code has had two names for the gated last attention layer: `attention_weights`, and `attention_w`.
+/// That code now calls the gated network's last attention layer `attention_w`, not `attention_weights`.
 void export_pytorch_as(const std::filesystem::path& path, const TrainedModel& model,
                        const std::string& gated_name);
 

@@ -41,7 +41,7 @@ void training_flags(Command& c, Flags& f) {
            "dropout, label smoothing and weight averaging for features; for images, distortions and redrawn "
            "negative bags, which assumes that a negative bag has no positive instance. auto: a calibrated "
            "blend of a few candidates, weighed inside the training bags");
-  c.number<int>("--epochs", f.epochs, 1, 100'000, "Passes over the bags (20; augmented images: 100 to 300)");
+  c.number<int>("--epochs", f.epochs, 1, 100'000, "Passes over the bags (20; augmented images: 100 to 400)");
   c.number<double>("--lr", f.lr, 0, 1e38, "The learning rate (0.0005; augmented images: 0.0004)");
   c.number<double>("--weight-decay,--reg", f.weight_decay, 0, 1e6, "Weight decay (0.0001)");
   c.choice("--optimizer", f.optimizer, {"adam", "adamw", "sgd"}, "The optimiser (adam)");

@@ -17,12 +17,19 @@ bool is_unbalanced(const Dataset& data) {
          *std::max_element(sizes.begin(), sizes.end()) > 2 * *std::min_element(sizes.begin(), sizes.end());
 }
 
-/// A stored run keeps its encoder. Format version 1 names none, and has "lenet" for images of every size.
-bool continues_with_lenet(const Flags& flags) {
-  if (flags.out.empty() || flags.overwrite) return false;
-  const Json stored = Json::parse(std::ifstream(flags.out / "run.json"), nullptr, false);
-  return stored.is_object() && stored.contains("settings") &&
-         stored["settings"].value("encoder", Json("lenet")) == "lenet";
+/// A stored run goes on with the defaults that it began with. In format version 1, those are "lenet" for
+/// images of every size, and a milder, shorter augmentation.
+void keep_stored_defaults(const Flags& flags, const Dataset& data, Recipe& recipe) {
+  if (flags.out.empty() || flags.overwrite) return;
+  const Json run = Json::parse(std::ifstream(flags.out / "run.json"), nullptr, false);
+  if (!run.contains("settings") || !run["settings"].is_object()) return;
+  const Json stored = run["settings"].flatten();
+  if (stored.value("/encoder", Json("lenet")) == "lenet") recipe.architecture.encoder = "lenet";
+  if (recipe.name == "augmented" && recipe.architecture.input.rank() == 3 &&
+      stored.value("/distortion/degrees", Json()) == 15) {
+    recipe.training.epochs = int(std::clamp<Index>(7500 / std::ssize(data.bags), 100, 300));
+    recipe.training.augmentation.distortion = {.degrees = 15, .scale = 0.15, .shear = 0.2, .shift = 0.07};
+  }
 }
 
 void start_from(const Trained<Model>& init, const Flags& flags, Recipe& recipe) {
@@ -117,7 +124,7 @@ Recipe recipe_from(const Flags& flags, const Dataset& data, const std::optional<
   Recipe recipe = name == "plain"  ? plain_recipe(data)
                   : name == "auto" ? auto_recipe(data)
                                    : augmented_recipe(data);
-  if (continues_with_lenet(flags)) recipe.architecture.encoder = "lenet";
+  keep_stored_defaults(flags, data, recipe);
   apply_flags_to_candidates(flags, data, init, recipe);
   apply_flags(flags, data, init, recipe);
   recipe.calibrate = flags.calibrate;

@@ -30,11 +30,11 @@ Recipe augmented_recipe(const Dataset& data) {
     training.averaging = 0.5;
     return recipe;
   }
-  constexpr Index steps = 7500;  // few bags need more epochs
-  training.epochs = int(std::clamp<Index>(steps / std::ssize(data.bags), 100, 300));
+  constexpr Index steps = 20'000;  // few bags need more epochs, and so does a strong distortion
+  training.epochs = int(std::clamp<Index>(steps / std::ssize(data.bags), 100, 400));
   training.lr = 4e-4;
   training.cosine_schedule = true;
-  training.augmentation.distortion = {.degrees = 15, .scale = 0.15, .shear = 0.2, .shift = 0.07};
+  training.augmentation.distortion = {.degrees = 21, .scale = 0.21, .shear = 0.28, .shift = 0.07};
   training.augmentation.redraw_negatives = data.task == "classification" && data.classes.size() == 2;
   return recipe;
 }

@@ -198,6 +198,23 @@ TEST_CASE("files of format version 1 still open") {
               stored("cv")["cv"]));
 }
 
+TEST_CASE("a run of format version 1 goes on with its own defaults, and a new run has today's") {
+  const Shell shell;
+  std::filesystem::copy(fixture("format_1"), shell / "old", std::filesystem::copy_options::recursive);
+  const std::string command =
+      "milgrad train old/images --labels old/images/labels.csv --recipe augmented --embed 4 --hidden 2 "
+      "--out old/augmented ";
+  const auto stored = nlohmann::json::parse(shell.text("old/augmented/run.json"))["settings"];
+  for (int again = 0; again < 2; ++again) {  // the first rewrites run.json
+    const auto settings = shell.json(command + "--resume")["settings"];
+    for (const auto& item : stored.items()) CHECK(settings[item.key()] == item.value());
+    CHECK(settings["encoder"] == "lenet");
+  }
+  const auto fresh = shell.json(command + "--overwrite --epochs 1")["settings"];
+  CHECK(fresh["encoder"] == "lenet_max");
+  CHECK(fresh["distortion"] != stored["distortion"]);
+}
+
 TEST_CASE("files of format version 2 still open") {
   const Shell shell;
   std::filesystem::copy(fixture("format_2"), shell / "old", std::filesystem::copy_options::recursive);

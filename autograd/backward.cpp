@@ -93,16 +93,16 @@ void InputGrads::add_through(const Variable& y, Tensor gradient) {
 }
 
 void Variable::backward() const {
-  require(value_.count() == 1, "backward: shape {} is not a single number; sum it, or pass its gradient",
+  require(value().count() == 1, "backward: shape {} is not a single number; sum it, or pass its gradient",
           shape());
-  backward(Tensor::ones(shape(), value_.dtype()));
+  backward(Tensor::ones(shape(), value().dtype()));
 }
 
 void Variable::backward(const Tensor& dy) const {
   require(requires_grad(), "backward: the value depends on no parameter, or was computed under NoGrad");
-  require(dy.shape() == shape() && dy.dtype() == value_.dtype(),
+  require(dy.shape() == shape() && dy.dtype() == value().dtype(),
           "backward: the gradient is {} {}, but the value is {} {}", name_of(dy.dtype()), dy.shape(),
-          name_of(value_.dtype()), shape());
+          name_of(value().dtype()), shape());
   detail::BackwardPass pass;
   pass.send(node_, dy.clone());
   pass.run();

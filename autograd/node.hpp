@@ -16,8 +16,8 @@ struct Node {
   std::vector<std::shared_ptr<Node>> inputs;  // null for a constant
   Backward backward;                          // empty once it has run
   bool is_leaf = false, is_frozen = false, retains_grad = false;
-  Tensor grad;                            // kept by leaves, and on request
-  std::unique_ptr<Variable> replacement;  // of a parameter whose module has changed its dtype
+  Tensor grad;        // kept by leaves, and on request
+  Tensor leaf_value;  // here, so that every handle of a parameter sees a change of its dtype
   Tensor shown;
 
   Node(std::string name, const Tensor& value)
@@ -27,11 +27,5 @@ struct Node {
 
 /// False in the scope of a NoGrad.
 bool is_recording();
-
-/// The parameter as its module has it now.
-inline Variable latest(const Variable& parameter) {
-  const std::shared_ptr<Node>& node = node_of(parameter);
-  return node && node->replacement ? latest(*node->replacement) : parameter;
-}
 
 }  // namespace milgrad::detail

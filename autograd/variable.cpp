@@ -19,8 +19,9 @@ bool detail::is_recording() { return recording; }
 
 Variable parameter(Tensor value) {
   require(value.defined(), "parameter: the tensor is undefined");
-  Variable leaf(std::move(value));
-  leaf.node_ = std::make_shared<detail::Node>("parameter", leaf.value_);
+  Variable leaf;
+  leaf.node_ = std::make_shared<detail::Node>("parameter", value);
+  leaf.node_->leaf_value = std::move(value);
   leaf.node_->is_leaf = true;
   return leaf;
 }
@@ -39,6 +40,8 @@ Variable make_op(std::string name, Tensor value, const std::vector<Variable>& in
 }
 
 const std::shared_ptr<detail::Node>& detail::node_of(const Variable& x) { return x.node_; }
+
+const Tensor& Variable::value() const { return node_ && node_->is_leaf ? node_->leaf_value : value_; }
 
 bool Variable::requires_grad() const { return node_ && !node_->is_frozen; }
 

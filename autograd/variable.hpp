@@ -44,12 +44,12 @@ class Variable {
   /// A constant: no gradient flows into it.
   Variable(Tensor value) : value_(std::move(value)) {}
 
-  const Tensor& value() const { return value_; }
-  const Shape& shape() const { return value_.shape(); }
-  Index size(Index axis) const { return value_.size(axis); }
-  double item() const { return value_.item(); }
+  const Tensor& value() const;
+  const Shape& shape() const { return value().shape(); }
+  Index size(Index axis) const { return value().size(axis); }
+  double item() const { return value().item(); }
   bool requires_grad() const;
-  Variable detach() const { return value_; }
+  Variable detach() const { return value(); }
 
   /// Adds the gradient of this single number to every parameter that it depends on, and frees the graph.
   void backward() const;
@@ -67,7 +67,7 @@ class Variable {
                           Backward backward);
   friend const std::shared_ptr<detail::Node>& detail::node_of(const Variable& x);
 
-  Tensor value_;
+  Tensor value_;  // a parameter's is in its node
   std::shared_ptr<detail::Node> node_;
 };
 

@@ -1,7 +1,6 @@
 #include <milgrad/nn/layers.hpp>
 
 #include <cmath>
-#include <typeinfo>
 
 #include <milgrad/tensor/random.hpp>
 
@@ -62,6 +61,10 @@ std::shared_ptr<Module> Sequential::rebuild() const {
   for (const Layer* layer : layers_)
     copy->layers_.push_back(&copy->add_module(std::to_string(copy->size()), clone(*layer)));
   return copy;
+}
+
+bool Sequential::treats_instances_apart() const {
+  return is_exactly(this) && std::ranges::all_of(layers_, &Layer::treats_instances_apart);
 }
 
 Variable Sequential::forward(const Variable& x) const {

@@ -18,6 +18,7 @@ struct Layer : Module {
 struct Linear : Layer {
   Linear(Index inputs, Index outputs);
   Variable forward(const Variable& x) const override { return linear(x, weight, bias); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
   std::shared_ptr<Module> rebuild() const override {
     return std::make_shared<Linear>(weight.size(1), weight.size(0));
   }
@@ -30,6 +31,7 @@ struct Conv2d : Layer {
   Variable forward(const Variable& x) const override {
     return conv2d(x, weight, bias, stride, padding, dilation, groups);
   }
+  bool treats_instances_apart() const override { return is_exactly(this); }
   std::shared_ptr<Module> rebuild() const override;
   Variable &weight, &bias;
   Size2d stride, padding, dilation;
@@ -40,6 +42,7 @@ struct MaxPool2d : Layer {
   explicit MaxPool2d(Size2d window) : MaxPool2d(window, window) {}
   MaxPool2d(Size2d window, Size2d step) : size(window), stride(step) {}
   Variable forward(const Variable& x) const override { return max_pool2d(x, size, stride); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
   Size2d size, stride;
 };
 
@@ -47,42 +50,50 @@ struct AvgPool2d : Layer {
   explicit AvgPool2d(Size2d window) : AvgPool2d(window, window) {}
   AvgPool2d(Size2d window, Size2d step) : size(window), stride(step) {}
   Variable forward(const Variable& x) const override { return avg_pool2d(x, size, stride); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
   Size2d size, stride;
 };
 
 struct AdaptiveMaxPool2d : Layer {
   explicit AdaptiveMaxPool2d(Size2d size) : output(size) {}
   Variable forward(const Variable& x) const override { return adaptive_max_pool2d(x, output); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
   Size2d output;
 };
 
 struct AdaptiveAvgPool2d : Layer {
   explicit AdaptiveAvgPool2d(Size2d size) : output(size) {}
   Variable forward(const Variable& x) const override { return adaptive_avg_pool2d(x, output); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
   Size2d output;
 };
 
 struct ReLU : Layer {
   Variable forward(const Variable& x) const override { return relu(x); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
 struct Tanh : Layer {
   Variable forward(const Variable& x) const override { return tanh(x); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
 struct Sigmoid : Layer {
   Variable forward(const Variable& x) const override { return sigmoid(x); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
 struct Dropout : Layer {
   explicit Dropout(double share) : rate(share) {}
   Variable forward(const Variable& x) const override { return is_training() ? dropout(x, rate) : x; }
+  bool treats_instances_apart() const override { return is_exactly(this); }
   double rate;
 };
 
 /// [N, ...] -> [N, the rest]
 struct Flatten : Layer {
   Variable forward(const Variable& x) const override { return reshape(x, {x.size(0), -1}); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
 /// Layers in a row, named "0", "1", ...  It runs Conv2d, ReLU and MaxPool2d(2) as one `conv_relu_pool`.
@@ -97,6 +108,7 @@ class Sequential : public Layer {
     (layers_.push_back(&add_module(std::to_string(layers_.size()), layers)), ...);
   }
   Variable forward(const Variable& x) const override;
+  bool treats_instances_apart() const override;
   std::shared_ptr<Module> rebuild() const override;
 
   Index size() const { return std::ssize(layers_); }

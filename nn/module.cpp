@@ -49,51 +49,68 @@ NamedTensors Module::state() const {
 }
 
 void Module::load_state(const NamedTensors& state) {
-  NamedTensors unused = state;
+  NamedTensors extra = state;
   std::vector<std::pair<std::string, Tensor>> own;
   for (const auto& [name, variable] : collect(&Module::parameters_))
     own.emplace_back(name, variable->value());
   for (const auto& [name, buffer] : collect(&Module::buffers_)) own.emplace_back(name, *buffer);
+  std::vector<std::string> faults;
   for (const auto& [name, value] : own) {
-    require(unused.erase(name) == 1, "the weights have no '{}'", name);
-    require(state.at(name).shape() == value.shape(), "the weights' '{}' is {}, but the model's is {}", name,
-            state.at(name).shape(), value.shape());
-  }
-  std::map<const Module*, NamedTensors> optional;
-  for (const auto& [prefix, module] : named_modules()) {
-    for (const auto& entry : module->optional_state()) {
-      const std::string name = dotted(prefix, entry.first);
-      if (unused.erase(name) == 1) optional[module][entry.first] = state.at(name).clone();
+    if (extra.erase(name) == 0) {
+      faults.push_back(fmt::format("the weights have no '{}'", name));
+    } else if (state.at(name).shape() != value.shape()) {
+      faults.push_back(fmt::format("the weights' '{}' is {}, but the model's is {}", name,
+                                   state.at(name).shape(), value.shape()));
     }
   }
-  if (!unused.empty()) fail("the model has no place for '{}'", unused.begin()->first);
+  std::vector<std::pair<const Module*, NamedTensors>> optional;
+  for (const auto& [prefix, module] : named_modules()) {
+    NamedTensors& present = optional.emplace_back(module, NamedTensors()).second;
+    for (const auto& entry : module->optional_state()) {
+      const std::string name = dotted(prefix, entry.first);
+      if (extra.erase(name) == 1) present[entry.first] = state.at(name).clone();
+    }
+  }
+  for (const auto& named : extra)
+    faults.push_back(fmt::format("the model has no place for '{}'", named.first));
+  require(faults.empty(), "{}", fmt::join(faults, ";\n"));
 
-  for (const auto& [module, values] : optional) const_cast<Module*>(module)->load_optional_state(values);
+  for (const auto& [module, present] : optional) const_cast<Module*>(module)->load_optional_state(present);
   for (auto& [name, value] : own) value.assign(state.at(name).to(value.dtype()));
 }
 
 void Module::to(DType dtype) {
-  for (const auto& named : collect(&Module::parameters_)) {
-    const Variable old = *named.second = detail::latest(*named.second);  // a tied one may be done already
-    if (old.value().dtype() == dtype) continue;
-    *named.second = parameter(old.value().to(dtype));
-    detail::node_of(*named.second)->is_frozen = !old.requires_grad();
-    detail::node_of(old)->replacement = std::make_unique<Variable>(*named.second);
+  for (const Variable& variable : parameters()) {
+    detail::Node& leaf = *detail::node_of(variable);
+    leaf.dtype = dtype;
+    leaf.leaf_value = leaf.leaf_value.to(dtype);
+    if (leaf.grad.defined()) leaf.grad = leaf.grad.to(dtype);
   }
   for (const auto& named : collect(&Module::buffers_)) *named.second = named.second->to(dtype);
 }
 
 void Module::freeze(bool on) const {
-  for (const Variable& variable : parameters()) {
-    detail::node_of(variable)->is_frozen = on;
-    variable.zero_grad();
-  }
+  for (const auto& named : named_modules()) named.second->mode_->frozen = on;
+  for (const Variable& variable : parameters()) detail::node_of(variable)->is_frozen = on;
+  zero_grad();
+}
+
+void Module::zero_grad() const {
+  for (const Variable& variable : parameters()) variable.zero_grad();
+}
+
+/// False again once a part of it is thawed.
+bool Module::is_frozen() const {
+  return mode_->frozen && std::ranges::none_of(parameters(), &Variable::requires_grad);
 }
 
 /// It writes only what changes, so that threads may all ask one model for the mode that it has.
 void Module::train(bool on) {
-  if (*training_ != on) *training_ = on;
-  for (const auto& named : children_) named.second->train(on);
+  if (mode_->training != on) mode_->training = on;
+  for (const auto& [name, child] : children_) {
+    const bool stays_in_eval = on && !child->mode_->training && child->is_frozen() && !is_frozen();
+    if (!stays_in_eval) child->train(on);
+  }
 }
 
 Variable& Module::add_parameter(const std::string& name, const Tensor& value) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <typeinfo>
+
 #include <milgrad/autograd/variable.hpp>
 
 namespace milgrad {
@@ -25,16 +27,24 @@ class Module {
 
   /// A copy of all that decides the output: the parameters, the buffers and a model's scaling.
   NamedTensors state() const;
-  /// Checks all names and shapes first, and then copies the values in.
+  /// Checks all names and shapes first, and then copies the values in. Optional state that is absent is
+  /// reset.
   void load_state(const NamedTensors& state);
-  /// Converts the parameters and the buffers. An optimiser that has them follows.
+  /// Converts the parameters and the buffers. Every handle of a parameter follows, an optimiser's too.
   void to(DType dtype);
   /// Frozen parameters get no gradient, and so no step.
   void freeze(bool on = true) const;
+  void zero_grad() const;
 
+  /// Sets the mode of the whole tree, except that a part that is frozen and in eval mode stays so. To train
+  /// such a part, call its own `train`.
   void train(bool on = true);
   void eval() { train(false); }
-  bool is_training() const { return *training_; }
+  bool is_training() const { return mode_->training; }
+
+  /// Whether each row of the output depends on the same row of the input alone, in the mode that the module
+  /// has now. If so, several bags may go through it at once, and a large bag in chunks.
+  virtual bool treats_instances_apart() const { return false; }
 
  protected:
   /// All three return a reference that lives as long as the module and its copies. Keep it as a member.
@@ -52,22 +62,29 @@ class Module {
     return *child;
   }
 
-  /// A copy that remembers its type.
+  /// False in a subclass of M, which may compute something else, and so must not inherit what M declares.
+  template <class M>
+  static bool is_exactly(const M* self) {
+    return typeid(*self) == typeid(M);
+  }
+
+  /// A copy on the heap. If it holds nothing that copies share, then copying it is also how to rebuild it.
   template <std::derived_from<Module> Child>
   static std::shared_ptr<Child> share(const Child& child) {
     const auto copy = std::make_shared<Child>(child);
-    copy->Module::copy_ = [](const Module& self) -> std::shared_ptr<Module> {
-      return std::make_shared<Child>(static_cast<const Child&>(self));
-    };
+    if (copy->Module::is_bare())
+      copy->Module::construct_ = [](const Module& self) { return share(static_cast<const Child&>(self)); };
     return copy;
   }
 
   /// For `clone`: a new module, constructed as this one was. Only the constructor can bind a member such as
-  /// `Linear& head` to new parameters, so a module that has any says how to call it.
-  virtual std::shared_ptr<Module> rebuild() const { return nullptr; }
+  /// `Linear& head` to new parameters, so a module that has any says how to call it, unless `build_model`
+  /// made it.
+  virtual std::shared_ptr<Module> rebuild() const { return construct_ ? construct_(*this) : nullptr; }
 
   /// State that may be absent, which is then undefined here, and whose shape is not fixed.
   virtual NamedTensors optional_state() const { return {}; }
+  /// Gets the entries that are present, which may be none.
   virtual void load_optional_state(const NamedTensors&) {}
 
  private:
@@ -85,12 +102,18 @@ class Module {
     return all;
   }
   void require_new(const std::string& name) const;
+  bool is_bare() const { return parameters_.empty() && buffers_.empty() && children_.empty(); }
+  bool is_frozen() const;
+
+  struct Mode {
+    bool training = true, frozen = false;
+  };
 
   Named<Variable> parameters_;
   Named<Tensor> buffers_;
   Named<Module> children_;
-  std::shared_ptr<bool> training_ = std::make_shared<bool>(true);
-  std::shared_ptr<Module> (*copy_)(const Module&) = nullptr;
+  std::shared_ptr<Mode> mode_ = std::make_shared<Mode>();
+  std::function<std::shared_ptr<Module>(const Module&)> construct_;  // the default of `rebuild`
 };
 
 }  // namespace milgrad

@@ -23,13 +23,13 @@ const void* address_of(const Tensor& x) {
 
 std::shared_ptr<Module> ModuleInternals::clone(const Module& module) {
   const UseGenerator untouched((Random()));  // the initial weights are overwritten
-  const bool bare = module.parameters_.empty() && module.buffers_.empty() && module.children_.empty();
-  std::shared_ptr<Module> copy = bare && module.copy_ != nullptr ? module.copy_(module) : module.rebuild();
+  std::shared_ptr<Module> copy = module.rebuild();
+  if (!copy || type_name(*copy) != type_name(module)) copy = module.Module::rebuild();  // it was a base's
   require(copy && type_name(*copy) == type_name(module),
           "clone: {0} must say how it is constructed: `std::shared_ptr<Module> rebuild() const override {{ "
           "return std::make_shared<{0}>(...); }}`",
           type_name(module));
-  copy->training_ = std::make_shared<bool>();
+  copy->mode_ = std::make_shared<Module::Mode>();
   require(!overlap(module, *copy), "clone: the `rebuild` of {} must clone the parts that it passes on",
           type_name(module));
   copy->to(dtype_of(module));
@@ -44,14 +44,14 @@ std::shared_ptr<Module> ModuleInternals::clone(const Module& module) {
   }
   const auto old_parts = module.named_modules(), new_parts = copy->named_modules();
   for (std::size_t i = 0; i < old_parts.size(); ++i)
-    *new_parts.at(i).second->training_ = old_parts[i].second->is_training();
+    *new_parts.at(i).second->mode_ = *old_parts[i].second->mode_;
   return copy;
 }
 
 bool ModuleInternals::overlap(const Module& a, const Module& b) {
   const auto addresses = [](const Module& root) {
     std::set<const void*> all;
-    for (const auto& named : root.named_modules()) all.insert(named.second->training_.get());
+    for (const auto& named : root.named_modules()) all.insert(named.second->mode_.get());
     for (const auto& named : root.collect(&Module::parameters_))
       all.insert(address_of(named.second->value()));
     for (const auto& named : root.collect(&Module::buffers_)) all.insert(address_of(*named.second));
@@ -59,6 +59,17 @@ bool ModuleInternals::overlap(const Module& a, const Module& b) {
   };
   const std::set<const void*> of_a = addresses(a), of_b = addresses(b);
   return std::any_of(of_a.begin(), of_a.end(), [&](const void* address) { return of_b.contains(address); });
+}
+
+std::function<void()> ModuleInternals::save_modes(const Module& module) {
+  std::vector<std::pair<std::shared_ptr<Module::Mode>, bool>> saved;
+  for (const auto& named : module.named_modules())
+    saved.emplace_back(named.second->mode_, named.second->mode_->training);
+  return [saved] {
+    for (const auto& [mode, training] : saved) {
+      if (mode->training != training) mode->training = training;
+    }
+  };
 }
 
 std::string ModuleInternals::type_name(const Module& module) {
@@ -86,7 +97,7 @@ void ModuleInternals::gradcheck(Module handle, const std::function<Variable(cons
   const DType dtype = dtype_of(handle);
   const NamedTensors before = handle.state();
   const auto restore = [&] {
-    for (const Variable& variable : handle.parameters()) variable.zero_grad();
+    handle.zero_grad();
     handle.to(dtype);
     handle.load_state(before);
   };

@@ -1,8 +1,6 @@
 // What can be done with any module: clone it, print it, and check its gradients.
 #pragma once
 
-#include <typeinfo>
-
 #include <milgrad/autograd/gradcheck.hpp>
 #include <milgrad/nn/module.hpp>
 
@@ -17,6 +15,14 @@ struct detail::ModuleInternals {
     return clone(module);
   }
   static std::shared_ptr<Module> clone(const Module& module);
+  /// For whoever constructs a module, and so can construct it again.
+  static void set_constructor(Module& module,
+                              std::function<std::shared_ptr<Module>(const Module&)> construct) {
+    module.construct_ = std::move(construct);
+  }
+  /// A function that gives each part the mode again that it has now. `eval` and then `train` do not: a frozen
+  /// part would stay in eval mode.
+  static std::function<void()> save_modes(const Module& module);
   /// Whether training one could change the other.
   static bool overlap(const Module& a, const Module& b);
   static std::string type_name(const Module& module);
@@ -26,7 +32,7 @@ struct detail::ModuleInternals {
 };
 
 /// A module with the same values, and with parameters, buffers and a mode of its own. One of yours that has
-/// parameters must override `rebuild`, unless `make_model` made it.
+/// parameters must override `rebuild`, unless `build_model` made it.
 template <std::derived_from<Module> M>
 std::shared_ptr<M> clone(const M& module) {
   return std::static_pointer_cast<M>(detail::ModuleInternals::clone_as(module));

@@ -10,6 +10,7 @@ struct LayerNorm : Layer {
   explicit LayerNorm(Index width, double eps = 1e-5) : LayerNorm(Shape{width}, eps) {}
   explicit LayerNorm(const Shape& last, double eps = 1e-5);
   Variable forward(const Variable& x) const override;
+  bool treats_instances_apart() const override { return is_exactly(this); }
   std::shared_ptr<Module> rebuild() const override;
   Variable &weight, &bias;
   double epsilon;
@@ -21,6 +22,7 @@ struct LayerNorm : Layer {
 struct BatchNorm : Layer {
   explicit BatchNorm(Index channels, double rate = 0.1, double eps = 1e-5);
   Variable forward(const Variable& x) const override;
+  bool treats_instances_apart() const override { return is_exactly(this) && !is_training(); }
   std::shared_ptr<Module> rebuild() const override;
   Variable &weight, &bias;
   Tensor &running_mean, &running_var;
@@ -31,6 +33,7 @@ struct BatchNorm : Layer {
 struct GroupNorm : Layer {
   GroupNorm(Index group_count, Index channels, double eps = 1e-5);
   Variable forward(const Variable& x) const override;
+  bool treats_instances_apart() const override { return is_exactly(this); }
   std::shared_ptr<Module> rebuild() const override;
   Variable &weight, &bias;
   Index groups;

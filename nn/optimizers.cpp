@@ -22,7 +22,7 @@ Optimizer::Optimizer(std::vector<Variable> parameters, double rate) : learning_r
 void Optimizer::step() {
   const kernels::FlushDenormals flush;
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
-    const Variable variable = detail::latest(parameters_[i]);
+    const Variable& variable = parameters_[i];
     const Tensor g = variable.grad();
     if (!g.defined()) continue;
     Tensor w = variable.value();
@@ -36,7 +36,7 @@ void Optimizer::step() {
 }
 
 void Optimizer::zero_grad() {
-  for (const Variable& variable : parameters_) detail::latest(variable).zero_grad();
+  for (const Variable& variable : parameters_) variable.zero_grad();
 }
 
 NamedTensors Optimizer::state() const {

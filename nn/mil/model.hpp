@@ -82,13 +82,10 @@ class Model : public Module {
  protected:
   Variable scaled(const Variable& x) const;
   virtual Variable prepare(const Variable& x) const { return scaled(x); }
-  std::shared_ptr<Module> rebuild() const override { return build_again_ ? build_again_() : nullptr; }
 
  private:
-  friend std::unique_ptr<Model> build_model(const Architecture& architecture);
   NamedTensors optional_state() const override;
   void load_optional_state(const NamedTensors& state) override;
-  std::function<std::unique_ptr<Model>()> build_again_;
 };
 
 /// The output of a linear head on embeddings that were pooled from h, with its contributions.

@@ -87,7 +87,7 @@ std::unique_ptr<Model> build_model(const Architecture& a) {
   require(make != nullptr, "there is no model '{}' in this program; those registered are: {}", a.model,
           fmt::join(registered_models(), ", "));
   std::unique_ptr<Model> model = (*make)(a);
-  model->build_again_ = [a] { return build_model(a); };
+  detail::ModuleInternals::set_constructor(*model, [a](const Module&) { return build_model(a); });
   return model;
 }
 

@@ -107,3 +107,73 @@ TEST_CASE("an intermediate value keeps its gradient on request, and can be recom
   CHECK_THROWS_WITH((x * 2).grad(), Says("retain_grad"));
   STATIC_REQUIRE((passes_as_axes<int> && !passes_as_axes<double>));
 }
+
+TEST_CASE("a handle of a parameter outlasts a change of dtype, and a gradcheck of its module") {
+  Linear layer(2, 1);
+  const std::vector<Variable> handles = layer.parameters();
+  gradcheck(layer, randn({3, 2}));
+  sum(100 * layer(Tensor::ones({1, 2}))).backward();
+  CHECK(std::abs(clip_grad_norm(handles, 1000) - 100 * std::sqrt(3)) < 0.01);
+  layer.to(DType::float64);
+  CHECK(handles[1].value().dtype() == DType::float64);
+  (handles[1] * layer.bias).backward();
+  CHECK(std::abs(handles[1].grad().item() - (100 + 2 * layer.bias.item())) < 1e-12);
+  layer.zero_grad();
+  CHECK_FALSE(handles[1].grad().defined());
+}
+
+TEST_CASE("a frozen part in eval mode stays so until its own train, or until it is thawed") {
+  Sequential encoder(Linear(2, 2), BatchNorm(2), Dropout(0.5)), net(encoder, Dropout(0.5), Linear(2, 1));
+  const auto modes = [](const Sequential& whole) {
+    return std::vector{whole.at<Sequential>(0).at(1).is_training(), whole.at(1).is_training()};
+  };
+  encoder.freeze();
+  const auto restore = detail::ModuleInternals::save_modes(net);
+  net.eval();
+  net.train();
+  CHECK(modes(net) == std::vector{false, true});
+  const auto copy = clone(net);
+  copy->train();
+  CHECK(modes(*copy) == std::vector{false, true});
+  restore();
+  CHECK(modes(net) == std::vector{true, true});
+
+  net.eval();
+  encoder.train();
+  CHECK(modes(net) == std::vector{true, false});
+  net.eval();
+  net.freeze();
+  net.at(2).freeze(false);
+  net.train();
+  CHECK_FALSE(encoder.at(1).is_training());
+  net.freeze(false);
+  net.train();
+  CHECK(modes(net) == std::vector{true, true});
+}
+
+TEST_CASE("load_state lists every missing, misshapen and extra name, and then changes nothing") {
+  Sequential net(Linear(2, 2), Linear(2, 1));
+  const NamedTensors before = net.state();
+  const NamedTensors other = {
+      {"0.weight", randn({2, 2})}, {"0.bias", randn({3})}, {"a", randn({1})}, {"b", randn({1})}};
+  CHECK_THROWS_WITH(net.load_state(other), Says("no '1.weight'") && Says("no '1.bias'") &&
+                                               Says("'0.bias' is [3]") && Says("place for 'a'") &&
+                                               Says("place for 'b'"));
+  CHECK(distance(net.state(), before) == 0);
+}
+
+TEST_CASE("layers declare whether they treat instances apart, and a subclass inherits no declaration") {
+  struct Centred : ReLU {
+    Variable forward(const Variable& x) const override { return x - mean(x, 0); }
+  };
+  Sequential net(Conv2d(1, 2, 3), ReLU(), MaxPool2d(2), AvgPool2d(2), AdaptiveMaxPool2d(2),
+                 AdaptiveAvgPool2d(1), GroupNorm(1, 2), Flatten(), Linear(2, 2), LayerNorm(2), Tanh(),
+                 Sigmoid(), Dropout(0.1), GELU(), SiLU(), LeakyReLU(), Softplus());
+  CHECK(net.treats_instances_apart());
+  net.add(BatchNorm(2));
+  CHECK_FALSE(net.treats_instances_apart());
+  net.eval();
+  CHECK(net.treats_instances_apart());
+  CHECK_FALSE(Sequential(Centred()).treats_instances_apart());
+  CHECK_FALSE(MultiheadAttention(4, 2).treats_instances_apart());
+}

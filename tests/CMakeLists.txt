@@ -7,7 +7,7 @@ target_compile_options(milgrad_tests PRIVATE -O0) # they take longer to optimise
 target_precompile_headers(milgrad_tests PRIVATE catch.hpp)
 target_compile_definitions(milgrad_tests PRIVATE MILGRAD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
   MILGRAD_BINARIES="${PROJECT_BINARY_DIR}")
-target_link_libraries(milgrad_tests PRIVATE milgrad_exercise_checks milgrad::cli nlohmann_json::nlohmann_json)
+target_link_libraries(milgrad_tests PRIVATE milgrad::cli nlohmann_json::nlohmann_json)
 add_dependencies(milgrad_tests milgrad)
 if(Catch2_VERSION VERSION_LESS 3)
   target_sources(milgrad_tests PRIVATE main.cpp)
@@ -19,3 +19,5 @@ endif()
 
 include(Catch)
 catch_discover_tests(milgrad_tests PROPERTIES ENVIRONMENT MILGRAD_OFFLINE=1)
+
+add_subdirectory(course)

@@ -18,6 +18,7 @@ struct Box {
   std::shared_ptr<Node> node;
   std::string name = {}, group = {};
   Tensor value = {};
+  std::size_t number = 0;  // Counts from 1, to tell two boxes of one name apart.
   std::string gradient = {};
   /// What the op's backward handed to each input, as HTML.
   std::map<std::size_t, std::string> sent = {};
@@ -131,38 +132,52 @@ void note_gradients(Boxes& boxes, const Variable& root) {
   }
 }
 
-/// The script finds the edges, and what went along them, in the template.
-std::string box_html(const Box& box) {
-  std::string edges;
-  for (std::size_t i = 0; i < box.node->inputs.size(); ++i) {
-    if (!box.node->inputs[i]) continue;
-    edges += fmt::format("<div data-input=\"n{}\">{}</div>", box.node->inputs[i]->time,
-                         box.sent.contains(i) ? box.sent.at(i) : "");
+/// The script finds the edges, and what went along them, in the list `sent`.
+std::string box_html(const Box& box, const Boxes& boxes) {
+  std::vector<std::string> inputs;
+  std::string sent;
+  for (const auto& node : box.node->inputs) {
+    const std::size_t i = inputs.size();
+    inputs.push_back(node ? fmt::format("#{}", boxes.at(node->time).number) : "a constant");
+    if (!node) continue;
+    const Box& input = boxes.at(node->time);
+    sent +=
+        fmt::format("<dt data-input=\"n{}\">to input {}, #{} {}<dd>{}", input.number, i, input.number,
+                    html_text(input.name), box.sent.contains(i) ? box.sent.at(i) : "<i>nothing directly</i>");
   }
   return fmt::format(
-      "<div class=\"box {}\" id=\"n{}\" data-group=\"{}\"><b>{}</b> <small>{}</small><dl><dt>value<dd>{}"
-      "<dt>grad<dd><span class=\"waiting\"></span><div "
-      "class=\"grad\">{}</div></dl><template>{}</template></div>\n",
-      box.node->is_leaf ? "leaf" : "op", box.node->time, html_text(box.group), html_text(box.name),
-      box.node->shape, numbers_of(box.value), box.gradient.empty() ? "<i>none</i>" : box.gradient, edges);
+      "<div class=\"box {}\" id=\"n{}\" data-group=\"{}\"><b>#{} {}</b> <small>{}{}{}</small>"
+      "<dl><dt>value<dd>{}<dt>grad<dd><span class=\"waiting\"></span><div class=\"grad\">{}</div></dl>"
+      "<dl class=\"sent\">{}</dl></div>\n",
+      box.node->is_leaf ? "leaf" : "op", box.number, html_text(box.group), box.number, html_text(box.name),
+      box.node->shape, inputs.empty() ? "" : " from ", fmt::join(inputs, ", "), numbers_of(box.value),
+      box.gradient.empty() ? "<i>none</i>" : box.gradient, sent);
 }
 
 }  // namespace
 
-std::string to_html(const Variable& root, const NamedVariables& names) {
+std::string to_html(const Variable& root, const NamedVariables& names, const std::string& report) {
   require(root.requires_grad(), "to_html: the value has no graph");
   Boxes boxes = boxes_behind(root);
   boxes.rbegin()->second.value = root.value();
   name_and_group(boxes, names);
   note_gradients(boxes, root);
   std::string page(detail::graph_page_start);
-  for (const auto& [time, box] : boxes) page += box_html(box);
+  if (!report.empty())
+    page += fmt::format("<nav><a href=\"{}\">Back to the report</a></nav>", html_text(report));
+  page += detail::graph_page_middle;
+  std::size_t count = 0;
+  for (auto& [time, box] : boxes) {
+    box.number = ++count;
+    page += box_html(box, boxes);
+  }
   return page.append(detail::graph_page_end);
 }
 
-std::string to_html(const std::function<Variable()>& forward, const NamedVariables& names) {
+std::string to_html(const std::function<Variable()>& forward, const NamedVariables& names,
+                    const std::string& report) {
   const detail::Witness keeps_values;
-  return to_html(forward(), names);
+  return to_html(forward(), names, report);
 }
 
 }  // namespace milgrad

@@ -1,4 +1,4 @@
-// The page of `to_html`, before and after its boxes.
+// The page of `to_html`, around its link and its boxes.
 #pragma once
 
 #include <string_view>
@@ -11,7 +11,7 @@ constexpr std::string_view graph_page_start = R"html(<!doctype html>
 <style>
 :root { color-scheme: light dark; --page: #f6f5f2; --card: #fff; --leaf: #e3effa; --ink: #1d2430; --soft: #5d6675;
         --line: #a9adb5; --accent: #a50f23 }
-@media (prefers-color-scheme: dark) {
+@media screen and (prefers-color-scheme: dark) {
   :root { --page: #14171c; --card: #1e232b; --leaf: #1c2f42; --ink: #e8eaee; --soft: #a0a8b5; --line: #596170;
           --accent: #ff8f7a }
 }
@@ -30,7 +30,8 @@ section.module { border-color: var(--line) }
 .leaf { background: var(--leaf) }
 .now { outline: 2px solid var(--accent) }
 .box:not(.complete) .grad, .complete .waiting { display: none }
-.grad { color: var(--accent) }
+.grad, .sent dd, a { color: var(--accent) }
+.box .sent, .paper { display: none }
 dl { display: grid; grid-template-columns: auto minmax(0, 1fr); gap: 0 10px; margin: 2px 0 0; align-items: baseline }
 dd, pre { margin: 0; font: 12px/1.5 ui-monospace, monospace; white-space: pre-wrap }
 summary { cursor: pointer }
@@ -39,19 +40,35 @@ svg { position: absolute; inset: 0; width: 100%; height: 100%; pointer-events: n
 #edges .sending { stroke: var(--accent); stroke-width: 2.5; marker-start: url(#back); marker-end: none }
 footer { position: fixed; inset: auto 0 0; padding: 10px max(12px, 50% - 430px);
          background: var(--card); border-top: 2px solid var(--accent); overflow-wrap: anywhere }
-footer dl { grid-template-columns: fit-content(45%) minmax(0, 1fr) }
+.sent { grid-template-columns: fit-content(45%) minmax(0, 1fr) }
 footer p { margin: 0 0 4px }
 #story { max-height: 30vh; margin-bottom: 8px; overflow: auto }
 button { padding: 6px 12px; font: inherit }
-@media (max-width: 600px) {
+#next { min-width: 5em; font-weight: bold }
+@media print {
+  @page { size: A4; margin: 15mm }
+  :root { --page: #fff; print-color-adjust: exact }
+  body { font-size: 12px }
+  main { padding-bottom: 0 }
+  h2 { margin-left: 0; break-after: avoid }
+  nav, footer, svg, .screen, .waiting { display: none }
+  .paper, .box:not(.complete) .grad { display: revert }
+  .box .sent { display: grid }
+  .now { outline: none }
+  .row { grid-template-columns: minmax(0, 3fr) minmax(0, 2fr); gap: 6px; margin: 6px 0; break-inside: avoid }
+}
+@media screen and (max-width: 600px) {
   .row { grid-template-columns: minmax(0, 1fr); gap: 16px }
   .leaves { order: -1; margin-left: 64px }
   .leaves:empty { display: none }
 }
 </style>
-<header><h1>The backward pass</h1>
-<p>The forward pass ran from the top down. Blue boxes are parameters, and constants are left out. Backward starts at the
-bottom: step through it with the buttons, or with the left and right arrow keys.</p></header>
+<header>)html";
+
+constexpr std::string_view graph_page_middle = R"html(<h1>The backward pass</h1>
+<p>The forward pass ran from the top down. Blue boxes are parameters, and each op names its inputs by their numbers.
+Backward starts at the bottom. <span class="screen">Press Start, and step through it with the buttons, or with the left and
+right arrow keys.</span><span class="paper">Each op lists the gradients that it hands to its inputs.</span></p></header>
 <main><svg aria-hidden="true">
 <marker id="tip" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="5" markerHeight="5" orient="auto">
 <path d="M0 0 8 4 0 8" style="fill: var(--line)"/></marker>
@@ -60,8 +77,8 @@ bottom: step through it with the buttons, or with the left and right arrow keys.
 )html";
 
 constexpr std::string_view graph_page_end = R"html(</main>
-<footer><div id="story" aria-live="polite"></div><button id="first">Start</button> <button id="previous">Undo</button> <button id="next">Step</button>
-<button id="last">All</button></footer>
+<footer><div id="story" aria-live="polite"></div><button id="next">Start</button> <button id="previous">Undo</button>
+<button id="last">All</button> <button id="first">Reset</button></footer>
 <script>
 const byId = id => document.getElementById(id), main = document.querySelector("main");
 const boxes = [...main.querySelectorAll(".box")], ops = boxes.filter(box => box.matches(".op"));
@@ -72,6 +89,7 @@ function add(parent, tag, properties) {
 
 // A row for each op, beside the parameters that it is the first to use. An edge is crossed at its op's step.
 const edges = [];
+for (const box of boxes) box.uses = [];
 let section;
 ops.forEach((op, place) => {
   const group = op.dataset.group;
@@ -82,28 +100,27 @@ ops.forEach((op, place) => {
   const row = add(section, "div", {className: "row"});
   row.append(op);
   const leaves = add(row, "div", {className: "leaves"});
-  for (const part of op.querySelector("template").content.children) {
-    const input = byId(part.dataset.input);
+  for (const part of op.querySelectorAll(".sent dt")) {
+    const input = byId(part.dataset.input), repeat = input.uses.filter(edge => edge.op === op).length;
     if (input.parentNode === main) leaves.append(input);
     const path = byId("edges").appendChild(document.createElementNS("http://www.w3.org/2000/svg", "path"));
-    edges.push({input, op, part, path, step: ops.length - place, adjacent: input === ops[place - 1]});
+    edges.push({input, op, repeat, path, step: ops.length - place, adjacent: input === ops[place - 1]});
+    input.uses.push(edges.at(-1));
   }
 });
-for (const box of boxes) box.uses = [];
-for (const edge of edges) edge.input.uses.push(edge);
 
 function draw() {
   const origin = main.getBoundingClientRect();
-  const frame = box => {
-    const r = box.getBoundingClientRect(), x = r.left - origin.left, y = r.top - origin.top;
-    return {left: x, right: x + r.width, top: y, bottom: y + r.height, middle: y + r.height / 2};
-  };
-  const curves = edges.map(({input, op, adjacent}) => {
-    const a = frame(input), b = frame(op);
-    if (adjacent) return `M${a.left + 20} ${a.bottom} V${b.top}`;
+  const curves = edges.map(({input, op, repeat, adjacent}) => {
+    const shift = 12 * Math.min(repeat, 2);  // An op that takes one value twice gets two arrows.
+    const [a, b] = [input, op].map(box => {
+      const r = box.getBoundingClientRect(), x = r.left - origin.left, y = r.top - origin.top;
+      return {left: x, right: x + r.width, top: y, bottom: y + r.height, middle: y + r.height / 2 + shift};
+    });
+    if (adjacent) return `M${a.left + 20 + shift} ${a.bottom} V${b.top}`;
     if (a.left > b.right)
       return `M${a.left} ${a.middle} C${b.right + 8} ${a.middle} ${a.left - 8} ${b.middle} ${b.right} ${b.middle}`;
-    if (op.parentNode.contains(input)) return `M${a.left} ${a.middle} Q${b.left + 44} ${a.middle} ${b.left + 44} ${b.top}`;
+    if (op.parentNode.contains(input)) return `M${a.left} ${a.middle} Q${b.left + 44 + shift} ${a.middle} ${b.left + 44 + shift} ${b.top}`;
     const x = b.left - Math.min(64, 20 + (b.middle - a.middle) / 12);
     return `M${a.left} ${a.middle} C${x} ${a.middle} ${x} ${b.middle} ${b.left} ${b.middle}`;
   });
@@ -124,13 +141,9 @@ function show(wanted, scroll = true) {
   story.replaceChildren();
   add(story, "p", {textContent: now ? `Step ${step} of ${ops.length}: ${nameOf(now)} hands gradients to its inputs.`
                                     : `The last op has the gradient 1. There are ${ops.length} steps to go.`});
-  const list = add(story, "dl");
-  for (const edge of edges) {
-    edge.path.classList.toggle("sending", edge.op === now);
-    if (edge.op !== now || !edge.part.innerHTML) continue;
-    add(list, "dt", {textContent: `${edge.input.uses.length > 1 ? "adds to" : "to"} ${nameOf(edge.input)}`});
-    add(list, "dd", {innerHTML: edge.part.innerHTML, className: "grad"});
-  }
+  if (now) story.append(now.querySelector(".sent").cloneNode(true));
+  for (const edge of edges) edge.path.classList.toggle("sending", edge.op === now);
+  byId("next").textContent = step === 0 ? "Start" : "Step";
   byId("first").disabled = byId("previous").disabled = step === 0;
   byId("last").disabled = byId("next").disabled = step === ops.length;
   if (scroll) (now ?? ops.at(-1))?.scrollIntoView({block: "center"});

@@ -13,10 +13,12 @@ std::string to_dot(const Variable& root, const NamedVariables& names = {});
 
 /// The same graph as one web page, with values, gradients, and buttons that step through the backward pass.
 /// Ops are grouped by the first part of their parameters' `names`. The graph and the gradients stay as they
-/// are. An op's value is shown if it has at most 64 elements: the graph keeps no larger one.
-std::string to_html(const Variable& root, const NamedVariables& names = {});
+/// are. An op's value is shown if it has at most 64 elements: the graph keeps no larger one. The page
+/// links back to the address `report`, if there is one.
+std::string to_html(const Variable& root, const NamedVariables& names = {}, const std::string& report = "");
 /// With all values: `to_html([&] { return mse(net(x), y); }, net.named_parameters())`.
-std::string to_html(const std::function<Variable()>& forward, const NamedVariables& names = {});
+std::string to_html(const std::function<Variable()>& forward, const NamedVariables& names = {},
+                    const std::string& report = "");
 
 /// In its scope, on this thread, the first op that makes a NaN or an infinity throws an Error with its name.
 class DetectAnomalies {

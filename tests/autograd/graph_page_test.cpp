@@ -7,7 +7,7 @@ TEST_CASE("to_html shows values and gradients, and leaves the graph and the grad
   const std::string page = to_html(loss, {{"<b>\"&.w", w}});
   for (const char* numbers : {"[3, 5]", "[9, 25]", "50", "[8, 12]"})
     CHECK_THAT(page, Says(fmt::format("<pre>{}</pre>", numbers)));
-  CHECK_THAT(page, Says("data-group=\"&#60;b>&#34;&#38;\"><b>&#60;b>&#34;&#38;.w</b>"));
+  CHECK_THAT(page, Says("data-group=\"&#60;b>&#34;&#38;\"><b>#1 &#60;b>&#34;&#38;.w</b>"));
   CHECK(w.grad().to_vector() == Values{1, 1});
   loss.backward();
   CHECK(w.grad().to_vector() == Values{9, 13});
@@ -23,4 +23,17 @@ TEST_CASE("to_html shows large values if it runs the forward pass itself") {
   Variable chain = w;
   for (int i = 0; i < 5000; ++i) chain = reshape(chain, {100});
   CHECK_THROWS_WITH(to_html(chain), Says("at most 5000"));
+}
+
+TEST_CASE("to_html tells the inputs of an op apart, and links back to the report") {
+  const Variable w = parameter(vector_of({3, 5}));
+  const Variable left = 2 * w, right = w * w;
+  const Variable loss = sum(left - right);
+  const std::string page = to_html(loss, {{"w", w}}, "a\"b.html");
+  CHECK_THAT(page, Says("from #2, #3") && Says("from #1, #1") && Says("a constant"));
+  CHECK_THAT(page, Says("to input 0, #2 multiply<dd><pre>[1, 1]") &&
+                       Says("to input 1, #3 multiply<dd><pre>[-1, -1]"));
+  CHECK_THAT(page, Says("to input 0, #1 w<dd><pre>[-3, -5]") && Says("to input 1, #1 w<dd><pre>[-3, -5]"));
+  CHECK_THAT(page, Says("<a href=\"a&#34;b.html\">Back to the report"));
+  CHECK_THAT(to_html(loss), !Says("Back to the report"));
 }

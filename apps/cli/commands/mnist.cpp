@@ -103,7 +103,7 @@ void show_graph(Report& report, const RunFolder& folder, const Model& network, c
   const auto loss = [&] {
     return binary_cross_entropy(detail::run_whole(network, {&bag, 1}).logits, std::vector{bag.label});
   };
-  detail::write_file(folder / "graph.html", to_html(loss, network.named_parameters()));
+  detail::write_file(folder / "graph.html", to_html(loss, network.named_parameters(), "report.html"));
   report.section(
       "Inside the model", R"(<div><a href="graph.html">Step through the backward pass</a></div>)",
       fmt::format("The graph of the loss on {}test bag {}, with its shapes, values and gradients.",

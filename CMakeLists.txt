@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(milgrad VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Tensors, autodiff and attention-based multiple instance learning")
 
-# Inside another project, only the core is built by default.
+# Inside another project, only milgrad::core and milgrad::milgrad are built by default.
 option(MILGRAD_READERS "Build milgrad::readers: tables, folders, HDF5, images and MNIST" ${PROJECT_IS_TOP_LEVEL})
 option(MILGRAD_APPS "Build milgrad::report, milgrad::cli and the milgrad command" ${PROJECT_IS_TOP_LEVEL})
 option(MILGRAD_TESTS "Build the tests and the examples" OFF)
@@ -34,19 +34,23 @@ target_link_libraries(milgrad_tasks PUBLIC milgrad_nn milgrad_datasets)
 milgrad_layer(training nn/training)
 target_link_libraries(milgrad_training PUBLIC milgrad_tasks PRIVATE nlohmann_json::nlohmann_json)
 
-milgrad_layer(evaluation nn/evaluation)
-target_link_libraries(milgrad_evaluation PUBLIC milgrad_training)
+# The framework.
+add_library(milgrad_core INTERFACE)
+add_library(milgrad::core ALIAS milgrad_core)
+set_target_properties(milgrad_core PROPERTIES EXPORT_NAME core)
+target_link_libraries(milgrad_core INTERFACE milgrad_training)
+milgrad_umbrella_header(core.hpp tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training/fit.hpp tensor/io/safetensors.hpp)
 
-foreach(layer tasks evaluation) # their loops are short, and this builds sooner
+# The framework and the study application, which need the same packages.
+milgrad_layer(study apps/study)
+target_link_libraries(milgrad_study PUBLIC milgrad_core PRIVATE nlohmann_json::nlohmann_json)
+add_library(milgrad::milgrad ALIAS milgrad_study)
+set_target_properties(milgrad_study PROPERTIES EXPORT_NAME milgrad)
+milgrad_umbrella_header(milgrad.hpp tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training apps/study tensor/io/safetensors.hpp)
+
+foreach(layer tasks study) # their loops are short, and this builds sooner
   target_compile_options(milgrad_${layer} PRIVATE $<$<CONFIG:Release>:-O2>)
 endforeach()
-
-add_library(milgrad_core INTERFACE)
-add_library(milgrad::milgrad ALIAS milgrad_core)
-set_target_properties(milgrad_core PROPERTIES EXPORT_NAME milgrad)
-target_link_libraries(milgrad_core INTERFACE milgrad_evaluation)
-milgrad_umbrella_header(milgrad.hpp tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training nn/evaluation
-  tensor/io/safetensors.hpp)
 
 if(MILGRAD_READERS OR MILGRAD_APPS OR MILGRAD_TESTS)
   include(cmake/readers.cmake)

@@ -1,8 +1,8 @@
 find_package(CLI11 REQUIRED)
 
-milgrad_layer(report report)
+milgrad_layer(report study/report)
 target_link_libraries(milgrad_report PUBLIC milgrad::readers PRIVATE milgrad::stb nlohmann_json::nlohmann_json)
-milgrad_umbrella_header(report.hpp apps/report/report.hpp apps/report/csv_files.hpp apps/report/heatmaps.hpp apps/report/comparison.hpp)
+milgrad_umbrella_header(report.hpp apps/study/report/report.hpp apps/study/report/csv_files.hpp apps/study/report/heatmaps.hpp apps/study/report/comparison.hpp)
 
 milgrad_layer(cli cli cli/commands)
 target_link_libraries(milgrad_cli PUBLIC milgrad_report PRIVATE nlohmann_json::nlohmann_json milgrad::utf8proc $<BUILD_INTERFACE:CLI11::CLI11>)

@@ -7,10 +7,16 @@ endforeach()
 
 # A public header that has moved can still be included from its first place.
 set(MILGRAD_MOVED_DIR ${PROJECT_BINARY_DIR}/include-moved)
-foreach(move nn/architecture=nn/mil/registry nn/attention=nn/mil/attention nn/mil_model=nn/mil/mil_model nn/pooling=nn/mil/pooling
-    nn/training/metrics=nn/training/fit nn/training/cross_validation=nn/evaluation/cross_validation)
-  string(REGEX MATCH "(.+)=(.+)" move ${move})
-  file(CONFIGURE OUTPUT ${MILGRAD_MOVED_DIR}/milgrad/${CMAKE_MATCH_1}.hpp CONTENT "#include <milgrad/${CMAKE_MATCH_2}.hpp>\n")
+function(milgrad_moved old new)
+  file(CONFIGURE OUTPUT ${MILGRAD_MOVED_DIR}/milgrad/${old}.hpp CONTENT "#include <milgrad/${new}.hpp>\n")
+endfunction()
+foreach(header architecture attention mil_model pooling training/metrics training/cross_validation training/jobs training/model_file
+    training/provenance training/recipes evaluation/baselines evaluation/calibration evaluation/cross_validation evaluation/fit_recipe
+    evaluation/fold_models evaluation/fold_results evaluation/folds evaluation/intervals)
+  milgrad_moved(nn/${header} milgrad)
+endforeach()
+foreach(header bag_card charts colours comparison csv_files explanation heatmaps html pictures report slides stored_run style task_charts)
+  milgrad_moved(apps/report/${header} apps/study/report/${header})
 endforeach()
 
 function(milgrad_compile_options target)

@@ -1,23 +1,33 @@
 find_package(Catch2 REQUIRED)
-
-file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp autograd/*.cpp nn/*.cpp datasets/*.cpp apps/*.cpp)
-add_executable(milgrad_tests ${sources})
-milgrad_compile_options(milgrad_tests)
-target_compile_options(milgrad_tests PRIVATE -O0) # they take longer to optimise than to run
-target_precompile_headers(milgrad_tests PRIVATE catch.hpp)
-target_compile_definitions(milgrad_tests PRIVATE MILGRAD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures"
-  MILGRAD_BINARIES="${PROJECT_BINARY_DIR}")
-target_link_libraries(milgrad_tests PRIVATE milgrad::cli nlohmann_json::nlohmann_json)
-add_dependencies(milgrad_tests milgrad)
+include(Catch)
 if(Catch2_VERSION VERSION_LESS 3)
-  target_sources(milgrad_tests PRIVATE main.cpp)
-  set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
-  target_link_libraries(milgrad_tests PRIVATE Catch2::Catch2)
+  add_library(catch_main OBJECT main.cpp)
+  set_target_properties(catch_main PROPERTIES UNITY_BUILD OFF)
+  target_compile_features(catch_main PRIVATE cxx_std_20)
+  target_compile_options(catch_main PRIVATE -O0)
+  target_link_libraries(catch_main PUBLIC Catch2::Catch2)
 else()
-  target_link_libraries(milgrad_tests PRIVATE Catch2::Catch2WithMain)
+  add_library(catch_main INTERFACE)
+  target_link_libraries(catch_main INTERFACE Catch2::Catch2WithMain)
 endif()
 
-include(Catch)
-catch_discover_tests(milgrad_tests PROPERTIES ENVIRONMENT MILGRAD_OFFLINE=1)
+# The executable `name`, from the sources that match the patterns. They all include `header`.
+function(milgrad_test_program name header)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
+  milgrad_compile_options(${name})
+  target_compile_options(${name} PRIVATE -O0) # they take longer to optimise than to run
+  target_precompile_headers(${name} PRIVATE ${header})
+  target_compile_definitions(${name} PRIVATE MILGRAD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures" MILGRAD_BINARIES="${PROJECT_BINARY_DIR}")
+  target_link_libraries(${name} PRIVATE catch_main nlohmann_json::nlohmann_json)
+  catch_discover_tests(${name} PROPERTIES ENVIRONMENT MILGRAD_OFFLINE=1)
+endfunction()
+
+milgrad_test_program(milgrad_core_tests catch.hpp tensor/*.cpp autograd/*.cpp nn/*.cpp)
+target_link_libraries(milgrad_core_tests PRIVATE milgrad::core)
+
+milgrad_test_program(milgrad_tests application.hpp study/*.cpp datasets/*.cpp apps/*.cpp)
+target_link_libraries(milgrad_tests PRIVATE milgrad::cli)
+add_dependencies(milgrad_tests milgrad)
 
 add_subdirectory(course)

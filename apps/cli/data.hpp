@@ -1,7 +1,7 @@
 #pragma once
 
 #include <milgrad/apps/cli/flags.hpp>
-#include <milgrad/nn/training/model_file.hpp>
+#include <milgrad/apps/study/model_file.hpp>
 
 namespace milgrad::app {
 

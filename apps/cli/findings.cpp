@@ -1,8 +1,8 @@
 #include <milgrad/apps/cli/findings.hpp>
 
-#include <milgrad/apps/report/csv_files.hpp>
-#include <milgrad/apps/report/explanation.hpp>
-#include <milgrad/apps/report/heatmaps.hpp>
+#include <milgrad/apps/study/report/csv_files.hpp>
+#include <milgrad/apps/study/report/explanation.hpp>
+#include <milgrad/apps/study/report/heatmaps.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::app {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/apps/report/report.hpp>
+#include <milgrad/apps/study/report/report.hpp>
 
 namespace milgrad::app {
 

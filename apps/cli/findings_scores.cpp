@@ -2,8 +2,8 @@
 #include <set>
 
 #include <milgrad/apps/cli/findings.hpp>
+#include <milgrad/apps/study/baselines.hpp>
 #include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/nn/evaluation/baselines.hpp>
 
 namespace milgrad::app {
 namespace {

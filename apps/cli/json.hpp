@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <milgrad/nn/training/recipes.hpp>
+#include <milgrad/apps/study/recipes.hpp>
 
 namespace milgrad::app {
 

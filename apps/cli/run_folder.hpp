@@ -3,7 +3,7 @@
 #include <milgrad/apps/cli/flags.hpp>
 #include <milgrad/apps/cli/json.hpp>
 #include <milgrad/apps/cli/terminal.hpp>
-#include <milgrad/nn/training/jobs.hpp>
+#include <milgrad/apps/study/jobs.hpp>
 
 namespace milgrad::app {
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
-#include <milgrad/apps/report/explanation.hpp>
+#include <milgrad/apps/study/report/explanation.hpp>
 
 namespace milgrad::app {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include <milgrad/apps/report/html.hpp>
+#include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/datasets/bag.hpp>
 #include <milgrad/nn/tasks/prediction.hpp>
 

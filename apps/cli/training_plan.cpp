@@ -4,7 +4,7 @@
 #include <set>
 
 #include <milgrad/apps/cli/terminal.hpp>
-#include <milgrad/apps/report/csv_files.hpp>
+#include <milgrad/apps/study/report/csv_files.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/reduce.hpp>
 

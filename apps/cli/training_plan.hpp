@@ -3,7 +3,7 @@
 
 #include <milgrad/apps/cli/data.hpp>
 #include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/nn/evaluation/fit_recipe.hpp>
+#include <milgrad/apps/study/fit_recipe.hpp>
 
 namespace milgrad::app {
 

@@ -1,12 +1,17 @@
-# Each example is a test too: it must print what is expected.
+# Each example is a test too: it must print what is expected. One that includes <milgrad/core.hpp> gets the framework alone.
 function(milgrad_example name expected)
   add_executable(${name} ${name}.cpp)
   milgrad_compile_options(${name})
   target_compile_options(${name} PRIVATE -O0)
-  target_link_libraries(${name} PRIVATE milgrad::readers)
   set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+  file(STRINGS ${name}.cpp reads_files REGEX "milgrad/(milgrad|readers).hpp")
+  if(reads_files)
+    target_link_libraries(${name} PRIVATE milgrad::readers)
+  else()
+    target_link_libraries(${name} PRIVATE milgrad::core)
+  endif()
   if(name STREQUAL first_gradient) # its header is compiled once, for them all
-    target_precompile_headers(${name} PRIVATE <milgrad/milgrad.hpp>)
+    target_precompile_headers(${name} PRIVATE <milgrad/core.hpp>)
   elseif(NOT name STREQUAL fast_kernel)
     target_precompile_headers(${name} REUSE_FROM first_gradient)
   endif()

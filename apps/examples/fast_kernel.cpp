@@ -1,5 +1,5 @@
 // An op with a fast path: softsign in Highway, compiled for every instruction set and chosen at run time.
-#include <milgrad/milgrad.hpp>
+#include <milgrad/core.hpp>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "fast_kernel.cpp"

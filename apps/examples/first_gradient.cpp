@@ -1,5 +1,5 @@
 // A first gradient: y = sum(x^2), so dy/dx = 2x.
-#include <milgrad/milgrad.hpp>
+#include <milgrad/core.hpp>
 
 using namespace milgrad;
 

@@ -2,7 +2,7 @@
 // The volume is noise with a faint rod, bright or dark, along one axis. Seen along that axis the rod adds up
 // to a clear spot; from the side it is lost. The label is bright or dark, and the weights find the view to
 // tell it from.
-#include <milgrad/milgrad.hpp>
+#include <milgrad/core.hpp>
 
 using namespace milgrad;
 

@@ -1,5 +1,5 @@
 // The gated model's graph for a bag of 10 images, as Graphviz DOT.
-#include <milgrad/milgrad.hpp>
+#include <milgrad/core.hpp>
 
 using namespace milgrad;
 

@@ -1,5 +1,5 @@
-// A new MIL pooling, trained and cross-validated with the library's loop.
-#include <milgrad/milgrad.hpp>
+// A new MIL pooling, trained with the library's loop.
+#include <milgrad/core.hpp>
 
 using namespace milgrad;
 
@@ -22,16 +22,10 @@ int main() {
     if (i % 2 == 1) slice(instances, 0, 0, 1).assign(randn({5}) + 3);
     bags.emplace_back(std::to_string(i), instances, i % 2);
   }
+  const Bags train(bags.begin(), bags.begin() + 60), test(bags.begin() + 60, bags.end());
 
-  const auto make = [] {
-    return std::make_unique<MilModel>(Sequential(Linear(5, 16), ReLU()), LogSumExpPooling(), 16);
-  };
-  const TrainOptions training{.epochs = 20, .lr = 0.01};
-
-  const auto model = make();
-  fit(*model, bags, training);
-  fmt::print("learned sharpness: {}\n", exp(model->state().at("pooling.log_sharpness")));
-
-  const CvResult cv = cross_validate(bags, make, training, {.folds = 5});
-  fmt::print("out-of-fold AUC: {:.3f}\n", cv.mean.auc.value());
+  MilModel model(Sequential(Linear(5, 16), ReLU()), LogSumExpPooling(), 16);
+  fit(model, train, {.epochs = 20, .lr = 0.01});
+  fmt::print("learned sharpness: {}\n", exp(model.state().at("pooling.log_sharpness")));
+  fmt::print("test AUC: {:.3f}\n", evaluate(predict(model, test), labels_of(test)).auc.value());
 }

@@ -1,5 +1,5 @@
 // A new op in one file: stochastic pooling (Zeiler and Fergus, 2013).
-#include <milgrad/milgrad.hpp>
+#include <milgrad/core.hpp>
 
 using namespace milgrad;
 

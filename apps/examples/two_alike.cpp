@@ -1,6 +1,6 @@
 // A bag is positive if two of its instances are alike: of the same one of ten kinds. Each kind is as common
 // in both classes, so an instance on its own says nothing. The transformer can compare them.
-#include <milgrad/milgrad.hpp>
+#include <milgrad/core.hpp>
 
 using namespace milgrad;
 

@@ -3,7 +3,7 @@
 
 #include <sstream>
 
-#include <milgrad/tests/catch.hpp>
+#include <milgrad/tests/application.hpp>
 
 inline std::filesystem::path project_root() { return fixture("../.."); }
 

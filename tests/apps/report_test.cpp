@@ -1,11 +1,11 @@
 #include <milgrad/tests/apps/shell.hpp>
 
-#include <milgrad/apps/report/colours.hpp>
-#include <milgrad/apps/report/csv_files.hpp>
-#include <milgrad/apps/report/explanation.hpp>
-#include <milgrad/apps/report/heatmaps.hpp>
-#include <milgrad/apps/report/report.hpp>
-#include <milgrad/apps/report/task_charts.hpp>
+#include <milgrad/apps/study/report/colours.hpp>
+#include <milgrad/apps/study/report/csv_files.hpp>
+#include <milgrad/apps/study/report/explanation.hpp>
+#include <milgrad/apps/study/report/heatmaps.hpp>
+#include <milgrad/apps/study/report/report.hpp>
+#include <milgrad/apps/study/report/task_charts.hpp>
 
 namespace {
 

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <milgrad/tests/catch.hpp>
+#include <milgrad/tests/application.hpp>
 
 /// A scratch folder with bags.csv in it, and a shell there that has milgrad on its path.
 class Shell : public Scratch {

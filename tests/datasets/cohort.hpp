@@ -1,7 +1,7 @@
 #pragma once
 
 #include <milgrad/readers.hpp>
-#include <milgrad/tests/catch.hpp>
+#include <milgrad/tests/application.hpp>
 
 /// A made-up cohort in a scratch folder: 24 slides, two for each patient, and one label for each patient.
 class MadeUpCohort : public Scratch {

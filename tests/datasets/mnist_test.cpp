@@ -1,4 +1,4 @@
-#include <milgrad/tests/catch.hpp>
+#include <milgrad/tests/application.hpp>
 
 #include <arpa/inet.h>
 #include <unistd.h>

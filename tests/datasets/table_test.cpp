@@ -1,4 +1,4 @@
-#include <milgrad/tests/catch.hpp>
+#include <milgrad/tests/application.hpp>
 
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/readers.hpp>

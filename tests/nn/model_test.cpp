@@ -1,5 +1,8 @@
 #include <milgrad/tests/catch.hpp>
 
+#include <milgrad/nn/training/chunks.hpp>
+#include <milgrad/nn/training/probes.hpp>
+
 namespace {
 
 std::unique_ptr<MilModel> small_model(const std::string& name, Index classes = 2) {
@@ -101,9 +104,6 @@ TEST_CASE("the encoder is sized to fit the images") {
               .weights()
               .count() == 2);
   }
-  const TrainedModel model{{}, nullptr};
-  CHECK_NOTHROW(model.require_input({1, 30, 30}));
-  CHECK_THROWS_WITH(model.require_input({1, 32, 32}), Says("[1, 28, 28]") && Says("[1, 32, 32]"));
 }
 
 TEST_CASE("permuted instances give the same output, and permuted weights") {

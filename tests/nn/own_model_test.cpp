@@ -1,13 +1,10 @@
 // A user's own model gets the right result, or an Error.
 #include <milgrad/tests/catch.hpp>
 
-namespace {
+#include <milgrad/nn/training/chunks.hpp>
+#include <milgrad/nn/training/probes.hpp>
 
-Bags noise_bags(int count, Index size, Index width) {
-  Bags bags;
-  for (int i = 0; i < count; ++i) bags.emplace_back(std::to_string(i), randn({size, width}), i % 2);
-  return bags;
-}
+namespace {
 
 Sequential first_layer() { return Sequential(Linear(5, 6), ReLU()); }
 
@@ -123,27 +120,10 @@ TEST_CASE("a bag that can be neither cut nor held is refused") {
   CHECK_THROWS_WITH(predict(model, huge), Says("bag 'huge' cannot fit"));
 }
 
-TEST_CASE("folds that share an encoder and a pooling stay at chance on noise") {
-  manual_seed(801);
-  const Sequential encoder(Linear(40, 32), ReLU(), Linear(32, 8));
-  const GatedAttentionPooling pooling(8, 8);
-  const NamedTensors before = encoder.state();
-  const auto make = [&] { return std::make_unique<MilModel>(encoder, pooling, 8); };
-  CHECK(cross_validate(noise_bags(80, 3, 40), make, {.epochs = 8, .lr = 0.01}, {.folds = 4}).mean.auc < 0.66);
-  CHECK(distance(encoder.state(), before) == 0);
-}
-
-TEST_CASE("stored folds and checkpoints of other data, another model or other options are refused") {
+TEST_CASE("checkpoints of other data, another model or other options are refused") {
   const Scratch folder;
   const Bags bags = noise_bags(12, 3, 5), other = noise_bags(12, 3, 5);
   const Maker make = of_parts<Tanh, MeanPooling>(), another = of_parts<Sigmoid, MeanPooling>();
-  const CvOptions stored{.folds = 2, .jobs = {.folder = folder / "folds"}};
-  const double loss = cross_validate(bags, make, {.epochs = 2}, stored).mean.loss;
-  CHECK_THROWS_WITH(cross_validate(other, make, {.epochs = 2}, stored), Says("differs in its data"));
-  CHECK_THROWS_WITH(cross_validate(bags, make, {.epochs = 3}, stored), Says("number of epochs"));
-  CHECK_THROWS_WITH(cross_validate(bags, another, {.epochs = 2}, stored), Says("differs in its model"));
-  CHECK(cross_validate(bags, make, {.epochs = 2}, stored).mean.loss == loss);
-
   const std::filesystem::path file = folder / "checkpoint";
   fit(*make(), bags, {.epochs = 2, .checkpoint = file});
   CHECK_THROWS_WITH(fit(*make(), other, {.epochs = 2, .checkpoint = file}), Says("differs in its data"));
@@ -155,18 +135,6 @@ TEST_CASE("stored folds and checkpoints of other data, another model or other op
   bytes[bytes.size() - 9] ^= 1;
   folder.write("checkpoint", bytes);
   CHECK_THROWS_WITH(fit(*make(), bags, {.epochs = 3, .checkpoint = file}), Says("checksum"));
-}
-
-TEST_CASE("save_model refuses a network that its architecture does not describe") {
-  const Scratch folder;
-  const Architecture like{.model = "mean", .input = {5}, .embed = 6};
-  const auto save = [&](const Sequential& encoder) {
-    save_model(folder / "model", {like, std::make_shared<MilModel>(encoder, MeanPooling(), 6)});
-  };
-  CHECK_THROWS_WITH(save(Sequential(Dropout(0), Linear(5, 6), Tanh())), Says("it has a Tanh"));
-  CHECK_THROWS_WITH(save(Sequential(Dropout(0), Linear(5, 6))), Says("other outputs"));
-  CHECK_FALSE(std::filesystem::exists(folder / "model"));
-  CHECK_NOTHROW(save(Sequential(Dropout(0), Linear(5, 6), ReLU())));
 }
 
 TEST_CASE("a layer that was never registered gets a warning") {

@@ -18,21 +18,6 @@ std::unique_ptr<MilModel> seeded_model() {
   return toy_model();
 }
 
-CvResult toy_cv(const Bags& bags, const CvOptions& options) {
-  return cross_validate(
-      bags, [] { return toy_model(); }, {.epochs = 4, .lr = 0.01, .validation = 0.25}, options);
-}
-
-Values logits_of(const CvResult& result, int fold = -1) {
-  Values logits;
-  for (const CvResult::Repeat& repeat : result.repeats) {
-    for (std::size_t i = 0; i < repeat.folds.size(); ++i) {
-      if (fold < 0 || repeat.folds[i] == fold) logits.push_back(repeat.predictions[i].logits.at(0));
-    }
-  }
-  return logits;
-}
-
 }  // namespace
 
 TEST_CASE("AUC counts a tie as a half, and is undefined for one class") {
@@ -91,7 +76,6 @@ TEST_CASE("constant features give an AUC of a half") {
   const auto model = seeded_model();
   fit(*model, bags, {.epochs = 2});
   CHECK(evaluate(predict(*model, bags), labels_of(bags)).auc == 0.5);
-  CHECK(toy_cv(bags, {.folds = 3}).mean.auc == 0.5);
 }
 
 TEST_CASE("validation keeps the best epoch, scales without it, and stops early") {
@@ -168,55 +152,4 @@ TEST_CASE("folds are stratified, and no patient is in two of train, validation a
   CHECK(split.held_out.size() == 6);
   for (const Bag& bag : split.held_out) CHECK_FALSE(kept.contains(bag.group));
   CHECK_THROWS_WITH(stratified_folds(bags, 11, 1), Says("patients"));
-}
-
-TEST_CASE("nothing of a test fold reaches its model") {
-  Bags bags = toy_bags(20);
-  const CvOptions options{.folds = 5, .fixed_folds = stratified_folds(bags, 5, 1)};
-  const CvResult before = toy_cv(bags, options);
-  std::size_t last = 0;
-  for (std::size_t i = 0; i < bags.size(); ++i) {
-    if (options.fixed_folds[i] == 0) bags[last = i].label ^= 1;
-  }
-  CHECK(logits_of(toy_cv(bags, options), 0) == logits_of(before, 0));
-  CHECK(logits_of(toy_cv(bags, options), 1) != logits_of(before, 1));
-  bags[last].instances().assign(Tensor::full({}, 1000));
-  CHECK(logits_of(toy_cv(bags, options), 0)[0] == logits_of(before, 0)[0]);
-}
-
-TEST_CASE("cross-validation gives the same results on any threads and shards") {
-  const Scratch folder;
-  const Bags bags = toy_bags(20);
-  set_threads(1);
-  const CvResult serial = toy_cv(bags, {.folds = 5, .repeats = 2});
-  set_threads(3);
-  CHECK(logits_of(serial).size() == 40);
-  CHECK(serial.repeats[0].folds != serial.repeats[1].folds);
-  CHECK(logits_of(toy_cv(bags, {.folds = 5, .repeats = 2})) == logits_of(serial));
-  for (int shard = 1; shard <= 3; ++shard)
-    CHECK(toy_cv(bags, {.folds = 5, .repeats = 2, .jobs = {folder.path(), shard, 3}}).repeats.empty());
-  const TrainOptions no_training{.epochs = 4, .lr = 0.01, .validation = 0.25, .on_step = [](double) {
-                                   throw std::logic_error("a fold ran again");
-                                 }};
-  CHECK(logits_of(cross_validate(bags, [] { return toy_model(); }, no_training,
-                                 {.folds = 5, .repeats = 2, .jobs = {folder.path()}})) == logits_of(serial));
-  set_threads(0);
-}
-
-TEST_CASE("the interval is by patient, and the baseline finds a label that the size gives away") {
-  Bags bags;
-  RepeatedPredictions predictions(1);
-  for (int i = 0; i < 200; ++i) {
-    const int patient = i / 10, label = patient % 2;
-    bags.emplace_back("", Tensor::ones({label == 1 ? 20 + i % 3 : 3 + i % 3, 4}), label);
-    predictions[0].push_back({Values{(patient < 14) == (label == 1) ? 1.0 : -1.0}});
-  }
-  const Estimate by_bag = evaluate_with_intervals(Classification(), bags, predictions);
-  CHECK(by_bag.mean.accuracy == 0.7);
-  CHECK(std::abs(by_bag.high.accuracy - by_bag.low.accuracy - 3.92 * std::sqrt(0.21 / 200)) < 0.02);
-  for (int i = 0; i < 200; ++i) bags[i].group = std::to_string(i / 10);
-  const Estimate by_patient = evaluate_with_intervals(Classification(), bags, predictions);
-  CHECK(std::abs(by_patient.high.accuracy - by_patient.low.accuracy - 3.92 * std::sqrt(0.21 / 20)) < 0.06);
-  bags.resize(80);
-  CHECK(toy_cv(bags, {.folds = 2}).size_baseline.auc == 1);
 }

@@ -6,13 +6,13 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
 #include <milgrad/apps/cli/run_folder.hpp>
+#include <milgrad/apps/study/recipes.hpp>
 #include <milgrad/autograd/inspect.hpp>
 #include <milgrad/autograd/ops/losses.hpp>
 #include <milgrad/datasets/readers/read.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/nn/mil/attention.hpp>
 #include <milgrad/nn/optimizers.hpp>
-#include <milgrad/nn/training/recipes.hpp>
 #include <milgrad/tensor/runtime.hpp>
 
 namespace milgrad::app {

@@ -1,7 +1,7 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/findings.hpp>
-#include <milgrad/apps/report/charts.hpp>
-#include <milgrad/apps/report/comparison.hpp>
+#include <milgrad/apps/study/report/charts.hpp>
+#include <milgrad/apps/study/report/comparison.hpp>
 #include <milgrad/datasets/words.hpp>
 
 namespace milgrad::app {

@@ -1,7 +1,7 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/report/csv_files.hpp>
+#include <milgrad/apps/study/report/csv_files.hpp>
 
 namespace milgrad::app {
 namespace {

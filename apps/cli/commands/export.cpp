@@ -1,6 +1,6 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/nn/training/model_file.hpp>
+#include <milgrad/apps/study/model_file.hpp>
 
 namespace milgrad::app {
 

@@ -2,10 +2,10 @@
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
 #include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/report/charts.hpp>
-#include <milgrad/apps/report/csv_files.hpp>
-#include <milgrad/apps/report/explanation.hpp>
-#include <milgrad/apps/report/pictures.hpp>
+#include <milgrad/apps/study/report/charts.hpp>
+#include <milgrad/apps/study/report/csv_files.hpp>
+#include <milgrad/apps/study/report/explanation.hpp>
+#include <milgrad/apps/study/report/pictures.hpp>
 #include <milgrad/autograd/inspect.hpp>
 #include <milgrad/autograd/ops/losses.hpp>
 #include <milgrad/nn/training/chunks.hpp>

@@ -1,9 +1,9 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/report/csv_files.hpp>
+#include <milgrad/apps/study/fold_models.hpp>
+#include <milgrad/apps/study/report/csv_files.hpp>
 #include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/nn/evaluation/fold_models.hpp>
 #include <milgrad/nn/training/scaling.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/io/files.hpp>

@@ -4,8 +4,8 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
 #include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/apps/report/charts.hpp>
-#include <milgrad/apps/report/report.hpp>
+#include <milgrad/apps/study/report/charts.hpp>
+#include <milgrad/apps/study/report/report.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 

@@ -1,8 +1,8 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/report/csv_files.hpp>
-#include <milgrad/nn/evaluation/folds.hpp>
+#include <milgrad/apps/study/folds.hpp>
+#include <milgrad/apps/study/report/csv_files.hpp>
 
 namespace milgrad::app {
 namespace {

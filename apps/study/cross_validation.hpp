@@ -1,0 +1,73 @@
+#pragma once
+
+#include <milgrad/apps/study/fit_recipe.hpp>
+#include <milgrad/apps/study/intervals.hpp>
+#include <milgrad/datasets/splits.hpp>
+
+namespace milgrad {
+
+struct CvOptions {
+  int folds = 10, repeats = 1;
+  /// Each bag's fold, from 0, in place of stratified ones.
+  std::vector<int> fixed_folds = {};
+  /// Stored folds from other data, another model or other options are refused.
+  JobOptions jobs = {};
+  /// For each repeat its folds, in place of all the above. Those of a repeat test different bags.
+  std::vector<std::vector<Fold>> splits = {};
+  /// If set, `cross_validate_recipe` keeps each fold's model here, for `load_fold_models`.
+  std::filesystem::path models = {};
+};
+
+struct CvResult {
+  struct Repeat {
+    /// Each bag's, from 0; -1 if no fold tests it.
+    std::vector<int> folds;
+    /// Each bag's, from the model that did not see it. Only a bag's first has weights and contributions.
+    std::vector<Prediction> predictions;
+    Metrics metrics;
+  };
+  struct Part {
+    int repeat;
+    Fold fold;
+    Metrics metrics = {};
+    History history = {};
+    /// As `Fitted::shares`.
+    std::vector<double> shares = {};
+  };
+
+  /// Empty for one shard of several.
+  std::vector<Repeat> repeats;
+  /// The mean over the repeats, and its 95% interval when the groups (or bags) are resampled.
+  Metrics mean, low, high;
+  /// The same mean for a predictor that sees only each bag's size.
+  Metrics size_baseline;
+  /// The same for a linear model of each bag's mean and maximum, and the model's paired gain over that.
+  Metrics linear_baseline = {};
+  Estimate gain = {};
+  /// Each fold of each repeat.
+  std::vector<Part> parts = {};
+
+  RepeatedPredictions predictions() const;
+  /// Each bag's first prediction.
+  std::vector<Prediction> first_predictions() const;
+  std::vector<std::vector<Fold>> splits() const;
+};
+
+using ModelFactory = std::function<std::unique_ptr<MilModel>()>;
+
+/// Trains a new model for each fold. `fit` gets the training part alone, so scaling and the choice of the
+/// epoch cannot see the test fold. Folds run side by side: `factory` is called from several threads. If its
+/// models share a part, they run in turn instead, and that part has its first weights again before each.
+CvResult cross_validate(const Bags& bags, const std::function<std::unique_ptr<Model>()>& factory,
+                        const TrainOptions& training = {}, const CvOptions& options = {});
+
+/// The same with `fit_recipe`, whose choices and calibration see only the training part too.
+CvResult cross_validate_recipe(const Dataset& data, const Recipe& recipe, const CvOptions& options = {});
+
+namespace detail {
+/// The splits that these options ask for, checked.
+std::vector<std::vector<Fold>> splits_for(const Task& task, const Bags& bags, const CvOptions& options,
+                                          std::uint64_t seed);
+}  // namespace detail
+
+}  // namespace milgrad

@@ -1,0 +1,239 @@
+#include <milgrad/apps/study/fit_recipe.hpp>
+
+#include <set>
+
+#include <milgrad/apps/study/calibration.hpp>
+#include <milgrad/nn/mil/ensemble.hpp>
+#include <milgrad/nn/training/checkpoint.hpp>
+#include <milgrad/nn/training/preparation.hpp>
+#include <milgrad/nn/training/stored_file.hpp>
+#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/random.hpp>
+
+namespace milgrad {
+namespace {
+
+constexpr int inner_folds = 5;
+
+/// One training run: of a recipe, on all the bags but those that it is then tested on.
+struct Member {
+  const Recipe* recipe;
+  std::vector<Index> tested = {};
+
+  std::shared_ptr<Model> network = nullptr;
+  History history = {};
+  Tensor logits = {};  // [tested, outputs]
+};
+
+NamedTensors train_member(const Member& member, const Bags& bags, std::uint64_t seed, bool tells_warnings) {
+  Split split;
+  for (Index i = 0; i < std::ssize(bags); ++i)
+    (std::binary_search(member.tested.begin(), member.tested.end(), i) ? split.held_out : split.kept)
+        .push_back(bags[i]);
+  TrainOptions options = member.recipe->training;
+  options.seed = seed;
+  options.checkpoint.clear();
+  options.on_step = nullptr, options.on_epoch = nullptr, options.on_checkpoint = nullptr;
+  if (!tells_warnings) options.on_warning = [](const std::string&) {};
+  const detail::UseGenerator own_numbers((Random(seed)));
+  const std::unique_ptr<Model> network = detail::network_for(*member.recipe);
+  NamedTensors result = {{"history", detail::as_table(fit(*network, split.kept, options))}};
+  for (const auto& [name, tensor] : network->state()) result["state." + name] = tensor;
+  if (!split.held_out.empty())
+    result["logits"] = detail::logits_of(predict(*network, split.held_out, options.chunk));
+  return result;
+}
+
+void train_members(std::vector<Member>& members, const Bags& bags, const Recipe& recipe,
+                   const JobOptions& jobs) {
+  detail::Fingerprint made_from;
+  if (!jobs.folder.empty()) {
+    made_from.add_data(bags);
+    detail::add_recipe(made_from, recipe, bags);
+  }
+  const auto job = [&](Index m) {
+    return train_member(members[m], bags, Random(recipe.training.seed, m + (1 << 30)).bits(), m == 0);
+  };
+  std::vector<NamedTensors> results = detail::run_jobs(std::ssize(members), job, jobs, made_from).value();
+  const detail::UseGenerator untouched((Random()));
+  for (std::size_t m = 0; m < members.size(); ++m) {
+    members[m].network = build_model(members[m].recipe->architecture);
+    members[m].network->load_state(detail::named_under("state.", results[m]));
+    members[m].history = detail::as_history(results[m].at("history"));
+    members[m].logits = results[m]["logits"];
+  }
+}
+
+/// A member for each fold of each repeat. Every recipe gets the same folds.
+void add_inner_folds(std::vector<Member>& members, const Recipe& recipe, const Bags& bags, int repeats,
+                     std::uint64_t seed) {
+  const int count = int(std::min<Index>(inner_folds, std::ssize(detail::groups_of(bags))));
+  require(count >= 2,
+          "a cross-validation inside the training bags needs at least two of them, or two groups");
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    const std::vector<int> folds = stratified_folds(bags, count, Random(seed, repeat + (1 << 29)).bits());
+    members.resize(members.size() + count, {&recipe});
+    for (Index i = 0; i < std::ssize(bags); ++i)
+      members[members.size() - count + folds[i]].tested.push_back(i);
+  }
+}
+
+/// Each bag's mean prediction by those of the recipe's members that were tested on it.
+std::vector<Prediction> out_of_fold(const std::vector<Member>& members, const Recipe& recipe, Index bags) {
+  const Tensor totals = Tensor::zeros({bags, members.back().logits.size(1)}, DType::float64);
+  double tests = 0;
+  for (const Member& member : members) {
+    for (Index row = 0; member.recipe == &recipe && row < std::ssize(member.tested); ++row, ++tests) {
+      Tensor total = slice(totals, 0, member.tested[row], member.tested[row] + 1);
+      total += slice(member.logits, 0, row, row + 1);
+    }
+  }
+  if (!all_finite(totals))
+    throw Diverged("an inner fold's model predicts NaN or infinity; try a lower learning rate");
+  return detail::as_predictions(totals * (double(bags) / tests));
+}
+
+void make_ensemble(Fitted& fitted, const std::vector<Member>& members, const std::vector<double>& shares) {
+  std::vector<std::shared_ptr<Model>> networks;
+  for (const Member& member : members) {
+    networks.push_back(member.network);
+    fitted.model.members.push_back(member.recipe->architecture);
+  }
+  fitted.model.architecture = fitted.model.members[0];
+  fitted.model.network = std::make_shared<Ensemble>(networks, shares);
+  fitted.history = members[0].history;
+}
+
+/// The inner folds' models are themselves the members, so nothing is trained twice.
+void blend_candidates(Fitted& fitted, const Bags& bags, const Recipe& recipe, const JobOptions& jobs) {
+  std::vector<Member> members;
+  for (const Recipe& candidate : recipe.candidates)
+    add_inner_folds(members, candidate, bags, recipe.members, recipe.training.seed);
+  train_members(members, bags, recipe, jobs);
+
+  const bool has_classes = fitted.model.task == "classification";
+  std::vector<std::vector<Prediction>> predictions;
+  for (const Recipe& candidate : recipe.candidates) {
+    predictions.push_back(out_of_fold(members, candidate, std::ssize(bags)));
+    if (!has_classes) continue;
+    const Calibration own = fit_calibration(bags, predictions.back());
+    predictions.back() = detail::calibrated(predictions.back(), own);
+    for (const Member& member : members) {
+      if (member.recipe == &candidate) member.network->calibration = own;
+    }
+  }
+  const Objective objective = detail::task_in(recipe.training).objective(bags, members[0].logits.size(1), {});
+  fitted.shares = detail::blend_shares(objective, bags, predictions);
+
+  const double each = double(members.size()) / double(recipe.candidates.size());
+  const auto share_of = [&](const Member& member) {
+    return fitted.shares[member.recipe - recipe.candidates.data()] / each;
+  };
+  std::erase_if(members, [&](const Member& member) { return share_of(member) == 0; });
+  std::vector<double> shares(members.size());
+  std::transform(members.begin(), members.end(), shares.begin(), share_of);
+  make_ensemble(fitted, members, shares);
+  if (!has_classes) return;
+  Tensor blend = 0 * detail::logits_of(predictions[0]);
+  for (std::size_t c = 0; c < predictions.size(); ++c)
+    blend += fitted.shares[c] * detail::logits_of(predictions[c]);
+  fitted.model.network->calibration =
+      fit_calibration(bags, detail::as_predictions(blend), recipe.sensitivity);
+}
+
+void fit_single(Fitted& fitted, const Bags& bags, const Recipe& recipe,
+                const std::filesystem::path& model_file) {
+  const detail::UseGenerator own_numbers((Random(recipe.training.seed)));
+  fitted.model.network = detail::network_for(recipe);
+  TrainOptions options = recipe.training;
+  options.on_checkpoint = [&] {
+    if (!model_file.empty()) save_trained(model_file, fitted.model);
+    if (recipe.training.on_checkpoint) recipe.training.on_checkpoint();
+  };
+  options.on_epoch = [&](const Epoch& epoch) {
+    if (recipe.watch) recipe.watch(*fitted.model.network, epoch.number);
+    if (recipe.training.on_epoch) recipe.training.on_epoch(epoch);
+  };
+  fitted.history = fit(*fitted.model.network, bags, options);
+}
+
+/// Members that train on all the bags. A calibration comes from further ones, which are then dropped.
+void fit_members(Fitted& fitted, const Bags& bags, const Recipe& recipe, const JobOptions& jobs,
+                 const std::filesystem::path& model_file) {
+  const bool calibrates = recipe.calibrate || recipe.sensitivity > 0;
+  std::vector<Member> members(recipe.members > 1 ? recipe.members : 0, {&recipe});
+  if (calibrates) add_inner_folds(members, recipe, bags, 1, recipe.training.seed);
+  if (!members.empty()) train_members(members, bags, recipe, jobs);
+  if (recipe.members == 1) fit_single(fitted, bags, recipe, model_file);
+  if (recipe.members > 1) make_ensemble(fitted, {members.begin(), members.begin() + recipe.members}, {});
+  if (calibrates)
+    fitted.model.network->calibration =
+        fit_calibration(bags, out_of_fold(members, recipe, std::ssize(bags)), recipe.sensitivity);
+}
+
+void add_hashes(std::vector<std::uint64_t>& own, const std::vector<std::uint64_t>& more) {
+  std::set<std::uint64_t> all(own.begin(), own.end());
+  all.insert(more.begin(), more.end());
+  own.assign(all.begin(), all.end());
+}
+
+}  // namespace
+
+Fitted fit_recipe(const Dataset& data, const Recipe& recipe, const JobOptions& jobs,
+                  const std::filesystem::path& model_file) {
+  Bags seen = data.bags;
+  seen.insert(seen.end(), recipe.training.validation_bags.begin(), recipe.training.validation_bags.end());
+  detail::split_for_training(data.bags, recipe.training);  // for its checks
+  return detail::fit_recipe(data, recipe, provenance_of(seen), jobs, model_file);
+}
+
+Fitted detail::fit_recipe(const Dataset& data, const Recipe& recipe, const Provenance& provenance,
+                          const JobOptions& jobs, const std::filesystem::path& model_file) {
+  require(recipe.members >= 1 && jobs.shards == 1,
+          "a recipe needs at least one member, and cannot be sharded");
+  require(data.task == "classification" || (!recipe.calibrate && recipe.sensitivity == 0),
+          "a calibration and a sensitivity are for classes, not for {}", data.task);
+  require(recipe.sensitivity == 0 || data.classes.size() == 2, "a sensitivity is for two classes, not {}",
+          data.classes.size());
+  Fitted fitted{{.architecture = recipe.architecture,
+                 .network = nullptr,
+                 .classes = data.classes,
+                 .feature_names = data.feature_names,
+                 .task = data.task,
+                 .imaging = data.imaging,
+                 .provenance = provenance}};
+  if (data.task != "classification") fitted.model.classes.clear();
+  if (recipe.start) {
+    add_hashes(fitted.model.provenance.bags, recipe.start->provenance.bags);
+    add_hashes(fitted.model.provenance.patients, recipe.start->provenance.patients);
+  }
+  recipe.candidates.empty() ? fit_members(fitted, data.bags, recipe, jobs, model_file)
+                            : blend_candidates(fitted, data.bags, recipe, jobs);
+  fitted.model.network->eval();
+  if (!model_file.empty()) save_trained(model_file, fitted.model);
+  return fitted;
+}
+
+std::unique_ptr<Model> detail::network_for(const Recipe& recipe) {
+  std::unique_ptr<Model> network = build_model(recipe.architecture);
+  if (recipe.start) {
+    require(recipe.start->members.empty(), "training cannot start from an ensemble");
+    network->load_state(recipe.start->network->state());
+  }
+  if (recipe.normalization) network->normalization = recipe.normalization;
+  return network;
+}
+
+void detail::add_recipe(Fingerprint& fingerprint, const Recipe& recipe, const Bags& bags) {
+  fingerprint.facts["recipe"] += fmt::format("{} {} {} {}", to_text(recipe.architecture), recipe.members,
+                                             recipe.calibrate, recipe.sensitivity);
+  TrainOptions options = recipe.training;
+  options.checkpoint.clear();  // a stored job cannot go on to more epochs, as a checkpoint can
+  fingerprint.add_options(options);
+  fingerprint.add_data(recipe.training.validation_bags);
+  const UseGenerator fixed((Random()));
+  fingerprint.add_new_model(*network_for(recipe), bags, recipe.training);
+  for (const Recipe& candidate : recipe.candidates) add_recipe(fingerprint, candidate, bags);
+}
+
+}  // namespace milgrad

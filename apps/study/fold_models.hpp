@@ -1,0 +1,19 @@
+// The models of a cross-validation, for an outside cohort.
+#pragma once
+
+#include <milgrad/apps/study/model_file.hpp>
+
+namespace milgrad {
+
+/// Those that `cross_validate_recipe` kept in this folder, in the order of their folds.
+std::vector<Trained<Model>> load_fold_models(const std::filesystem::path& folder);
+
+/// Their mean, with the mean of their thresholds, and the first one's description.
+Trained<Model> mean_of_models(const std::vector<Trained<Model>>& models);
+
+namespace detail {
+/// `number` counts from 0, through all the repeats.
+std::filesystem::path fold_model_file(const std::filesystem::path& folder, Index number);
+}  // namespace detail
+
+}  // namespace milgrad

@@ -1,0 +1,171 @@
+#include <milgrad/apps/study/intervals.hpp>
+
+#include <numeric>
+#include <set>
+
+#include <milgrad/datasets/splits.hpp>
+#include <milgrad/nn/tasks/classification.hpp>
+#include <milgrad/tensor/random.hpp>
+#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/tensor/runtime/threads.hpp>
+
+namespace milgrad {
+namespace {
+
+constexpr int resamplings = 1000;
+constexpr std::size_t fewest_groups = 20, fewest_of_a_kind = 10;
+
+/// Each score is reduced on its own, over those values of it that are defined.
+Scores reduce_each(const std::vector<Scores>& all,
+                   const std::function<double(std::vector<double>&)>& reduce) {
+  Scores result = *std::max_element(all.begin(), all.end(),
+                                    [](const Scores& a, const Scores& b) { return a.size() < b.size(); });
+  for (std::size_t s = 0; s < result.size(); ++s) {
+    std::vector<double> values;
+    for (const Scores& one : all) {
+      if (s < one.size() && !std::isnan(one[s].second)) values.push_back(one[s].second);
+    }
+    result[s].second = values.empty() ? NAN : reduce(values);
+  }
+  return result;
+}
+
+double average_of(std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / double(values.size());
+}
+
+Scorer mean_scorer(const Task& task, const Bags& bags, const RepeatedPredictions& repeats) {
+  require(!repeats.empty(), "there are no predictions");
+  std::vector<Scorer> scorers(repeats.size());
+  for (std::size_t r = 0; r < repeats.size(); ++r)
+    scorers[r] = detail::scorer_of_tested(task, bags, repeats[r]);
+  return [scorers](const std::vector<double>& times) {
+    std::vector<Scores> all(scorers.size());
+    for (std::size_t r = 0; r < all.size(); ++r) all[r] = scorers[r](times);
+    return reduce_each(all, average_of);
+  };
+}
+
+/// The groups, with only those of their bags that are labelled and were tested.
+std::vector<std::vector<Index>> tested_groups(const Task& task, const Bags& bags,
+                                              const RepeatedPredictions& repeats) {
+  std::vector<std::vector<Index>> groups = detail::groups_of(bags);
+  for (std::vector<Index>& group : groups) {
+    std::erase_if(group, [&](Index i) {
+      return !task.is_labelled(bags[i]) ||
+             std::all_of(repeats.begin(), repeats.end(),
+                         [&](const auto& repeat) { return repeat.at(i).logits.empty(); });
+    });
+  }
+  std::erase_if(groups, [](const std::vector<Index>& group) { return group.empty(); });
+  return groups;
+}
+
+Estimate resample(const Scorer& scorer, const std::vector<std::vector<Index>>& groups, std::size_t bags,
+                  std::uint64_t seed) {
+  std::vector<Scores> samples(resamplings);
+  kernels::parallel_jobs(resamplings, [&](Index sample) {
+    Random random(seed);
+    random.skip(sample * std::ssize(groups));
+    std::vector<double> times(bags);
+    for (std::size_t draw = 0; draw < groups.size(); ++draw) {
+      for (const Index i : groups[random.below(std::ssize(groups))]) ++times[i];
+    }
+    samples[sample] = scorer(times);
+  });
+  const auto quantile = [&](double share) {
+    return Metrics::from(reduce_each(samples, [share](std::vector<double>& values) -> double {
+      if (values.size() < resamplings / 2) return NAN;  // undefined in most resamplings
+      std::sort(values.begin(), values.end());
+      return values[std::lround(share * double(values.size() - 1))];
+    }));
+  };
+  return {Metrics::from(scorer(std::vector<double>(bags, 1))), quantile(0.025), quantile(0.975)};
+}
+
+}  // namespace
+
+Metrics detail::mean_metrics(const Task& task, const Bags& bags, const RepeatedPredictions& repeats) {
+  return Metrics::from(mean_scorer(task, bags, repeats)(std::vector<double>(bags.size(), 1)));
+}
+
+Estimate evaluate_with_intervals(const Task& task, const Bags& bags, const RepeatedPredictions& repeats,
+                                 std::uint64_t seed) {
+  return resample(mean_scorer(task, bags, repeats), tested_groups(task, bags, repeats), bags.size(), seed);
+}
+
+Estimate evaluate_difference(const Task& task, const Bags& bags, const RepeatedPredictions& a,
+                             const RepeatedPredictions& b, std::uint64_t seed) {
+  const auto groups = tested_groups(task, bags, a);
+  require(!groups.empty() && groups == tested_groups(task, bags, b),
+          "a paired difference needs predictions for the same labelled bags");
+  const auto difference = [of_a = mean_scorer(task, bags, a),
+                           of_b = mean_scorer(task, bags, b)](const std::vector<double>& times) {
+    Scores scores = of_a(times);
+    const Scores other = of_b(times);
+    for (std::size_t s = 0; s < scores.size(); ++s) scores[s].second -= other.at(s).second;
+    return scores;
+  };
+  return resample(difference, groups, bags.size(), seed);
+}
+
+std::vector<Metrics> evaluate_classes(const Bags& bags, const RepeatedPredictions& repeats) {
+  std::map<std::size_t, std::vector<Scores>> of_class;
+  for (const std::vector<Prediction>& predictions : repeats) {
+    const std::vector<Metrics> own = evaluate_by_class(bags, predictions);
+    for (std::size_t c = 0; c < own.size(); ++c) of_class[c].push_back(own[c].scores);
+  }
+  std::vector<Metrics> means(of_class.size());
+  for (const auto& [c, all] : of_class) means[c] = Metrics::from(reduce_each(all, average_of));
+  return means;
+}
+
+std::string too_few_for_intervals(const Task& task, const Bags& bags, const RepeatedPredictions& repeats,
+                                  const std::string& group_noun) {
+  const auto groups = tested_groups(task, bags, repeats);
+  std::map<std::string, std::set<std::size_t>> groups_of_kind;
+  bool grouped = false;
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    for (const Index i : groups[g]) groups_of_kind[task.kind_of(bags[i])].insert(g);
+    grouped = grouped || groups[g].size() > 1;
+  }
+  const auto doubt = [&](std::size_t count, const std::string& kind) {
+    return fmt::format("There are too few {}s{} for sound intervals ({}): read them as too narrow.",
+                       grouped ? group_noun : "bag", kind, count);
+  };
+  if (groups.size() < fewest_groups) return doubt(groups.size(), "");
+  for (const auto& [kind, members] : groups_of_kind) {
+    if (!kind.empty() && members.size() < fewest_of_a_kind) return doubt(members.size(), " " + kind);
+  }
+  return "";
+}
+
+std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const RepeatedPredictions& repeats) {
+  Bags as_groups(bags.size()), patients;
+  for (std::size_t i = 0; i < bags.size(); ++i) as_groups[i].group = bags[i].patient;
+  RepeatedPredictions pooled(repeats.size());
+  for (const std::vector<Index>& own : detail::groups_of(as_groups)) {
+    const Bag& first = bags[own[0]];
+    const auto differs = [&](Index i) {
+      return bags[i].label != first.label || bags[i].target != first.target;
+    };
+    if (std::any_of(own.begin(), own.end(), differs)) continue;
+    patients.push_back(detail::outcome_of(first));
+    patients.back().id = first.patient.empty() ? first.id : first.patient;
+    patients.back().group = first.group;
+    for (std::size_t r = 0; r < repeats.size(); ++r) {
+      std::vector<Prediction> tested;
+      for (const Index i : own) {
+        if (!repeats[r][i].logits.empty()) tested.push_back(repeats[r][i]);
+      }
+      pooled[r].push_back(tested.empty()
+                              ? Prediction()
+                              : Prediction{.logits = mean(detail::logits_of(tested), 0).to_vector(),
+                                           .threshold = tested[0].threshold,
+                                           .fold = tested[0].fold});
+    }
+  }
+  return {patients, pooled};
+}
+
+}  // namespace milgrad

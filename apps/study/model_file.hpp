@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+
+#include <milgrad/apps/study/provenance.hpp>
+#include <milgrad/nn/mil/registry.hpp>
+
+namespace milgrad {
+
+namespace detail {
+void require_input(const Architecture& architecture, bool from_pytorch, const Shape& instance);
+}
+
+/// A registered network, with all that is needed to use it on new data.
+template <class Network>
+struct Trained {
+  Architecture architecture;
+  std::shared_ptr<Network> network;
+  std::vector<std::string> classes = {"0", "1"};
+  std::vector<std::string> feature_names = {};
+  /// A PyTorch checkpoint does not tell its image size nor, unless milgrad wrote it, its inputs' scaling.
+  bool from_pytorch = false, takes_raw_inputs = true;
+  /// As in the Dataset that it was trained on.
+  std::string task = "classification";
+  Imaging imaging = {};
+  /// If the network is an Ensemble, each member's; `architecture` is then the first one's.
+  std::vector<Architecture> members = {};
+  Provenance provenance = {};
+
+  /// Throws, with both sizes, unless the network takes instances of this shape.
+  void require_input(const Shape& instance) const {
+    detail::require_input(architecture, from_pytorch, instance);
+  }
+
+  /// The same, with the network as another type. It is null if it is none of that.
+  template <class Other>
+  Trained<Other> as() const {
+    return {architecture, std::dynamic_pointer_cast<Other>(network),
+            classes,      feature_names,
+            from_pytorch, takes_raw_inputs,
+            task,         imaging,
+            members,      provenance};
+  }
+};
+
+/// Refuses a network that is not the one that its architecture builds, since `load_trained` would build that.
+void save_trained(const std::filesystem::path& path, const Trained<Model>& model);
+/// Reads a file of `save_trained` or `export_pytorch`, or a PyTorch checkpoint with the same names.
+Trained<Model> load_trained(const std::filesystem::path& path);
+
+/// The same for one MilModel, as the paper's models are.
+using TrainedModel = Trained<MilModel>;
+void save_model(const std::filesystem::path& path, const TrainedModel& model);
+TrainedModel load_model(const std::filesystem::path& path);
+
+/// Writes the weights under the names of the paper's PyTorch code, with the normalisation folded into the
+/// first layer and the calibration into the last. A model that has no such form is refused.
+void export_pytorch(const std::filesystem::path& path, const TrainedModel& model);
+/// That code now calls the gated network's last attention layer `attention_w`, not `attention_weights`.
+void export_pytorch_as(const std::filesystem::path& path, const TrainedModel& model,
+                       const std::string& gated_name);
+
+namespace detail {
+
+TrainedModel import_pytorch(const NamedTensors& tensors);
+/// Throws unless the description builds a network that computes what this one does.
+void require_described(const Trained<Model>& model);
+std::string to_text(const Architecture& architecture);
+
+}  // namespace detail
+}  // namespace milgrad

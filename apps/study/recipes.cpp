@@ -1,0 +1,75 @@
+#include <milgrad/apps/study/recipes.hpp>
+
+namespace milgrad {
+
+Recipe plain_recipe(const Dataset& data) {
+  require(!data.bags.empty(), "there are no bags");
+  Recipe recipe;
+  recipe.name = "plain";
+  recipe.training.task = task_of(data);
+  Architecture& network = recipe.architecture;
+  network.input = data.bags[0].instance_shape();
+  network.encoder = detail::encoder_for(network.input);
+  network.classes = data.task == "classification" ? std::ssize(data.classes) : 2;
+  if (network.input.rank() == 1) {
+    network.embed = 256;
+    network.hidden = 64;
+  }
+  return recipe;
+}
+
+Recipe augmented_recipe(const Dataset& data) {
+  Recipe recipe = plain_recipe(data);
+  recipe.name = "augmented";
+  TrainOptions& training = recipe.training;
+  if (recipe.architecture.input.rank() == 1) {
+    recipe.architecture.dropout = 0.25;
+    recipe.architecture.input_dropout = 0.2;
+    training.robust_scaling = true;
+    training.label_smoothing = 0.2;
+    training.averaging = 0.5;
+    return recipe;
+  }
+  constexpr Index steps = 20'000;  // few bags need more epochs, and so does a strong distortion
+  training.epochs = int(std::clamp<Index>(steps / std::ssize(data.bags), 100, 400));
+  training.lr = 4e-4;
+  training.cosine_schedule = true;
+  training.augmentation.distortion = {.degrees = 21, .scale = 0.21, .shear = 0.28, .shift = 0.07};
+  training.augmentation.redraw_negatives = data.task == "classification" && data.classes.size() == 2;
+  return recipe;
+}
+
+/// A key instance suits attention or a maximum, and a share of instances the mean. Squashed features are safe
+/// from outliers, and plain ones keep a rare large value that is the sign. A maximum over the embeddings
+/// gives every instance a say, and needs a strong weight decay not to learn their noise.
+Recipe auto_recipe(const Dataset& data) {
+  const Recipe base = augmented_recipe(data);
+  Recipe recipe = base;
+  recipe.name = "auto";
+  enum Scaling { as_usual, squashed, by_quartiles };
+  const auto add = [&](const std::string& model, Scaling scaling) -> Recipe& {
+    Recipe& candidate = recipe.candidates.emplace_back(base);
+    candidate.name = model + std::array{"", ", squashed", ", by quartiles, squashed"}[scaling];
+    candidate.architecture.model = model;
+    candidate.architecture.squash = scaling == as_usual ? 0 : 3;
+    candidate.training.quartile_scaling = scaling == by_quartiles;
+    return candidate;
+  };
+  if (base.architecture.input.rank() == 3) {
+    add("attention", as_usual);
+    add("max", as_usual);
+    return recipe;
+  }
+  add("attention", as_usual).training.weight_decay = 0.005;
+  add("gated_attention", by_quartiles);
+  add("mean", by_quartiles);
+  Recipe& maxima = add("max", squashed);
+  maxima.architecture.dropout = 0;
+  maxima.training.weight_decay = 0.02;
+  Recipe& top_instance = add("instance_max", by_quartiles);
+  top_instance.architecture.dropout = 0;
+  top_instance.training.label_smoothing = 0;
+  return recipe;
+}
+
+}  // namespace milgrad

@@ -1,0 +1,41 @@
+// The settings that the `milgrad` command starts from. docs/results.md says how they were chosen.
+#pragma once
+
+#include <milgrad/apps/study/model_file.hpp>
+#include <milgrad/nn/training/fit.hpp>
+
+namespace milgrad {
+
+struct Recipe {
+  Architecture architecture;
+  TrainOptions training;
+
+  // The rest is for `fit_recipe` and `cross_validate_recipe`.
+  std::string name = {};
+  /// So many models are trained, each from a seed of its own, and their mean is the model.
+  int members = 1;
+  /// Fit a slope and an intercept, and the threshold, by a cross-validation inside the training bags.
+  bool calibrate = false;
+  /// If above 0, that threshold finds this share of the positive bags; or else it is a probability of 0.5.
+  double sensitivity = 0;
+  /// If there are any, their networks and training take the place of this one's. Each is trained on each
+  /// inner fold, and the model is their calibrated blend.
+  std::vector<Recipe> candidates = {};
+  /// A model to start from, in place of random weights, and a scaling, in place of one that is fitted.
+  std::optional<Trained<Model>> start = {};
+  std::optional<Normalization> normalization = {};
+  /// Called after each epoch of a single model, to look at it. It must leave the weights as they are.
+  std::function<void(Model& network, int epoch)> watch = nullptr;
+};
+
+/// The optimiser alone: a constant rate, with no averaging and no augmentation.
+Recipe plain_recipe(const Dataset& data);
+
+/// For images: distortions and, with two classes, redrawn negative bags, which assumes that a negative bag
+/// has no positive instance. For features: robust scaling, dropout, label smoothing and weight averaging.
+Recipe augmented_recipe(const Dataset& data);
+
+/// A few candidates that differ in pooling, scaling and regularisation.
+Recipe auto_recipe(const Dataset& data);
+
+}  // namespace milgrad

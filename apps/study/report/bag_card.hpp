@@ -1,0 +1,17 @@
+#pragma once
+
+#include <milgrad/apps/study/report/colours.hpp>
+#include <milgrad/datasets/bag.hpp>
+
+namespace milgrad::app {
+
+/// One of the data's bags, with its verdict and its strongest instances: pictures for images, a table for
+/// features, and a heat map for each slide with coordinates. With a `target`, the instances' names are true
+/// labels, and that one is marked.
+std::string bag_card(const Dataset& data, const Bag& bag, const Prediction& prediction,
+                     const ColourScale& scale, const std::string& target);
+
+/// What the cards' colours mean, as a card.
+std::string colour_key(const Dataset& data, const ColourScale& scale);
+
+}  // namespace milgrad::app

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+
+#include <milgrad/apps/study/intervals.hpp>
+
+namespace milgrad {
+
+struct Comparison {
+  struct Run {
+    std::filesystem::path folder;
+    RepeatedPredictions predictions;
+    Estimate estimate = {};
+    /// This run minus the first, on the same resamplings. The first has none.
+    Estimate difference = {};
+  };
+  /// The bags that were tested: their ids, labels and groups, without instances.
+  Dataset data;
+  std::vector<Run> runs = {};
+  std::vector<std::string> warnings = {};
+};
+
+/// Of finished runs of cv, predict, or train with a test split, from each folder's predictions.csv and
+/// metrics.json. They must have one task, and have tested the same bags with the same labels.
+Comparison compare_runs(const std::vector<std::filesystem::path>& folders, std::uint64_t seed = 1);
+
+}  // namespace milgrad

@@ -1,0 +1,80 @@
+#include <milgrad/apps/study/report/html.hpp>
+
+#include <fmt/format.h>
+#include <stb_image_write.h>
+
+#include <cmath>
+#include <map>
+
+namespace milgrad::app {
+namespace {
+
+std::string base64(std::string_view bytes) {
+  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (std::size_t i = 0; i < bytes.size(); i += 3) {
+    unsigned group = 0;
+    for (std::size_t j = i; j < i + 3; ++j)
+      group = group << 8 | (j < bytes.size() ? static_cast<unsigned char>(bytes[j]) : 0);
+    for (std::size_t j = 0; j < 4; ++j)
+      text += i + j <= bytes.size() ? digits[group >> (18 - 6 * j) & 63] : '=';
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string rounded(std::optional<double> value) {
+  if (!value || std::isnan(*value)) return "undefined";
+  return *value != 0 && std::abs(*value) < 0.0005 ? fmt::format("{:.1e}", *value)
+                                                  : fmt::format("{:.3f}", *value);
+}
+
+std::string html_text(std::string_view text) {
+  std::string result;
+  for (const char letter : text) {
+    result += letter == '<'    ? "&lt;"
+              : letter == '>'  ? "&gt;"
+              : letter == '&'  ? "&amp;"
+              : letter == '"'  ? "&quot;"
+              : letter == '\'' ? "&#39;"
+                               : std::string(1, letter);
+  }
+  return result;
+}
+
+std::string html_table(const std::vector<std::vector<std::string>>& rows) {
+  std::map<std::size_t, bool> has_words;  // such a column is set to the left, and one of numbers to the right
+  for (std::size_t r = 1; r < rows.size(); ++r) {
+    for (std::size_t c = 0; c < rows[r].size(); ++c) {
+      const std::string& cell = rows[r][c];
+      if (cell.find_first_of("0123456789+-") != 0 && !cell.empty() && cell != "undefined")
+        has_words[c] = true;
+    }
+  }
+  std::string html = "<div class=\"table\"><table>";
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    html += "<tr>";
+    for (std::size_t c = 0; c < rows[r].size(); ++c)
+      html += fmt::format("<{0}{1}>{2}</{0}>", r == 0 ? "th" : "td", has_words[c] ? R"( class="words")" : "",
+                          html_text(rows[r][c]));
+    html += "</tr>";
+  }
+  return html + "</table></div>";
+}
+
+std::string as_png(const std::vector<unsigned char>& pixels, int width, int channels) {
+  std::string png;
+  const auto append = [](void* to, void* bytes, int count) {
+    static_cast<std::string*>(to)->append(static_cast<char*>(bytes), count);
+  };
+  stbi_write_png_to_func(append, &png, width, int(pixels.size()) / (width * channels), channels,
+                         pixels.data(), width * channels);
+  return png;
+}
+
+std::string html_image(std::string_view png, std::string_view description) {
+  return fmt::format(R"(<img alt="{}" src="data:image/png;base64,{}">)", html_text(description), base64(png));
+}
+
+}  // namespace milgrad::app

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include <milgrad/datasets/readers/download.hpp>
+#include <milgrad/datasets/readers/drawn_digits.hpp>
 #include <milgrad/datasets/readers/idx.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
@@ -106,13 +107,17 @@ Mnist load_mnist(const MnistOptions& options) {
   const std::string ways =
       "run again online (or with MnistOptions::mirror URL), or give MnistOptions::data a folder with the "
       "four IDX files";
-  require(find_idx(options.fallback, mnist_files[0].name).has_value(),
+  const bool has_fallback = find_idx(options.fallback, mnist_files[0].name).has_value();
+  require(has_fallback || options.fallback == MnistOptions().fallback,
           "MNIST is not in {}, and {}. To get it, {}. For a stand-in, install Debian's dataset-fashion-mnist",
           cache_folder().string(), reason, ways);
-  Mnist mnist = read_mnist(options.fallback);
+  Mnist mnist = has_fallback
+                    ? read_mnist(options.fallback)
+                    : Mnist{detail::draw_digits(10'000, 1), detail::draw_digits(5'000, 2), "drawn", ""};
   mnist.notice = fmt::format(
-      "This run uses Fashion-MNIST (clothes, not digits), because MNIST is not in the cache and {}. To get "
-      "the digits, {}.",
+      "This run uses {}, because MNIST is not in the cache and {}. To get the digits of MNIST, {}.",
+      has_fallback ? "Fashion-MNIST (clothes, not digits)"
+                   : "digits that milgrad drew (not real handwriting)",
       reason, ways);
   return mnist;
 }

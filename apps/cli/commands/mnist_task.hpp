@@ -40,6 +40,7 @@ inline Normalization mnist_normalization() {
 inline std::string dataset_title(const Mnist& images) {
   return images.name == "mnist"           ? "MNIST"
          : images.name == "fashion-mnist" ? "Fashion-MNIST"
+         : images.name == "drawn"         ? "drawn digits"
                                           : "your IDX images";
 }
 

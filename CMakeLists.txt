@@ -6,6 +6,8 @@ option(MILGRAD_READERS "Build milgrad::readers: tables, folders, HDF5, images an
 option(MILGRAD_APPS "Build milgrad::report, milgrad::cli and the milgrad command" ${PROJECT_IS_TOP_LEVEL})
 option(MILGRAD_TESTS "Build the tests and the examples" OFF)
 option(MILGRAD_HDF5 "Read HDF5 files, if libhdf5 is found" ON)
+option(MILGRAD_XLSX "Read .xlsx sheets, if libzip and pugixml are found" ON)
+option(MILGRAD_NIFTI "Read NIfTI volumes, if libnifti2 is found" ON)
 option(MILGRAD_CURL "Download MNIST, if libcurl is found" ON)
 option(MILGRAD_FUZZ "Build the libFuzzer targets (Clang)" OFF)
 
@@ -15,7 +17,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/layers.cmake)
-include(cmake/core_dependencies.cmake)
+include(cmake/dependencies.cmake)
 
 include(cmake/tensor.cmake)
 

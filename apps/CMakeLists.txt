@@ -1,7 +1,5 @@
-find_package(CLI11 REQUIRED)
-
 milgrad_layer(report study/report)
-target_link_libraries(milgrad_report PUBLIC milgrad::readers PRIVATE milgrad::stb nlohmann_json::nlohmann_json)
+target_link_libraries(milgrad_report PUBLIC milgrad::readers PRIVATE milgrad::png nlohmann_json::nlohmann_json)
 milgrad_umbrella_header(report.hpp apps/study/report/report.hpp apps/study/report/csv_files.hpp apps/study/report/heatmaps.hpp apps/study/report/comparison.hpp)
 
 milgrad_layer(cli cli cli/commands)

@@ -1,8 +1,9 @@
 # Also installed, and read by milgradConfig.cmake. MILGRAD_HDF5 and its like say which optional ones to look for.
-find_package(ZLIB REQUIRED)
-milgrad_import(csv REQUIRED LIBRARY csv HEADER csv.h)
+milgrad_import(zlib REQUIRED LIBRARY z HEADER zlib.h)
 milgrad_import(utf8proc REQUIRED LIBRARY utf8proc HEADER utf8proc.h)
-milgrad_import(stb REQUIRED LIBRARY stb HEADER stb_image.h SUFFIX stb)
+milgrad_import(png REQUIRED LIBRARY png png16 HEADER png.h)
+milgrad_import(jpeg REQUIRED LIBRARY jpeg HEADER jpeglib.h)
+milgrad_import(tiff REQUIRED LIBRARY tiff HEADER tiffio.h)
 if(MILGRAD_HDF5) # not find_package(HDF5), which fails in a project that enables only C++
   milgrad_import(hdf5 LIBRARY hdf5_serial hdf5 HEADER hdf5.h SUFFIX hdf5/serial)
 endif()

@@ -1,10 +1,8 @@
-option(MILGRAD_XLSX "Read .xlsx sheets, if libzip and pugixml are found" ON)
-option(MILGRAD_NIFTI "Read NIfTI volumes, if libnifti2 is found" ON)
-include(cmake/reader_dependencies.cmake)
 milgrad_layer(readers datasets/readers datasets/readers/tables datasets/readers/labels datasets/readers/files)
 add_library(milgrad::readers ALIAS milgrad_readers)
 target_compile_options(milgrad_readers PRIVATE $<$<CONFIG:Release>:-O2>)
-target_link_libraries(milgrad_readers PUBLIC milgrad_study PRIVATE ZLIB::ZLIB milgrad::csv milgrad::stb milgrad::utf8proc)
+target_link_libraries(milgrad_readers PUBLIC milgrad_study
+  PRIVATE milgrad::png milgrad::jpeg milgrad::tiff milgrad::zlib milgrad::utf8proc $<BUILD_INTERFACE:FastFloat::fast_float>)
 # Defines MILGRAD_WITH_<option> and links the libraries, if all were found.
 function(milgrad_optional_reader option)
   foreach(library ${ARGN})

@@ -3,7 +3,7 @@ target_link_libraries(milgrad_tensor PUBLIC fmt::fmt PRIVATE ${CMAKE_DL_LIBS} hw
 # tensor/runtime/openblas.cpp loads OpenBLAS itself: by its soname, or by its path if the loader would not find it.
 get_filename_component(openblas_folder ${MILGRAD_openblas_LIBRARY} DIRECTORY)
 set(openblas_name ${MILGRAD_openblas_LIBRARY})
-if(openblas_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES AND EXISTS ${openblas_folder}/libopenblas.so.0)
+if(openblas_folder MATCHES "^/(usr/)?lib" AND openblas_folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES AND EXISTS ${openblas_folder}/libopenblas.so.0)
   set(openblas_name libopenblas.so.0)
 elseif(openblas_name MATCHES "\\.a$")
   message(FATAL_ERROR "milgrad needs OpenBLAS as a shared library, not ${openblas_name}")

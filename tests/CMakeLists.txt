@@ -1,4 +1,3 @@
-find_package(Catch2 REQUIRED)
 include(Catch)
 if(Catch2_VERSION VERSION_LESS 3)
   add_library(catch_main OBJECT main.cpp)

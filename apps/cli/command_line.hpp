@@ -6,19 +6,23 @@
 #include <optional>
 #include <vector>
 
-#include <milgrad/tensor/error.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 
 namespace milgrad::app {
 
 /// Decimal only: CLI11's own conversion reads 010 as 8, and lets NaN through a range.
 template <class T>
 T parse_in_range(std::string_view flag, std::string_view text, T low, T high) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  require(error == std::errc() && end == text.data() + text.size() && value >= low && value <= high,
-          "{} must be a {} from {} to {}, not '{}'", flag.substr(0, flag.find(',')),
-          std::is_integral_v<T> ? "whole number" : "number", low, high, text);
-  return value;
+  std::optional<T> value;
+  if constexpr (std::is_integral_v<T>) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value.emplace());
+    if (error != std::errc() || end != text.data() + text.size()) value.reset();
+  } else {
+    value = detail::parse_plain(text);
+  }
+  require(value && *value >= low && *value <= high, "{} must be a {} from {} to {}, not '{}'",
+          flag.substr(0, flag.find(',')), std::is_integral_v<T> ? "whole number" : "number", low, high, text);
+  return *value;
 }
 
 using Setter = std::function<void(const std::string&)>;

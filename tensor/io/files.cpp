@@ -57,8 +57,14 @@ void read_ahead(const std::filesystem::path& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return;
   const off_t size = std::min(most, lseek(file, 0, SEEK_END));
-  for (off_t offset = 0; offset < size; offset += step)
+  for (off_t offset = 0; offset < size; offset += step) {
+#ifdef __APPLE__
+    radvisory advice = {offset, step};
+    fcntl(file, F_RDADVISE, &advice);
+#else
     posix_fadvise(file, offset, step, POSIX_FADV_WILLNEED);
+#endif
+  }
   close(file);
 }
 

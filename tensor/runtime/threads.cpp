@@ -12,17 +12,29 @@
 #include <milgrad/tensor/runtime/cores.hpp>
 
 #ifdef __SSE2__
-#include <immintrin.h>
+#include <emmintrin.h>
 #endif
 
 namespace milgrad::detail {
 namespace {
 
+// The floating-point mode is a register of each thread. It says how to round, and whether denormals are 0.
 #ifdef __SSE2__
+constexpr unsigned flush_denormals = 0x8040;  // FTZ and DAZ
 unsigned float_mode() { return _mm_getcsr(); }
 void set_float_mode(unsigned mode) { _mm_setcsr(mode); }
 void relax() { _mm_pause(); }
+#elif defined(__aarch64__)
+constexpr unsigned flush_denormals = 1 << 24;  // FZ
+unsigned float_mode() {
+  std::uint64_t mode = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return unsigned(mode);
+}
+void set_float_mode(std::uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
+void relax() { asm volatile("isb"); }
 #else
+constexpr unsigned flush_denormals = 0;
 unsigned float_mode() { return 0; }
 void set_float_mode(unsigned) {}
 void relax() {}
@@ -131,7 +143,7 @@ void run_on_pool(Work& work) {
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): under a limit, fewer threads do the
                                         // same work
   }
-  const Index helpers = std::min(wanted, std::ssize(workers));
+  const Index helpers = std::min<Index>(wanted, std::ssize(workers));
   work.next = helpers + 1;
   work.visitors = helpers;
   for (Index i = 0; i < helpers; ++i) workers[i]->offer(work);
@@ -239,7 +251,7 @@ void parallel_jobs(Index count, const std::function<void(Index)>& job) {
 OnOneThread::OnOneThread() : was_alone_(std::exchange(alone, true)) {}
 OnOneThread::~OnOneThread() { alone = was_alone_; }
 
-FlushDenormals::FlushDenormals() : saved_(float_mode()) { set_float_mode(saved_ | 0x8040U); }  // FTZ and DAZ
+FlushDenormals::FlushDenormals() : saved_(float_mode()) { set_float_mode(saved_ | flush_denormals); }
 FlushDenormals::~FlushDenormals() { set_float_mode(saved_); }
 
 }  // namespace milgrad::detail

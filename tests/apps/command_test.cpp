@@ -1,15 +1,17 @@
 // The milgrad command, run as a user runs it.
 #include <milgrad/tests/apps/shell.hpp>
 
-TEST_CASE("the demo learns real images, and says which") {
+TEST_CASE("the demo learns its images, and says which") {
   const Shell shell;
   const auto results =
       shell.json("milgrad mnist --epochs 4 --num_bags_test 200 --reg 0.0001 --no-cuda --out a");
-  CHECK(results["dataset"] == "fashion-mnist");
+  const bool has_fashion = std::filesystem::exists("/usr/share/datasets/fashion-mnist");
+  CHECK(results["dataset"] == (has_fashion ? "fashion-mnist" : "drawn"));
   CHECK(results["test"]["auc"].get<double>() > 0.85);
   CHECK(results["test"]["key_instance_hit_rate"].get<double>() > 0.7);
   CHECK(shell.text("stdout") == shell.text("a/metrics.json"));
-  CHECK_THAT(shell.text("stderr"), Says("Fashion-MNIST") && !Says("\r"));
+  CHECK_THAT(shell.text("stderr"),
+             Says(has_fashion ? "Fashion-MNIST" : "not real handwriting") && !Says("\r"));
   CHECK_THAT(shell.text("a/report.html"),
              Says("To get the digits") && Says("ROC curve") && Says("worst mistakes") && !Says("http"));
 }
@@ -29,7 +31,8 @@ TEST_CASE("wrong usage gets one line and exit status 2") {
       GENERATE("", "mnist --lr nan", "mnist --epochs 0", "mnist --seed -1", "mnist --model none",
                "mnist --data nowhere", "cv bags.csv --shard 3/2 --out a", "cv bags.csv --folds 99",
                "train nowhere.csv", "train bags.csv --resume", "predict bags.csv bags.csv",
-               "train bags.csv --out bags.csv/x");
+               "train bags.csv --out bags.csv/x", "trian", "train", "train bags.csv bags.csv",
+               "train bags.csv --epoch 1", "train bags.csv --epochs", "train bags.csv --lr 1e999");
   INFO(command);
   CHECK(shell.run("milgrad " + command +
                   " 2>&1 >/dev/null | grep -v -e '^[0-9]* bags' -e ^note: >&2; exit 0") == 0);
@@ -140,12 +143,12 @@ TEST_CASE("a name cannot steer the terminal") {
   }
 }
 
-TEST_CASE("shards under GNU parallel join to the results of one run") {
+TEST_CASE("shards that run side by side join to the results of one run") {
   const Shell shell;
   const std::string cv = "milgrad cv bags.csv --folds 4 --repeats 2 --epochs 3 --out ";
   const auto whole = shell.json(cv + "whole");
   CHECK(whole["cv"]["interval"]["by"] == "patient");
-  REQUIRE(shell.run("HOME=$PWD parallel " + cv + "shared --threads 1 --shard {}/3 ::: 1 2 3") == 0);
+  REQUIRE(shell.run("seq 3 | xargs -P 3 -I {} " + cv + "shared --threads 1 --shard {}/3") == 0);
   CHECK(shell.run(cv + "shared --lr 0.1") == 2);
   CHECK(shell.json(cv + "shared")["cv"] == whole["cv"]);
   CHECK(shell.text("shared/predictions.csv") == shell.text("whole/predictions.csv"));

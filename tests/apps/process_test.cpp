@@ -33,13 +33,15 @@ TEST_CASE("OpenBLAS gets the kernel for the CPU's best instruction set") {
 }
 #endif
 
+#ifdef __linux__  // macOS enforces no such cap, and has no LD_LIBRARY_PATH
 TEST_CASE("under a cap on memory a run ends, or says that memory is short") {
   const Shell shell;
   if (shell.run("ulimit -v 2000000; milgrad --version") != 0)
     return;  // a sanitizer maps terabytes as it starts
   const std::string train = train_on_long_bags(shell);
   const auto train_under = [&](int megabytes) {
-    return shell.run(fmt::format("ulimit -v {}; timeout 60 milgrad {}", megabytes * 1024, train));
+    // OpenBLAS would spin for ever, which the limit on CPU seconds ends.
+    return shell.run(fmt::format("ulimit -v {}; ulimit -t 60; milgrad {}", megabytes * 1024, train));
   };
   for (const int megabytes : {120, 250, 330, 420}) {
     const int status = train_under(megabytes);
@@ -78,3 +80,4 @@ TEST_CASE("the serial OpenBLAS is never called from two threads at once") {
   CHECK(shell.run(milgrad + train_on_long_bags(shell)) == 0);
   CHECK_THAT(shell.text("stderr"), Says("sgemm") && Says("serial build"));
 }
+#endif

@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <cstring>
 
 #include <milgrad/tests/apps/shell.hpp>
@@ -119,7 +122,10 @@ TEST_CASE("HDF5 that is not whole is refused, with the true reason") {
                     Says("cut off"));
   const Shell shell;
   std::filesystem::copy(fixture("arrays/clam.h5"), shell.path());
-  CHECK(shell.run("flock clam.h5 milgrad check clam.h5") == 2);
+  const int writer = open((shell / "clam.h5").c_str(), O_RDONLY);
+  REQUIRE(flock(writer, LOCK_EX) == 0);
+  CHECK(shell.run("milgrad check clam.h5") == 2);
+  close(writer);
   CHECK_THAT(shell.text("stdout"), Says("it is locked"));
 }
 #endif
@@ -147,7 +153,8 @@ TEST_CASE("all members of a gzip file are read, and a damaged tail is refused") 
 
 TEST_CASE("a small gzip file that unpacks past a table's limit is refused by that limit") {
   const Shell shell;
-  shell.run("yes 0,0,0,0,0,0,0,0 | head -c 1M | gzip >member; cat $(yes member | head -n 600) >huge.csv.gz");
+  shell.run(
+      "yes 0,0,0,0,0,0,0,0 | head -c 1048576 | gzip >member; cat $(yes member | head -n 600) >huge.csv.gz");
   CHECK(shell.run("milgrad check huge.csv.gz") == 2);
   CHECK_THAT(shell.text("stderr"), Says("past the limit of a table"));
 }

@@ -40,7 +40,7 @@ TEST_CASE("the pool covers a range once, from several callers, and passes on exc
   set_threads(0);
 }
 
-#ifdef __SSE2__
+#if defined(__SSE2__) || defined(__aarch64__)
 TEST_CASE("denormals are flushed in training, on the pool too, and not outside it") {
   const Tensor tiny = Tensor::full({100000}, 1e-37);
   {

@@ -1,4 +1,6 @@
 // Times the real training loop, or the real `predict`, on the workloads of docs/performance.md.
+#include <sys/resource.h>
+
 #include <fstream>
 
 #include <milgrad/apps/cli/commands/bench_networks.hpp>
@@ -131,13 +133,15 @@ Timing time_network(const BenchNetwork& network) {
   return timing;
 }
 
-/// Linux's high-water mark. getrusage would report the parent's, if that was larger.
+/// On Linux, getrusage would report the parent's high-water mark, if that was larger.
 Json peak_megabytes() {
   std::ifstream status("/proc/self/status");
   for (std::string line; std::getline(status, line);) {
     if (line.starts_with("VmHWM:")) return std::stol(line.substr(6)) / 1024;
   }
-  return nullptr;
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss >> 20;  // macOS has no /proc, and counts in bytes
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include <milgrad/apps/cli/commands/bench_slides.hpp>
 
+#include <unistd.h>
+
 #include <fstream>
 
 #include <milgrad/tensor/random.hpp>

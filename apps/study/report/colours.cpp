@@ -38,7 +38,7 @@ std::vector<Index> largest_of(const std::vector<double>& values, Index count) {
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return std::abs(values[a]) > std::abs(values[b]); });
-  order.resize(std::min(count, std::ssize(order)));
+  order.resize(std::min<Index>(count, std::ssize(order)));
   return order;
 }
 

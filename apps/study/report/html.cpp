@@ -1,7 +1,7 @@
 #include <milgrad/apps/study/report/html.hpp>
 
 #include <fmt/format.h>
-#include <stb_image_write.h>
+#include <png.h>
 
 #include <cmath>
 #include <map>
@@ -64,12 +64,16 @@ std::string html_table(const std::vector<std::vector<std::string>>& rows) {
 }
 
 std::string as_png(const std::vector<unsigned char>& pixels, int width, int channels) {
-  std::string png;
-  const auto append = [](void* to, void* bytes, int count) {
-    static_cast<std::string*>(to)->append(static_cast<char*>(bytes), count);
-  };
-  stbi_write_png_to_func(append, &png, width, int(pixels.size()) / (width * channels), channels,
-                         pixels.data(), width * channels);
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = width;
+  image.height = pixels.size() / (width * channels);
+  image.format = channels == 1 ? PNG_FORMAT_GRAY : channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_RGBA;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string png(size, '\0');
+  if (png_image_write_to_memory(&image, png.data(), &size, 0, pixels.data(), 0, nullptr) == 0)
+    throw std::runtime_error(fmt::format("cannot make a PNG: {}", image.message));
+  png.resize(size);
   return png;
 }
 

@@ -1,11 +1,10 @@
 #include <milgrad/apps/study/report/stored_run.hpp>
 
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include <milgrad/apps/study/report/csv_files.hpp>
-#include <milgrad/datasets/readers/tables/text_table.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/words.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
@@ -35,13 +34,10 @@ class StoredTable {
   }
   double number(Index row, const std::string& column) const {
     const std::string cell = text(row, column);
-    double value = 0;
-    const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-    const bool is_tiny = error == std::errc::result_out_of_range && cell.find("e-") != std::string::npos;
-    require((error == std::errc() || is_tiny) && end == cell.data() + cell.size() && std::isfinite(value),
-            "line {}, column {}: {} is not a number", line(row), detail::in_quotes(column),
-            detail::in_quotes(cell));
-    return value;
+    const std::optional<double> value = detail::parse_plain(cell);
+    require(value && std::isfinite(*value), "line {}, column {}: {} is not a number", line(row),
+            detail::in_quotes(column), detail::in_quotes(cell));
+    return *value;
   }
 
   std::vector<std::string> classes;

@@ -1,18 +1,13 @@
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 
-#include <charconv>
+#include <fast_float/fast_float.h>
+
 #include <cmath>
 
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::detail {
 namespace {
-
-std::optional<double> parse_plain(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
   for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
@@ -28,6 +23,15 @@ bool groups_thousands(std::string_view digits) {
 }
 
 }  // namespace
+
+// Not std::from_chars, which reads no floats before macOS 26.
+std::optional<double> parse_plain(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
+  const bool overflows = std::isinf(value) && text.find_first_of("0123456789") != std::string_view::npos;
+  return overflows ? std::nullopt : std::optional(value);
+}
 
 char decimal_mark(const TextTable& table, Index first_row, const std::vector<Index>& columns) {
   const char usual = table.separator() == ';' ? ',' : '.';

@@ -8,6 +8,9 @@
 
 namespace milgrad::detail {
 
+/// Only as a program writes it, such as -1.5e3. One that is too small for a double is 0.
+std::optional<double> parse_plain(std::string_view text);
+
 /// `mark` is the decimal mark, '.' or ','. The other one may only group thousands.
 std::optional<double> parse_number(std::string_view cell, char mark);
 inline bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }

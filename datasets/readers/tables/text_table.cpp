@@ -1,8 +1,8 @@
 #include <milgrad/datasets/readers/tables/text_table.hpp>
 
-#include <csv.h>
-
+#include <algorithm>
 #include <map>
+#include <utility>
 
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/text.hpp>
@@ -19,24 +19,15 @@ void require_within_limits(std::size_t bytes, std::size_t cells) {
       "past the limit of a table, 2 GiB of text and 2^28 cells; use a folder with a .npy file for each bag");
 }
 
-/// Fills a table through libcsv, and counts the lines.
+/// Fills a table from RFC 4180 text, and counts the lines. A quote that neither opens nor closes a cell is
+/// text.
 class CsvParser {
  public:
-  explicit CsvParser(TextTable& table) : table_(table) {
-    csv_init(&parser_, CSV_REPALL_NL);  // every line break outside quotes ends a row, even an empty one
-    csv_set_delim(&parser_, table.separator());
-    const auto no_letter = [](unsigned char) { return 0; };
-    const auto only_spaces = [](unsigned char letter) { return int(letter == ' '); };
-    csv_set_space_func(&parser_, table.separator() == ' ' ? +no_letter : +only_spaces);
-  }
-  ~CsvParser() { csv_free(&parser_); }
-  CsvParser(const CsvParser&) = delete;
-  CsvParser& operator=(const CsvParser&) = delete;
+  explicit CsvParser(TextTable& table) : table_(table) {}
 
   void parse(std::string_view block) {
     row_bytes_ += block.size();
-    if (csv_parse(&parser_, block.data(), block.size(), on_cell, on_row, this) != block.size())
-      throw std::bad_alloc();
+    for (const char letter : block) take(letter);
     require(row_bytes_ <= max_row_bytes,
             "line {} starts a row past the limit of 4 MiB, or opens a quote that is never closed", line_);
   }
@@ -47,30 +38,49 @@ class CsvParser {
   }
 
  private:
-  static void on_cell(void* text, std::size_t size, void* state) {
-    CsvParser& self = *static_cast<CsvParser*>(state);
-    const std::string_view cell(static_cast<char*>(text), size);
-    self.after_return_ = false;
-    self.breaks_in_cells_ += std::count(cell.begin(), cell.end(), '\n');
-    const bool only_aligns_columns = cell.empty() && self.table_.separator() == ' ';
-    if (!only_aligns_columns) self.table_.add_cell(cell);
+  enum class Place { before_cell, in_plain_cell, in_quotes, after_quote };
+
+  void take(char letter) {
+    using enum Place;
+    const bool ends_row = letter == '\n' || letter == '\r';
+    const bool ends_crlf = std::exchange(last_letter_, letter) == '\r' && letter == '\n';
+    if (place_ != in_quotes && (ends_row || letter == table_.separator())) {
+      end_cell();
+      if (ends_row) end_row(ends_crlf ? 0 : 1);
+    } else if (place_ == before_cell) {
+      if (letter != ' ') place_ = letter == '"' ? in_quotes : in_plain_cell;
+      if (place_ == in_plain_cell) cell_ += letter;
+    } else if (place_ == in_plain_cell) {
+      cell_ += letter;
+    } else if (letter == '"' && place_ == after_quote && cell_.ends_with('"')) {
+      place_ = in_quotes;  // "" is one quote
+    } else {
+      cell_ += letter;  // a quote is kept until it turns out to close the cell
+      if (letter != ' ') place_ = letter == '"' ? after_quote : in_quotes;
+      if (letter == '\n') ++breaks_in_cells_;
+    }
   }
 
-  static void on_row(int ending, void* state) {
-    CsvParser& self = *static_cast<CsvParser*>(state);
-    self.table_.end_row(self.line_);
-    const bool ends_crlf = ending == '\n' && self.after_return_;
-    if (!ends_crlf) self.line_ += 1 + self.breaks_in_cells_;
-    self.after_return_ = ending == '\r';
-    self.row_bytes_ = 0;
-    self.breaks_in_cells_ = 0;
+  void end_cell() {
+    if (place_ == Place::after_quote) cell_.erase(cell_.rfind('"'));
+    const bool only_aligns_columns = cell_.empty() && table_.separator() == ' ';
+    if (!only_aligns_columns) table_.add_cell(cell_);
+    cell_.clear();
+    place_ = Place::before_cell;
+  }
+
+  void end_row(Index lines) {
+    table_.end_row(line_);
+    line_ += lines + std::exchange(breaks_in_cells_, 0);
+    row_bytes_ = 0;
   }
 
   TextTable& table_;
-  csv_parser parser_;
+  Place place_ = Place::before_cell;
+  std::string cell_;
+  char last_letter_ = 0;
   Index line_ = 1, breaks_in_cells_ = 0;
   std::size_t row_bytes_ = 0;
-  bool after_return_ = false;
 };
 
 std::string_view first_lines(std::string_view text, int count) {

@@ -1,0 +1,13 @@
+# Looks for all that this build needs before it stops, so that one message names all that is missing.
+include(cmake/core_dependencies.cmake)
+if(MILGRAD_READERS OR MILGRAD_APPS OR MILGRAD_TESTS)
+  include(cmake/reader_dependencies.cmake)
+  milgrad_find(FastFloat)
+endif()
+if(MILGRAD_APPS OR MILGRAD_TESTS)
+  milgrad_find(CLI11)
+endif()
+if(MILGRAD_TESTS)
+  milgrad_find(Catch2)
+endif()
+milgrad_stop_if_missing()

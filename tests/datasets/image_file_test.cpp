@@ -1,0 +1,48 @@
+// The files come from fixtures/make_images.py.
+#include <milgrad/datasets/readers/files/image_file.hpp>
+#include <milgrad/tests/catch.hpp>
+
+namespace {
+
+Tensor stored_picture() {
+  Values values;
+  for (const int first : {40, 100, 10}) {
+    for (int i = 0; i < 12 * 16; ++i) values.push_back(first + 3 * (i % 16) + 5 * int(i / 16));
+  }
+  return Tensor::from({3, 12, 16}, values);
+}
+
+/// In steps of the pixels' values.
+double largest_error(const std::string& name, const Tensor& expected) {
+  const std::filesystem::path path = fixture("image_kinds/" + name);
+  REQUIRE(detail::read_image_header(path).shape == expected.shape());
+  const Tensor error = detail::read_image(path, expected.shape()[0]) - expected;
+  return distance(error, Tensor::zeros(expected.shape()));
+}
+
+}  // namespace
+
+TEST_CASE("every kind of PNG and JPEG gives the stored values, with no gamma and no alpha") {
+  const Tensor colour = stored_picture();
+  Values red = colour.to_vector();
+  red.resize(12 * 16);
+  const Tensor grey = Tensor::from({1, 12, 16}, red);
+  CHECK(largest_error("alpha.png", colour) == 0);
+  CHECK(largest_error("palette.png", colour) == 0);
+  CHECK(largest_error("grey_alpha.png", grey) == 0);
+  CHECK(largest_error("interlaced_16_bits.png", colour * 256 + 7) == 0);
+  for (double& value : red) value = value > 90 ? 255 : 0;
+  CHECK(largest_error("one_bit.png", Tensor::from({1, 12, 16}, red)) == 0);
+  CHECK(largest_error("grey.jpg", grey) <= 2);
+  for (const char* name : {"baseline.jpg", "progressive.jpg", "cmyk.jpg"})
+    CHECK(largest_error(name, colour) <= 2);
+}
+
+TEST_CASE("an image that is cut off anywhere is refused") {
+  const Scratch folder;
+  for (const char* name : {"baseline.jpg", "progressive.jpg", "palette.png"}) {
+    const std::string whole = contents_of(fixture("image_kinds") / name);
+    for (std::size_t size = 0; size < whole.size(); size += 3)
+      CHECK_THROWS_AS(detail::read_image(folder.write(name, whole.substr(0, size)), 3), Error);
+  }
+}

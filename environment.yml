@@ -1,0 +1,28 @@
+# All that milgrad needs, with no root: conda env create -f environment.yml && conda activate milgrad
+name: milgrad
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler
+  - cmake
+  - ninja
+  # The framework
+  - openblas
+  - fmt
+  - libhwy
+  - nlohmann_json
+  # The readers and the command
+  - cli11
+  - fast_float
+  - hdf5
+  - libcurl
+  - libjpeg-turbo
+  - libpng
+  - libtiff
+  - libutf8proc
+  - libzip
+  - pugixml
+  - zlib
+  # The tests
+  - catch2

@@ -30,36 +30,11 @@ void follow_model(const Trained<Model>& model, ReadOptions& options) {
 
 }  // namespace
 
-std::string with_flags(std::string message) {
-  const auto replace_all = [&](std::string_view from, std::string_view to) {
-    for (std::size_t at = message.find(from); at != std::string::npos; at = message.find(from, at))
-      message.replace(at, from.size(), to);
-  };
-  replace_all("ReadOptions::ignore_columns", "--ignore-column");
-  replace_all("ReadOptions::keep_labels", "--keep-label");
-  replace_all("folds_from_column", "--split-column");
-  for (const std::string_view owner : {"ReadOptions::", "MnistOptions::", "Imaging::"}) {
-    for (std::size_t at = message.find(owner); at != std::string::npos; at = message.find(owner, at)) {
-      message.replace(at, owner.size(), "--");
-      for (at += 2; std::isalnum(static_cast<unsigned char>(message[at])) != 0 || message[at] == '_'; ++at) {
-        if (message[at] == '_') message[at] = '-';
-      }
-    }
-  }
-  return message;
-}
-
-DataCheck check_with_flags(const std::filesystem::path& path, const ReadOptions& options,
-                           std::size_t most_copies) {
-  DataCheck check = check_data(path, options);
-  for (std::vector<std::string>* messages : {&check.problems, &check.warnings, &check.notes})
-    std::transform(messages->begin(), messages->end(), messages->begin(), with_flags);
-  for (std::size_t i = 0; i < std::min(most_copies, check.copies.size()); ++i)
-    check.warnings.push_back(check.copies[i]);
-  if (check.copies.size() > most_copies)
+void warn_of_copies(DataCheck& check, std::size_t most) {
+  std::copy_n(check.copies.begin(), std::min(most, check.copies.size()), std::back_inserter(check.warnings));
+  if (check.copies.size() > most)
     check.warnings.push_back(
         fmt::format("{} bags in all are duplicates; `milgrad check` lists them", check.copies.size()));
-  return check;
 }
 
 std::vector<Index> class_sizes(const Dataset& data) {
@@ -74,7 +49,8 @@ DataCheck load_data(const Flags& flags, const std::optional<Trained<Model>>& mod
   ReadOptions options = flags.read;
   options.labels_required = labels_required;
   if (model) follow_model(*model, options);
-  DataCheck check = check_with_flags(flags.data, options);
+  DataCheck check = check_data(flags.data, options);
+  warn_of_copies(check, 5);
   for (const std::string& note : check.notes) inform("note: " + note);
   for (const std::string& warning : check.warnings) warn(warning);
   check.require_usable();

@@ -5,11 +5,8 @@
 
 namespace milgrad::app {
 
-/// A library's message, with each option turned into its flag: ReadOptions::bag_column into --bag-column.
-std::string with_flags(std::string message);
-/// `check_data`, with flags in its messages, and the duplicates among its warnings.
-DataCheck check_with_flags(const std::filesystem::path& path, const ReadOptions& options,
-                           std::size_t most_copies = 5);
+/// Adds the first `most` duplicates to the warnings.
+void warn_of_copies(DataCheck& check, std::size_t most);
 
 /// Checks the data, tells its notes and warnings, and refuses it if it has problems. A `model` decides the
 /// task, the classes, the columns and how images are read.

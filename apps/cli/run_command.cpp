@@ -3,13 +3,33 @@
 #include <csignal>
 
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/data.hpp>
 #include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/autograd/inspect.hpp>
+#include <milgrad/datasets/option_name.hpp>
 #include <milgrad/tensor/runtime.hpp>
 
 namespace milgrad::app {
 namespace {
+
+/// "--bag-column" for ReadOptions::bag_column. Only the flags that are named otherwise are listed.
+std::string flag_for(std::string_view option) {
+  const std::map<std::string_view, std::string> irregular = {
+      {"ReadOptions::ignore_columns", "--ignore-column"},
+      {"ReadOptions::keep_labels", "--keep-label"},
+      {"ReadOptions::bag_columns", "the bags' column"},
+      {"Imaging::window_width", "--window"},
+      {"folds_from_column", "--split-column"}};
+  if (irregular.contains(option)) return irregular.at(option);
+  std::string name(option.substr(option.rfind(':') + 1));
+  std::replace(name.begin(), name.end(), '_', '-');
+  return "--" + name;
+}
+
+/// While it lives, the library's messages name flags.
+struct FlagsInMessages {
+  FlagsInMessages() { detail::OptionName::spelling = flag_for; }
+  ~FlagsInMessages() { detail::OptionName::spelling = nullptr; }
+};
 
 void dispatch(const Flags& flags) {
   set_threads(flags.threads);
@@ -39,10 +59,11 @@ int milgrad::run_command(int argc, const char* const* argv) {
     return status;
   };
   try {
+    const app::FlagsInMessages flags_in_messages;
     if (const auto flags = app::parse_flags(argc, argv)) app::dispatch(*flags);
     return 0;
   } catch (const Error& error) {
-    return report(app::with_flags(error.what()), 2);
+    return report(error.what(), 2);
   } catch (const std::bad_alloc&) {
     return report("out of memory", 1);
   } catch (const std::exception& error) {

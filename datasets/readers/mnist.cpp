@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include <milgrad/datasets/option_name.hpp>
 #include <milgrad/datasets/readers/download.hpp>
 #include <milgrad/datasets/readers/drawn_digits.hpp>
 #include <milgrad/datasets/readers/idx.hpp>
@@ -105,8 +106,8 @@ Mnist load_mnist(const MnistOptions& options) {
   if (reason.empty()) return read_mnist(cache_folder());
 
   const std::string ways =
-      "run again online (or with MnistOptions::mirror URL), or give MnistOptions::data a folder with the "
-      "four IDX files";
+      fmt::format("run again online (or with {} URL), or give {} a folder with the four IDX files",
+                  detail::OptionName{"MnistOptions::mirror"}, detail::OptionName{"MnistOptions::data"});
   const bool has_fallback = find_idx(options.fallback, mnist_files[0].name).has_value();
   require(has_fallback || options.fallback == MnistOptions().fallback,
           "MNIST is not in {}, and {}. To get it, {}. For a stand-in, install Debian's dataset-fashion-mnist",

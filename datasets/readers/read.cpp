@@ -11,18 +11,18 @@ namespace detail {
 namespace {
 
 void require_valid(const ReadOptions& options) {
-  require(is_one_of(options.level, "bag patient"), "ReadOptions::level is bag or patient, not {}",
+  require(is_one_of(options.level, "bag patient"), "{} is bag or patient, not {}", option::level,
           in_quotes(options.level));
   require(is_one_of(options.task, "classification regression survival"),
-          "ReadOptions::task is classification, regression or survival, not {}", in_quotes(options.task));
+          "{} is classification, regression or survival, not {}", option::task, in_quotes(options.task));
   require(options.task == "survival" || (options.time_column.empty() && options.event_column.empty()),
-          "ReadOptions::time_column and ReadOptions::event_column need ReadOptions::task survival");
-  require(options.task == "classification" || options.positive.empty(),
-          "ReadOptions::positive names a class, and {} has none", options.task);
-  require(options.task != "survival" || options.label_column.empty(),
-          "survival has no label: give ReadOptions::time_column and ReadOptions::event_column");
+          "{} and {} need {} survival", option::time_column, option::event_column, option::task);
+  require(options.task == "classification" || options.positive.empty(), "{} names a class, and {} has none",
+          option::positive, options.task);
+  require(options.task != "survival" || options.label_column.empty(), "survival has no label: give {} and {}",
+          option::time_column, option::event_column);
   require(options.imaging.resize >= 0 && options.imaging.window_width >= 0,
-          "Imaging::resize and the window's width cannot be negative");
+          "{} and the window's width cannot be negative", option::resize);
 }
 
 /// Moves to the table the options' columns that the sheet lacks, and returns the others' names.
@@ -66,8 +66,8 @@ void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& 
     naming_file(path,
                 [&] { read_table(TextTable::from_file(path), path.string(), options, reading, the_sheets); });
   }
-  require(sheet || is_table || options.where.empty(),
-          "ReadOptions::where needs a sheet: give ReadOptions::labels");
+  require(sheet || is_table || options.where.empty(), "{} needs a sheet: give {}", option::where,
+          option::labels);
   if (!options.group_pattern.empty()) apply_group_pattern(options.group_pattern, reading);
   if (!sheet) return;
   const std::string file = sheet->file;
@@ -77,8 +77,8 @@ void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& 
 void take_patient_level(Reading& reading) {
   const Bags& bags = reading.data.bags;
   require(std::any_of(bags.begin(), bags.end(), [](const Bag& bag) { return !bag.patient.empty(); }),
-          "ReadOptions::level patient needs the patients: give ReadOptions::group_column or "
-          "ReadOptions::group_pattern");
+          "{} patient needs the patients: give {} or {}", option::level, option::group_column,
+          option::group_pattern);
   reading.data = by_patient(reading.data);
   reading.fingerprint = ~reading.fingerprint;
 }

@@ -3,11 +3,25 @@
 
 #include <set>
 
+#include <milgrad/datasets/option_name.hpp>
 #include <milgrad/datasets/readers/read.hpp>
 
 namespace milgrad::detail {
 
 constexpr Index max_bag_size = 20'000'000, max_features = 65'536, max_image_side = 4096;
+
+/// The options that the readers' messages name.
+namespace option {
+constexpr OptionName labels{"ReadOptions::labels"}, bag_column{"ReadOptions::bag_column"},
+    label_column{"ReadOptions::label_column"}, group_column{"ReadOptions::group_column"},
+    group_pattern{"ReadOptions::group_pattern"}, ignore_columns{"ReadOptions::ignore_columns"},
+    bag_columns{"ReadOptions::bag_columns"}, no_header{"ReadOptions::no_header"}, where{"ReadOptions::where"},
+    skip_missing{"ReadOptions::skip_missing"}, level{"ReadOptions::level"}, task{"ReadOptions::task"},
+    time_column{"ReadOptions::time_column"}, event_column{"ReadOptions::event_column"},
+    positive{"ReadOptions::positive"}, keep_labels{"ReadOptions::keep_labels"},
+    hdf5_key{"ReadOptions::hdf5_key"}, resize{"Imaging::resize"}, window{"Imaging::window_width"},
+    split_column{"folds_from_column"};
+}  // namespace option
 
 /// What is known of a bag, but has no place in it.
 struct Record {

@@ -236,3 +236,15 @@ TEST_CASE("the command names flags, lists every column, and fails only for probl
   CHECK_THAT(shell.text("stdout"),
              Says("warning: bag 'y' is a duplicate") && !Says("problem:") && !Says("patient"));
 }
+
+TEST_CASE("a message names the option as its reader gives it, and leaves the user's own words alone") {
+  const Shell shell;
+  const auto table = shell.write("Imaging::a_b.csv", "bag,ReadOptions::c_d,folds_from_column\nx,1,2\n");
+  CHECK(shell.run("milgrad check Imaging::a_b.csv") == 2);
+  const auto own_words = [](const std::string& message) {
+    CHECK_THAT(message, Says("Imaging::a_b.csv: ") && Says("'ReadOptions::c_d', 'folds_from_column'"));
+    return message;
+  };
+  CHECK_THAT(own_words(shell.text("stderr")), Says("give --label-column"));
+  CHECK_THAT(own_words(check_data(table).problems.at(0)), Says("give ReadOptions::label_column"));
+}

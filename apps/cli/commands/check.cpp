@@ -5,7 +5,8 @@
 namespace milgrad::app {
 
 void run_check(const Flags& flags) {
-  const DataCheck check = check_with_flags(flags.data, flags.read, /*most_copies=*/SIZE_MAX);
+  DataCheck check = check_data(flags.data, flags.read);
+  warn_of_copies(check, check.copies.size());
   const Dataset& data = check.data;
   Json classes = Json::object();
   const std::vector<Index> sizes = class_sizes(data);

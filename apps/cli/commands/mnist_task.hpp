@@ -17,7 +17,6 @@ inline Mnist load_images(const Flags& flags) {
     progress.show(done);
   };
   Mnist images = load_mnist(options);
-  images.notice = with_flags(images.notice);
   if (!images.notice.empty()) warn(images.notice);
   return images;
 }

@@ -46,7 +46,7 @@ std::optional<Bag> read_csv_bag(const std::filesystem::path& path, Folder& folde
   Columns columns = find_header(table, false, [](Index) { return false; });
   if (is_a_sheet(table, columns, folder.ids)) return std::nullopt;
   for (const std::string& name : folder.options.ignore_columns) {
-    if (is_number(name)) columns.require_column(name, "ReadOptions::ignore_columns");
+    if (is_number(name)) columns.require_column(name, option::ignore_columns);
   }
   find_features(table, folder.options, folder.options.ignore_columns, columns);
   if (columns.first_row == table.rows()) return bag;

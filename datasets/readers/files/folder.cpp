@@ -126,8 +126,8 @@ bool settle(bool has_volumes, Folder& folder) {
   folder.one_is_an_image = folder.has_leading_one && (any_image || all_square || imaging != Imaging());
   if (!has_volumes || !needs_resize || imaging.resize > 0) return folder.one_is_an_image;
   imaging.resize = usual_slice_side;
-  folder.reading.notes.push_back(fmt::format(
-      "the slices are resized to {0} x {0}; Imaging::resize sets another size", usual_slice_side));
+  folder.reading.notes.push_back(fmt::format("the slices are resized to {0} x {0}; {1} sets another size",
+                                             usual_slice_side, option::resize));
   return true;
 }
 
@@ -229,7 +229,7 @@ void read_folder(const fs::path& path, const ReadOptions& options, Reading& read
   reading.is_slow_to_read = has_volumes || options.imaging.resize > 0;
   for (const Bag& bag : reading.data.bags) {
     require(options.imaging == Imaging() || bag.shape.rank() != 2,
-            "Imaging::resize and Imaging::window are for images, and bag {} holds features",
+            "{} and {} are for images, and bag {} holds features", option::resize, option::window,
             in_quotes(bag.id));
   }
   make_grey_bags_colour(reading.data.bags);

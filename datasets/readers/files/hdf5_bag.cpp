@@ -43,8 +43,8 @@ std::string features_key(const Hdf5File& file, Folder& folder) {
   if (likely.empty()) likely = all;
   require(!likely.empty(), "it has no array of features{}",
           has_coordinates ? ", only coordinates: extract the features first" : "");
-  require(likely.size() == 1, "any of {} may hold the features: choose one with ReadOptions::hdf5_key",
-          in_quotes(likely));
+  require(likely.size() == 1, "any of {} may hold the features: choose one with {}", in_quotes(likely),
+          option::hdf5_key);
   folder.reading.note_once(fmt::format("the features are the HDF5 array {}", in_quotes(likely[0])));
   return likely[0];
 }

@@ -30,8 +30,8 @@ Bag read_image_bag(const std::filesystem::path& path, Folder& folder) {
             name, bits, folder.image_bits);
     if (bag.instance_names.empty()) instance = own;
     if (own.without(0) != instance.without(0)) {
-      fail("the images differ in size: {} is {}x{}, and {} is {}x{}; see Imaging::resize",
-           bag.instance_names[0], instance[2], instance[1], name, own[2], own[1]);
+      fail("the images differ in size: {} is {}x{}, and {} is {}x{}; see {}", bag.instance_names[0],
+           instance[2], instance[1], name, own[2], own[1], option::resize);
     }
     instance[0] = std::max(instance[0], own[0]);  // grey among colour becomes colour
     bag.instance_names.push_back(name);

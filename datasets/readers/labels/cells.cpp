@@ -36,19 +36,20 @@ std::set<std::string> wanted_values(const std::string& list,
 void pick_rows(const std::vector<std::string>& conditions, const Columns& columns, TextTable& table) {
   std::vector<bool> is_kept(table.rows(), true);
   for (const std::string& condition : conditions) {
-    const std::string name = column_in(condition), option = "ReadOptions::where " + in_quotes(condition);
-    require(name != condition, "{}: it takes the form COLUMN=A,B", option);
+    const std::string name = column_in(condition),
+                      given = fmt::format("{} {}", option::where, in_quotes(condition));
+    require(name != condition, "{}: it takes the form COLUMN=A,B", given);
     const auto cell = [&](Index row) { return table.cell(row, columns.asked.at(name)); };
     std::map<std::string, std::string> present;
     for (Index row = columns.first_row; row < table.rows(); ++row)
       present.emplace(class_key(cell(row)), cell(row));
     const auto wanted =
-        naming_file(option, [&] { return wanted_values(condition.substr(name.size() + 1), present); });
+        naming_file(given, [&] { return wanted_values(condition.substr(name.size() + 1), present); });
     for (Index row = columns.first_row; row < table.rows(); ++row)
       is_kept[row] = is_kept[row] && wanted.contains(class_key(cell(row)));
   }
   table.keep_rows([&](Index row) { return bool(is_kept[row]); });
-  require(table.rows() > columns.first_row, "no row meets all the conditions of ReadOptions::where");
+  require(table.rows() > columns.first_row, "no row meets all the conditions of {}", option::where);
 }
 
 CellReader::CellReader(const TextTable& table, const Columns& columns, const ReadOptions& options,

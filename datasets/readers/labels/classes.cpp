@@ -45,17 +45,17 @@ void refuse_measured_values(const Spellings& names, std::size_t bags) {
   const bool count_classes =
       *values.begin() <= 1 && *values.rbegin() < 2.0 * double(values.size()) && bags >= 5 * values.size();
   require(whole && (values.size() <= 10 || count_classes),
-          "the labels are {} different numbers from {} to {}, which look measured: give ReadOptions::task "
-          "regression, or, if they are classes, ReadOptions::keep_labels {}",
-          values.size(), *values.begin(), *values.rbegin(), *values.begin());
+          "the labels are {} different numbers from {} to {}, which look measured: give {} regression, or, "
+          "if they are classes, {} {}",
+          values.size(), *values.begin(), *values.rbegin(), option::task, option::keep_labels,
+          *values.begin());
 }
 
 /// Numbers by value; of two words, the negative one first; or else in natural order.
 std::vector<std::string> ordered_classes(const Spellings& names, const std::string& positive) {
   require(names.size() <= max_classes,
-          "there are {} different labels, past the limit of {} classes: is that the right "
-          "ReadOptions::label_column?",
-          names.size(), max_classes);
+          "there are {} different labels, past the limit of {} classes: is that the right {}?", names.size(),
+          max_classes, option::label_column);
   std::vector<std::string> keys;
   for (const auto& entry : names) keys.push_back(entry.first);
   const bool numeric = std::all_of(keys.begin(), keys.end(), label_number);
@@ -64,7 +64,7 @@ std::vector<std::string> ordered_classes(const Spellings& names, const std::stri
   });
   if (!positive.empty()) {
     require(keys.size() == 2 && names.contains(class_key(positive)),
-            "ReadOptions::positive {} must be one of two classes, and the classes are: {}",
+            "{} {} must be one of two classes, and the classes are: {}", option::positive,
             in_quotes(positive), fmt::join(keys, ", "));
   }
   if (keys.size() == 2) {
@@ -102,7 +102,7 @@ ClassNumbers models_numbers(const ReadOptions& options, const Spellings& names) 
   const std::string positive = class_key(options.positive);
   const bool may_choose =
       has_bare_classes(options) ? positive != "0" : positive == class_key(options.classes.back());
-  require(positive.empty() || may_choose, "ReadOptions::positive {}: the model's classes are fixed: {}",
+  require(positive.empty() || may_choose, "{} {}: the model's classes are fixed: {}", option::positive,
           in_quotes(options.positive), fmt::join(options.classes, ", "));
   return has_bare_classes(options) ? stand_ins_for_bare_classes(names, options.positive)
                                    : numbered(options.classes);
@@ -162,9 +162,9 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
   }
   if (own_classes && data.classes.size() == 2 && options.positive.empty() && !label_number(data.classes[0]) &&
       compare_polarity(class_key(data.classes[0]), class_key(data.classes[1])) == 0) {
-    reading.notes.push_back(fmt::format(
-        "{} is the positive class only because it comes later in the alphabet; see ReadOptions::positive",
-        in_quotes(data.classes[1])));
+    reading.notes.push_back(
+        fmt::format("{} is the positive class only because it comes later in the alphabet; see {}",
+                    in_quotes(data.classes[1]), option::positive));
   }
   if (own_classes && options.labels_required) report_stray_labels(vouched_for, reading);
   if (data.classes.size() == 1 && options.labels_required)

@@ -41,7 +41,7 @@ void report_bags_without_group(const ReadOptions& options, Reading& reading) {
 
 std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern) {
   constexpr std::size_t longest = 512;  // std::regex recurses on each letter
-  require(pattern.size() <= longest, "ReadOptions::group_pattern is past the limit of {} letters", longest);
+  require(pattern.size() <= longest, "{} is past the limit of {} letters", option::group_pattern, longest);
   try {
     const std::regex expression(composed(pattern));
     std::vector<std::string> stems;
@@ -53,7 +53,7 @@ std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern) 
     }
     return stems;
   } catch (const std::regex_error& error) {
-    fail("ReadOptions::group_pattern {} is no regular expression: {}", in_quotes(pattern), error.what());
+    fail("{} {} is no regular expression: {}", option::group_pattern, in_quotes(pattern), error.what());
   }
 }
 
@@ -61,11 +61,11 @@ void apply_group_pattern(const std::string& pattern, Reading& reading) {
   const Bags& bags = reading.data.bags;
   const std::vector<std::string> stems = stems_of(bags, pattern);
   require(bags.empty() || std::count(stems.begin(), stems.end(), "") < std::ssize(bags),
-          "ReadOptions::group_pattern {} matches no bag's id, such as {}", in_quotes(pattern),
+          "{} {} matches no bag's id, such as {}", option::group_pattern, in_quotes(pattern),
           in_quotes(bags.empty() ? "" : bags[0].id));
   for (std::size_t i = 0; i < bags.size(); ++i) {
     require_utf8(stems[i],
-                 fmt::format("what ReadOptions::group_pattern takes from {}", in_quotes(bags[i].id)));
+                 fmt::format("what {} takes from {}", option::group_pattern, in_quotes(bags[i].id)));
     reading.records[i].stem = stems[i];
   }
 }
@@ -112,7 +112,7 @@ void assign_groups(const ReadOptions& options, Reading& reading) {
   }
   join_groups(bags, pairs);
   if (!unmatched.empty()) {
-    reading.warnings.push_back(fmt::format("ReadOptions::group_pattern finds no patient in the ids of {}: {}",
+    reading.warnings.push_back(fmt::format("{} finds no patient in the ids of {}: {}", option::group_pattern,
                                            counted(unmatched.size(), "bag"), in_quotes(unmatched)));
   }
   if (reading.keeps_lone_groups || groups_of(bags).size() < bags.size()) return;

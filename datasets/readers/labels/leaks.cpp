@@ -98,8 +98,8 @@ void look_at_columns(const ReadOptions& options, const TieFinder& ties_of, Readi
       if (options.has_splits) continue;
       reading.warnings.push_back(
           fmt::format("column {} looks like a split, but is not used: any bag may be trained on. To use it, "
-                      "give folds_from_column {}",
-                      in_quotes(name), shell_word(name)));
+                      "give {} {}",
+                      in_quotes(name), option::split_column, shell_word(name)));
       continue;
     }
     // Measurements tie by chance, and some of those ties have one label. Names do not.
@@ -113,9 +113,9 @@ void look_at_columns(const ReadOptions& options, const TieFinder& ties_of, Readi
   if (tying.empty()) return;
   reading.warnings.push_back(
       fmt::format("bags that share a value in {} {} also share their label, as {} do. If they come from one "
-                  "patient, it will be both trained on and tested: give ReadOptions::group_column {}",
+                  "patient, it will be both trained on and tested: give {} {}",
                   tying.size() == 1 ? "column" : "any of the columns", in_quotes(tying), in_quotes(example),
-                  shell_word(tying[0])));
+                  option::group_column, shell_word(tying[0])));
 }
 
 /// Whether the stem is needed to tell the ids apart, as in patient_4_node_2, and not in batch4_slide172.
@@ -132,10 +132,10 @@ bool endings_repeat(const Bags& bags, const std::vector<std::string>& stems) {
 void look_at_ids(const TieFinder& ties_of, Reading& reading) {
   const Bags& bags = reading.data.bags;
   const auto warn = [&](const Ties& ties, const std::string& pattern) {
-    reading.warnings.push_back(
-        fmt::format("some ids share a stem ({}), such as {}. If it names a patient, those will be both "
-                    "trained on and tested: give ReadOptions::group_pattern {}",
-                    counted(ties.count, "stem"), in_quotes(ties.example), shell_word(pattern)));
+    reading.warnings.push_back(fmt::format(
+        "some ids share a stem ({}), such as {}. If it names a patient, those will be both trained on and "
+        "tested: give {} {}",
+        counted(ties.count, "stem"), in_quotes(ties.example), option::group_pattern, shell_word(pattern)));
   };
   const std::string tcga = "TCGA-..-....";
   if (const Ties ties = ties_of(stems_of(bags, tcga)); ties.values > 0) {

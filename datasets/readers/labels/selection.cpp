@@ -29,16 +29,16 @@ void report_unlabelled(const std::map<std::string, std::vector<std::string>>& id
     if (!word.empty()) label += ", " + in_quotes(word);
     const std::string or_a_class =
         word.empty() ? ""
-                     : fmt::format("; if it is a class, give ReadOptions::keep_labels {}", shell_word(word));
+                     : fmt::format("; if it is a class, give {} {}", option::keep_labels, shell_word(word));
     if (options.skip_missing) {
       for (const std::string& id : ids)
         reading.skipped.push_back(fmt::format("bag {} has {}", in_quotes(id), label));
       reading.warnings.push_back(
           fmt::format("left out {} with {}: {}", counted(ids.size(), "bag"), label, in_quotes(ids)));
     } else if (options.labels_required) {
-      reading.problems.push_back(
-          fmt::format("bag {} has {} ({} in all): ReadOptions::skip_missing leaves such bags out{}",
-                      in_quotes(ids[0]), label, counted(ids.size(), "bag"), or_a_class));
+      reading.problems.push_back(fmt::format("bag {} has {} ({} in all): {} leaves such bags out{}",
+                                             in_quotes(ids[0]), label, counted(ids.size(), "bag"),
+                                             option::skip_missing, or_a_class));
       for (std::size_t i = 1; i < ids.size(); ++i)
         reading.problems.push_back(fmt::format("bag {} has {}", in_quotes(ids[i]), label));
     } else {
@@ -60,10 +60,9 @@ void require_something_to_learn(const Dataset& data) {
 }  // namespace
 
 void select_bags(const ReadOptions& options, Reading& reading) {
-  require(
-      reading.has_labels || !options.labels_required,
-      "the bags have no labels: give ReadOptions::labels with a sheet that has the columns slide_id and {}",
-      options.task == "survival" ? "time and event" : "label");
+  require(reading.has_labels || !options.labels_required,
+          "the bags have no labels: give {} with a sheet that has the columns slide_id and {}",
+          option::labels, options.task == "survival" ? "time and event" : "label");
   const std::set<std::string> vouched = vouched_labels(options, reading.records);
   const bool has_classes = options.task == "classification";
   Bags bags;

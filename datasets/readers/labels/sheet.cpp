@@ -25,8 +25,9 @@ void report_absent(const Sheet& sheet, const std::vector<Index>& rows, const Bag
     } else if (options.skip_missing) {
       reading.skipped.push_back(fmt::format("bag {} has no file", in_quotes(id)));
     } else if (options.labels_required) {
-      reading.problems.push_back(where + " is missing from the data: it has no file" +
-                                 (ids.size() == 1 ? "; ReadOptions::skip_missing leaves such rows out" : ""));
+      reading.problems.push_back(
+          where + " is missing from the data: it has no file" +
+          (ids.size() == 1 ? fmt::format("; {} leaves such rows out", option::skip_missing) : ""));
     }
   }
   if (ids.empty()) return;

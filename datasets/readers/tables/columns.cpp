@@ -38,7 +38,7 @@ std::string Columns::listing() const {
   return "The columns are: " + in_quotes(shown, 300);
 }
 
-Index Columns::require_column(const std::string& name, std::string_view option) const {
+Index Columns::require_column(const std::string& name, OptionName option) const {
   const std::optional<Index> found = find_column(names, name);
   if (!found) fail("{} {}: there is no such column. {}", option, in_quotes(name), listing());
   return *found;

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include <milgrad/datasets/readers/ids.hpp>
-#include <milgrad/datasets/readers/read.hpp>
+#include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/tables/text_table.hpp>
 
 namespace milgrad::detail {
@@ -27,7 +27,7 @@ struct Columns {
   /// "The columns are: ..."
   std::string listing() const;
   /// The column that an option names, or an Error.
-  Index require_column(const std::string& name, std::string_view option) const;
+  Index require_column(const std::string& name, OptionName option) const;
   /// Empty without a header.
   std::vector<std::string> feature_names() const;
 };

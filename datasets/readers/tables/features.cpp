@@ -43,8 +43,8 @@ void require_numeric_features(const TextTable& table, const Columns& columns) {
   for (const Index column : columns.features) {
     const std::string_view word = typical_word(table, columns, column);
     if (word.empty() || text.size() >= 10) continue;
-    text.push_back(fmt::format("{} holds text, such as {}: give ReadOptions::ignore_columns {}",
-                               columns.describe(column), in_quotes(word), column + 1));
+    text.push_back(fmt::format("{} holds text, such as {}: give {} {}", columns.describe(column),
+                               in_quotes(word), option::ignore_columns, column + 1));
   }
   require(text.empty(), "the features must be numbers, but {}", fmt::join(text, "; "));
 }
@@ -62,8 +62,8 @@ void find_features(const TextTable& table, const ReadOptions& options,
     const bool is_id = columns.has_header && names_an_id_or_label(name);
     require(!is_id || !name.empty() || column == 0 || is_blank(table, columns, column) ||
                 is_row_index(table, columns, column),
-            "column {0} has values but no name: name it, or give ReadOptions::ignore_columns {0}",
-            column + 1);
+            "column {0} has values but no name: name it, or give {1} {0}", column + 1,
+            option::ignore_columns);
     if (!wanted.contains(name) &&
         (is_id || (columns.features.empty() && is_row_index(table, columns, column)))) {
       left_out.push_back(columns.describe(column));
@@ -78,7 +78,8 @@ void find_features(const TextTable& table, const ReadOptions& options,
   require_numeric_features(table, columns);
   require(!columns.features.empty(),
           "no column is left for the features. For a sheet of labels, give its folder of bags as the data, "
-          "and the sheet as ReadOptions::labels");
+          "and the sheet as {}",
+          option::labels);
   std::set<std::string> seen;
   for (const std::string& name : columns.feature_names())
     require(seen.insert(name).second, "two columns are named {}", in_quotes(name));

@@ -101,11 +101,11 @@ Columns require_header(const TextTable& table, const ReadOptions& options) {
   };
   Columns columns = find_header(table, options.no_header, names_header);
   require(columns.first_row < table.rows(), "there are no rows below the header");
-  require(
-      columns.has_header || options.no_header,
-      "line {} holds data, not a header: give ReadOptions::no_header, with ReadOptions::bag_column and "
-      "ReadOptions::label_column as positions from 1 to {}, and ReadOptions::ignore_columns for any other id",
-      table.line(columns.first_row), columns.names.size());
+  require(columns.has_header || options.no_header,
+          "line {} holds data, not a header: give {}, with {} and {} as positions from 1 to {}, and {} for "
+          "any other id",
+          table.line(columns.first_row), option::no_header, option::bag_column, option::label_column,
+          columns.names.size(), option::ignore_columns);
   return columns;
 }
 

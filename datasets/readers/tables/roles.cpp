@@ -16,28 +16,26 @@ class RoleFinder {
 
   void take_given_columns() {
     for (const std::string& name : options_.ignore_columns)
-      used_.insert(columns_.require_column(name, "ReadOptions::ignore_columns"));
-    columns_.bag = given(options_.bag_column, "ReadOptions::bag_column");
-    columns_.label = given(options_.label_column, "ReadOptions::label_column");
-    columns_.time = given(options_.time_column, "ReadOptions::time_column");
-    columns_.event = given(options_.event_column, "ReadOptions::event_column");
+      used_.insert(columns_.require_column(name, option::ignore_columns));
+    columns_.bag = given(options_.bag_column, option::bag_column);
+    columns_.label = given(options_.label_column, option::label_column);
+    columns_.time = given(options_.time_column, option::time_column);
+    columns_.event = given(options_.event_column, option::event_column);
     if (!options_.group_column.empty())
-      used_.insert(
-          *(columns_.group = columns_.require_column(options_.group_column, "ReadOptions::group_column")));
+      used_.insert(*(columns_.group = columns_.require_column(options_.group_column, option::group_column)));
     for (const std::string& name : options_.bag_columns)
-      columns_.asked[name] = columns_.require_column(name, "the bags' column");
+      columns_.asked[name] = columns_.require_column(name, option::bag_columns);
     for (const std::string& condition : options_.where)
-      columns_.asked[column_in(condition)] =
-          columns_.require_column(column_in(condition), "ReadOptions::where");
+      columns_.asked[column_in(condition)] = columns_.require_column(column_in(condition), option::where);
   }
 
   void find_bag(const BagIndex* bags) {
     if (!columns_.bag && bags != nullptr) columns_.bag = by_cells(*bags);
-    if (!columns_.bag) columns_.bag = by_usual_name(bag_names, "ReadOptions::bag_column");
+    if (!columns_.bag) columns_.bag = by_usual_name(bag_names, option::bag_column);
     if (!columns_.bag) columns_.bag = patient_column();
     if (!columns_.bag) {
-      fail("no column has a usual name for the bag (bag, slide_id, ...): give ReadOptions::bag_column{}. {}",
-           options_.no_header ? "" : ", and ReadOptions::no_header if the first row is data",
+      fail("no column has a usual name for the bag (bag, slide_id, ...): give {}{}. {}", option::bag_column,
+           options_.no_header ? "" : fmt::format(", and {} if the first row is data", option::no_header),
            columns_.listing());
     }
     used_.insert(*columns_.bag);
@@ -45,18 +43,17 @@ class RoleFinder {
 
   void find_outcome() {
     if (options_.task == "survival") {
-      if (!columns_.time) columns_.time = by_usual_name(time_names, "ReadOptions::time_column");
-      if (!columns_.event) columns_.event = by_usual_name(event_names, "ReadOptions::event_column");
+      if (!columns_.time) columns_.time = by_usual_name(time_names, option::time_column);
+      if (!columns_.event) columns_.event = by_usual_name(event_names, option::event_column);
     } else {
-      if (!columns_.label) columns_.label = by_usual_name(label_names, "ReadOptions::label_column");
-      if (!columns_.label && named("x").empty())
-        columns_.label = by_usual_name({"y"}, "ReadOptions::label_column");
+      if (!columns_.label) columns_.label = by_usual_name(label_names, option::label_column);
+      if (!columns_.label && named("x").empty()) columns_.label = by_usual_name({"y"}, option::label_column);
     }
     if (columns_.has_outcome() || !options_.labels_required) return;
-    fail("{}. {}",
-         options_.task == "survival"
-             ? "survival needs two columns: give ReadOptions::time_column and ReadOptions::event_column"
-             : "no column has a usual name for the label (label, class, ...): give ReadOptions::label_column",
+    if (options_.task == "survival")
+      fail("survival needs two columns: give {} and {}. {}", option::time_column, option::event_column,
+           columns_.listing());
+    fail("no column has a usual name for the label (label, class, ...): give {}. {}", option::label_column,
          columns_.listing());
   }
 
@@ -69,7 +66,7 @@ class RoleFinder {
       columns_.patient = std::exchange(columns_.group, std::nullopt);
     if (!given &&
         !(columns_.patient && is_one_of(plain_name(columns_.names[*columns_.patient]), first_patient_names)))
-      columns_.group = by_usual_name({"group groupid"}, "ReadOptions::group_column");
+      columns_.group = by_usual_name({"group groupid"}, option::group_column);
   }
 
   void note_roles() {
@@ -85,7 +82,7 @@ class RoleFinder {
   }
 
  private:
-  std::optional<Index> given(const std::string& name, std::string_view option) {
+  std::optional<Index> given(const std::string& name, OptionName option) {
     if (name.empty()) return std::nullopt;
     const Index column = columns_.require_column(name, option);
     require(used_.insert(column).second, "{} {} is a column that another option names too", option, name);
@@ -104,11 +101,11 @@ class RoleFinder {
     return unused_with([&](const std::string& name) { return is_one_of(plain_name(name), names); });
   }
 
-  [[noreturn]] void ask(Index one, Index other, std::string_view option) const {
+  [[noreturn]] void ask(Index one, Index other, OptionName option) const {
     fail("{} and {} both fit: choose one with {}", columns_.describe(one), columns_.describe(other), option);
   }
 
-  std::optional<Index> by_usual_name(const Ranks& ranks, std::string_view option) {
+  std::optional<Index> by_usual_name(const Ranks& ranks, OptionName option) {
     for (const std::string_view names : ranks) {
       const std::vector<Index> found = named(names);
       if (found.empty()) continue;
@@ -163,7 +160,7 @@ class RoleFinder {
       best = rival = column;
       best_rows = rows;
     }
-    if (rival != best) ask(best, rival, "ReadOptions::bag_column");
+    if (rival != best) ask(best, rival, option::bag_column);
     return most > 0 ? std::optional(best) : std::nullopt;
   }
 
@@ -182,8 +179,8 @@ class RoleFinder {
     });
     std::optional<Index> column = naming_most(others, bag);
     require(!column || bags.bag(columns_.names[*column]).empty(),
-            "the first row names a bag, so it is no header: give ReadOptions::no_header, and "
-            "ReadOptions::label_column as a position from 1");
+            "the first row names a bag, so it is no header: give {}, and {} as a position from 1",
+            option::no_header, option::label_column);
     if (!column)
       column = naming_most(others, [&](std::string_view cell) { return bags.bags_of_patient(cell); });
     return column;

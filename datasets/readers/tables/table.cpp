@@ -42,9 +42,8 @@ void note_copies_of_label(const TextTable& table, const Columns& columns, Index 
     }
     if (row < table.rows() || value_of.size() < 2 || row - columns.first_row < 4 * std::ssize(value_of))
       continue;
-    notes.push_back(fmt::format(
-        "column {0} gives the label away: if it is a copy of it, give ReadOptions::ignore_columns {0}",
-        column + 1));
+    notes.push_back(fmt::format("column {0} gives the label away: if it is a copy of it, give {1} {0}",
+                                column + 1, option::ignore_columns));
   }
 }
 
@@ -91,14 +90,14 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
   }
   reading.data.feature_names = columns.feature_names();
   if (rows_of_bags.size() > 1 && std::ssize(rows_of_bags) == features.size(0)) {
-    reading.notes.push_back(fmt::format(
-        "every bag has one instance: is column {} really the bag's id? See ReadOptions::bag_column",
-        *columns.bag + 1));
+    reading.notes.push_back(
+        fmt::format("every bag has one instance: is column {} really the bag's id? See {}", *columns.bag + 1,
+                    option::bag_column));
   }
   for (const std::string& problem : problems)
     reading.problems.push_back(fmt::format("{}: {}", file, problem));
-  require(options.imaging == Imaging(),
-          "Imaging::resize and Imaging::window are for images, and this is a table");
+  require(options.imaging == Imaging(), "{} and {} are for images, and this is a table", option::resize,
+          option::window);
 }
 
 }  // namespace milgrad::detail

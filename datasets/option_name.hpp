@@ -1,0 +1,24 @@
+#pragma once
+
+#include <milgrad/tensor/error.hpp>
+
+namespace milgrad::detail {
+
+/// The option that a message means, as one of its fields:
+///   fail("choose one with {}", OptionName{"ReadOptions::bag_column"});
+/// It reads as its name in C++, unless the program that shows the message has names of its own.
+struct OptionName {
+  std::string_view in_code;
+  /// Gives the program's own name for an option. Set it only while no other thread uses the library.
+  static inline std::string (*spelling)(std::string_view in_code) = nullptr;
+};
+
+}  // namespace milgrad::detail
+
+template <>
+struct fmt::formatter<milgrad::detail::OptionName> : formatter<std::string_view> {
+  auto format(milgrad::detail::OptionName option, format_context& context) const {
+    const auto spelling = milgrad::detail::OptionName::spelling;
+    return fmt::format_to(context.out(), "{}", spelling ? spelling(option.in_code) : option.in_code);
+  }
+};

@@ -122,6 +122,16 @@ void note_gradients(Boxes& boxes, const Variable& root) {
       };
       own(dy, grads);
       witness.hear = nullptr;
+      if (sent.empty()) {  // it used `total` or `add_through`, so it runs once more, on its own
+        detail::BackwardPass alone;
+        InputGrads apart(*box.node, alone);
+        own(dy, apart);
+        alone.run(box.node->time);
+        for (std::size_t i = 0; i < box.node->inputs.size(); ++i) {
+          if (apart.wants(i)) sent[i] = alone.gradient_of(box.node->inputs[i]);
+        }
+        std::erase_if(sent, [](const auto& part) { return !part.second.defined(); });
+      }
       box.gradient = numbers_of(dy);
       for (const auto& [input, part] : sent) box.sent[input] = numbers_of(part);
     };

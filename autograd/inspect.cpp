@@ -21,6 +21,10 @@ std::string dot_escaped(std::string_view text) {
 
 }  // namespace
 
+std::string to_string(const Variable& x) {
+  return to_string(x.value()) + (x.requires_grad() ? " (" + detail::node_of(x)->op + ")" : "");
+}
+
 std::string to_dot(const Variable& root, const NamedVariables& names) {
   require(root.requires_grad(), "to_dot: the value has no graph");
   std::map<const detail::Node*, std::string> labels;
@@ -58,16 +62,20 @@ void detail::after_forward(const std::string& op, const Tensor& value, const std
   Profiler::lap(op);
   if (anomaly_scopes == 0 || all_finite(value)) return;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    require(all_finite(inputs[i].value()),
+    require(!inputs[i].value().defined() || all_finite(inputs[i].value()),
             "anomaly: input {} of '{}' holds a NaN or an infinity that no op made", i, op);
   }
   fail("anomaly: the forward pass of '{}' made a NaN or an infinity, in shape {}", op, value.shape());
 }
 
-void detail::check_gradient(const std::string& op, std::size_t input, const Tensor& gradient) {
-  if (witness != nullptr && witness->hear) witness->hear(input, gradient);
+void detail::check_gradient(const Node& node, std::size_t i, const Tensor& gradient) {
+  const Node& input = *node.inputs[i];
+  require(gradient.defined() && gradient.shape() == input.shape && gradient.dtype() == input.dtype,
+          "{}: backward gives input {} a gradient of {} {}, but the input is {} {}", node.op, i,
+          name_of(gradient.dtype()), gradient.shape(), name_of(input.dtype), input.shape);
+  if (witness != nullptr && witness->hear) witness->hear(i, gradient);
   require(anomaly_scopes == 0 || all_finite(gradient),
-          "anomaly: the backward pass of '{}' made a NaN or an infinity for input {}", op, input);
+          "anomaly: the backward pass of '{}' made a NaN or an infinity for input {}", node.op, i);
 }
 
 Profiler::Profiler() : outer_(std::exchange(profiler, this)) {}

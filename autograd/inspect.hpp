@@ -66,7 +66,10 @@ struct Witness {
 };
 
 void after_forward(const std::string& op, const Tensor& value, const std::vector<Variable>& inputs);
-void check_gradient(const std::string& op, std::size_t input, const Tensor& gradient);
+/// The value, if `to_html` is to show it; or else no tensor.
+Tensor kept_to_show(const Tensor& value);
+/// Checks what an op hands to input i: its shape and dtype, and under DetectAnomalies its values.
+void check_gradient(const Node& node, std::size_t i, const Tensor& gradient);
 inline void after_backward(const std::string& op) { Profiler::lap(op, true); }
 
 }  // namespace detail

@@ -6,40 +6,42 @@
 #include <milgrad/autograd/node.hpp>
 
 namespace milgrad {
-namespace {
 
-thread_local bool recording = true;
+bool& detail::is_recording() {
+  thread_local bool recording = true;
+  return recording;
+}
 
-}  // namespace
-
-NoGrad::NoGrad() : was_recording_(std::exchange(recording, false)) {}
-NoGrad::~NoGrad() { recording = was_recording_; }
-
-bool detail::is_recording() { return recording; }
+NoGrad::NoGrad() : was_recording_(std::exchange(detail::is_recording(), false)) {}
+NoGrad::~NoGrad() { detail::is_recording() = was_recording_; }
 
 Variable parameter(Tensor value) {
   require(value.defined(), "parameter: the tensor is undefined");
-  Variable leaf;
-  leaf.node_ = std::make_shared<detail::Node>("parameter", value);
-  leaf.node_->leaf_value = std::move(value);
-  leaf.node_->is_leaf = true;
-  return leaf;
+  auto leaf = std::make_shared<detail::Node>("parameter", value);
+  leaf->leaf_value = std::move(value);
+  leaf->is_leaf = true;
+  return detail::Node::join({}, std::move(leaf));
+}
+
+/// What depends on constants alone is a constant too, and needs no node.
+Variable detail::add_node(std::string name, Tensor value, const std::vector<Variable>& inputs,
+                          Backward backward) {
+  after_forward(name, value, inputs);
+  if (!is_recording() || std::ranges::none_of(inputs, &Variable::requires_grad)) return value;
+  auto node = std::make_shared<Node>(std::move(name), value);
+  node->backward = std::move(backward);
+  node->inputs.reserve(inputs.size());
+  for (const Variable& input : inputs)
+    node->inputs.push_back(input.requires_grad() ? node_of(input) : nullptr);
+  return Node::join(std::move(value), std::move(node));
 }
 
 Variable make_op(std::string name, Tensor value, const std::vector<Variable>& inputs, Backward backward) {
-  detail::after_forward(name, value, inputs);
-  Variable result(std::move(value));
-  if (!recording || std::none_of(inputs.begin(), inputs.end(), std::mem_fn(&Variable::requires_grad)))
-    return result;
-  result.node_ = std::make_shared<detail::Node>(std::move(name), result.value_);
-  result.node_->backward = std::move(backward);
-  result.node_->inputs.reserve(inputs.size());
-  for (const Variable& input : inputs)
-    result.node_->inputs.push_back(input.requires_grad() ? input.node_ : nullptr);
-  return result;
+  auto on_contiguous = [run = std::move(backward)](const Tensor& dy, InputGrads& grads) {
+    run(dy.contiguous(), grads);
+  };
+  return detail::add_node(std::move(name), std::move(value), inputs, std::move(on_contiguous));
 }
-
-const std::shared_ptr<detail::Node>& detail::node_of(const Variable& x) { return x.node_; }
 
 const Tensor& Variable::value() const { return node_ && node_->is_leaf ? node_->leaf_value : value_; }
 
@@ -60,9 +62,14 @@ void Variable::zero_grad() const {
   if (node_) node_->grad = {};
 }
 
-std::string to_string(const Variable& x) {
-  return to_string(x.value()) + (x.requires_grad() ? " (" + detail::node_of(x)->op + ")" : "");
+Variable detail::Node::join(Tensor value, std::shared_ptr<Node> node) {
+  Variable x(std::move(value));
+  x.node_ = std::move(node);
+  return x;
 }
+
+detail::Node::Node(std::string name, const Tensor& value)
+    : op(std::move(name)), shape(value.shape()), dtype(value.dtype()), shown(kept_to_show(value)) {}
 
 /// Frees a chain with a work list: left to the destructors, a long one would overflow the stack.
 detail::Node::~Node() {

@@ -2,7 +2,7 @@
 
 #include <typeinfo>
 
-#include <milgrad/autograd/variable.hpp>
+#include <milgrad/autograd/ops/recompute.hpp>
 
 namespace milgrad {
 
@@ -40,7 +40,7 @@ class Module {
   /// such a part, call its own `train`.
   void train(bool on = true);
   void eval() { train(false); }
-  bool is_training() const { return mode_->training; }
+  bool is_training() const { return detail::as_in_first_run(mode_->training); }
 
   /// Whether each row of the output depends on the same row of the input alone, in the mode that the module
   /// has now. If so, several bags may go through it at once, and a large bag in chunks.

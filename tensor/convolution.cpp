@@ -48,6 +48,11 @@ detail::Patches::Patches(const Shape& x, const Shape& weight, const Shape& bias,
   output = {room.height / stride.height + 1, room.width / stride.width + 1};
 }
 
+Tensor detail::bias_for(const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  require_one_dtype("conv2d", {x.dtype(), weight.dtype(), (bias.defined() ? bias : x).dtype()});
+  return bias.defined() ? bias : Tensor::zeros({weight.size(0)}, weight.dtype());
+}
+
 Tensor detail::Patches::unfold(const Tensor& x, Index n) const {
   const Tensor picture = slice(x, 0, n, n + 1).contiguous();
   const Index taps = channels / groups * kernel.height * kernel.width;
@@ -74,8 +79,9 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d 
   return conv2d(x, weight, bias, stride, padding, 1, 1);
 }
 
-Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d stride, Size2d padding,
+Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& any_bias, Size2d stride, Size2d padding,
               Size2d dilation, Index groups) {
+  const Tensor bias = detail::bias_for(x, weight, any_bias);
   const detail::Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding, dilation, groups);
   if (auto y = fast::conv2d(patches, x, weight, bias)) return *y;
   const Tensor filters = reshape(weight, {groups, weight.size(0) / groups, -1});

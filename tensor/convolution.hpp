@@ -13,8 +13,8 @@ struct Size2d {
   Index height, width;
 };
 
-/// x: [N, C, H, W], weight: [O, C, kh, kw], bias: [O] -> [N, O, H', W'], with H' = (H + 2 padding - kh) /
-/// stride + 1
+/// x: [N, C, H, W], weight: [O, C, kh, kw], bias: [O] or {} -> [N, O, H', W'], with H' = (H + 2 padding - kh)
+/// / stride + 1
 Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d stride = 1,
               Size2d padding = 0);
 /// A filter's taps lie `dilation` pixels apart. Channels and filters are cut into `groups` equal parts, and a
@@ -23,6 +23,9 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d 
               Size2d dilation, Index groups = 1);
 
 namespace detail {
+
+/// `bias`, or zeros if it is undefined. The three must have one dtype.
+Tensor bias_for(const Tensor& x, const Tensor& weight, const Tensor& bias);
 
 /// The checked sizes of one convolution, and the moves between an image and its patches.
 struct Patches {

@@ -38,6 +38,14 @@ Tensor pow(const Tensor& x, double exponent) {
   return map(x, [exponent](auto v) { return std::pow(v, exponent); });
 }
 
+Tensor sin(const Tensor& x) {
+  return map(x, [](auto v) { return std::sin(v); });
+}
+
+Tensor cos(const Tensor& x) {
+  return map(x, [](auto v) { return std::cos(v); });
+}
+
 Tensor relu(const Tensor& x) {
   if (auto y = fast::activation(fast::Activation::relu, x)) return *y;
   return map(x, [](auto v) { return v < 0 ? 0 : v; });

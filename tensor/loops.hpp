@@ -42,7 +42,7 @@ void zip_run(T* z, const T* x, const T* y, const Run& run, const F& f) {
 /// out = f(a, b), with a and b broadcast to out's shape. `out` may be `a` itself.
 template <class F>
 void zip_into(Tensor& out, const Tensor& a, const Tensor& b, F f, std::string_view op) {
-  if (a.dtype() != out.dtype() || b.dtype() != out.dtype()) fail("{}: mixed dtypes: float32 and float64", op);
+  require_one_dtype(op, {out.dtype(), a.dtype(), b.dtype()});
   with_dtype(out.dtype(), [&]<class T>(T) {
     const T *x = a.data<T>(), *y = b.data<T>();
     T* z = out.mutable_data<T>();

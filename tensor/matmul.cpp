@@ -66,15 +66,17 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   require(a.rank() >= 2 && b.rank() >= 2, "matmul: both inputs need two axes or more: {} x {}", a.shape(),
           b.shape());
   require(a.size(-1) == b.size(-2), "matmul: inner dimensions differ: {} x {}", a.shape(), b.shape());
+  detail::require_one_dtype("matmul", {a.dtype(), b.dtype()});
   if (b.rank() > 2) return product(a, b, {});
   return reshape(product(detail::as_rows(a), b, {}), a.shape().with(a.rank() - 1, b.size(1)));
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   require(x.rank() >= 1 && weight.rank() == 2 && x.size(-1) == weight.size(1) &&
-              bias.shape() == Shape{weight.size(0)},
+              (!bias.defined() || bias.shape() == Shape{weight.size(0)}),
           "linear: needs input [..., in], weight [out, in] and bias [out], not {}, {} and {}", x.shape(),
           weight.shape(), bias.shape());
+  detail::require_one_dtype("linear", {x.dtype(), weight.dtype(), (bias.defined() ? bias : x).dtype()});
   const Tensor rows = product(detail::as_rows(x), transpose(weight), bias.contiguous());
   return reshape(rows, x.shape().with(x.rank() - 1, weight.size(0)));
 }

@@ -8,7 +8,7 @@ namespace milgrad {
 /// copied: it reaches BLAS as a flag.
 Tensor matmul(const Tensor& a, const Tensor& b);
 
-/// x weight' + bias.  x: [..., in], weight: [out, in], bias: [out] -> [..., out]
+/// x weight' + bias.  x: [..., in], weight: [out, in], bias: [out], or {} for none -> [..., out]
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias);
 
 namespace detail {

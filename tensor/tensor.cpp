@@ -1,8 +1,16 @@
 #include <milgrad/tensor/tensor.hpp>
 
+#include <numeric>
+
 #include <milgrad/tensor/loops.hpp>
 
 namespace milgrad {
+
+void detail::require_one_dtype(std::string_view op, std::initializer_list<DType> dtypes) {
+  for (const DType dtype : dtypes)
+    require(dtype == *dtypes.begin(), "{}: mixed dtypes: float32 and float64; convert one with .to(dtype)",
+            op);
+}
 
 Tensor Tensor::empty(const Shape& shape, DType dtype) {
   Tensor result;
@@ -23,6 +31,14 @@ Tensor Tensor::from(const Shape& shape, const std::vector<double>& values, DType
   require(std::ssize(values) == shape.count(), "from: {} values do not fill shape {}", values.size(), shape);
   Tensor result = empty(shape, dtype);
   with_dtype(dtype, [&]<class T>(T) { std::copy(values.begin(), values.end(), result.mutable_data<T>()); });
+  return result;
+}
+
+Tensor arange(Index count, DType dtype) {
+  Tensor result = Tensor::empty({count}, dtype);
+  with_dtype(dtype, [&]<class T>(T) {
+    std::iota(result.mutable_data<T>(), result.mutable_data<T>() + count, Index{0});
+  });
   return result;
 }
 

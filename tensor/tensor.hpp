@@ -15,6 +15,11 @@ enum class DType { float32, float64 };
 
 inline std::string_view name_of(DType dtype) { return dtype == DType::float32 ? "float32" : "float64"; }
 
+namespace detail {
+/// Throws an Error that names the op, unless all its operands have one dtype.
+void require_one_dtype(std::string_view op, std::initializer_list<DType> dtypes);
+}  // namespace detail
+
 /// Calls `body(float{})` or `body(double{})`, so that a loop is written once for both dtypes.
 template <class Body>
 decltype(auto) with_dtype(DType dtype, Body body) {
@@ -46,6 +51,7 @@ class Tensor {
   /// Whether no other handle can see a write to this one.
   bool is_sole_owner() const { return storage_.use_count() == 1; }
 
+  /// The first element. The others follow it in row-major order only if the tensor `is_contiguous`.
   template <class T>
   const T* data() const {
     require_element<T>();
@@ -62,6 +68,9 @@ class Tensor {
   double item() const;
   double at(const Shape& position) const;
   std::vector<double> to_vector() const;
+  /// A view of position i along the first axis, without that axis; -1 is the last. It is const, since
+  /// `x[i] = y` would change only the handle. To write, name the view and `assign` to it.
+  const Tensor operator[](Index i) const;
 
   Tensor clone() const;
   /// This tensor if it is so already, or else a copy.
@@ -91,5 +100,8 @@ class Tensor {
 };
 
 using NamedTensors = std::map<std::string, Tensor>;
+
+/// [0, 1, ..., count - 1]
+Tensor arange(Index count, DType dtype = DType::float32);
 
 }  // namespace milgrad

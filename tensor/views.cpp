@@ -24,11 +24,21 @@ Tensor transpose(const Tensor& x, Index a, Index b) {
 
 Tensor slice(const Tensor& x, Index axis, Index begin, Index end) {
   axis = x.shape().resolve(axis, "slice");
-  require(0 <= begin && begin < end && end <= x.size(axis),
-          "slice: [{}, {}) is empty or outside axis {} of {}", begin, end, axis, x.shape());
+  const Index size = x.size(axis), first = begin < 0 ? begin + size : begin,
+              stop = end < 0 ? end + size : end;
+  require(0 <= first && first < stop && stop <= size, "slice: [{}, {}) is empty or outside axis {} of {}",
+          begin, end, axis, x.shape());
   Tensor view = x;
-  view.offset_ += begin * x.strides()[axis];
-  view.shape_[axis] = end - begin;
+  view.offset_ += first * x.strides()[axis];
+  view.shape_[axis] = stop - first;
+  return view;
+}
+
+const Tensor Tensor::operator[](Index i) const {
+  require(rank() >= 1 && i >= -shape_[0] && i < shape_[0], "x[{}]: it is outside shape {}", i, shape_);
+  Tensor view = slice(*this, 0, i, i == -1 ? shape_[0] : i + 1);
+  view.shape_ = shape_.without(0);
+  view.strides_ = strides_.without(0);
   return view;
 }
 
@@ -54,6 +64,7 @@ Tensor concat(const std::vector<Tensor>& parts, Index axis) {
   for (const Tensor& part : parts) {
     require(part.rank() == first.rank() && part.shape().without(axis) == first.without(axis),
             "concat: shapes differ outside axis {}: {} and {}", axis, first, part.shape());
+    detail::require_one_dtype("concat", {parts[0].dtype(), part.dtype()});
     length += part.size(axis);
   }
   Tensor result = Tensor::empty(first.with(axis, length), parts[0].dtype());
@@ -69,6 +80,7 @@ Tensor stack(const std::vector<Tensor>& parts, Index axis) {
   std::vector<Tensor> raised;
   raised.reserve(parts.size());
   for (const Tensor& part : parts) {
+    detail::require_one_dtype("stack", {parts[0].dtype(), part.dtype()});
     const Index position = part.shape().inserting(0, 1).resolve(axis, "stack");
     raised.push_back(reshape(part, part.shape().inserting(position, 1)));
   }

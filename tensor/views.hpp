@@ -9,7 +9,7 @@ namespace milgrad {
 Tensor reshape(const Tensor& x, Shape shape);
 /// A view with two axes swapped.
 Tensor transpose(const Tensor& x, Index a = -2, Index b = -1);
-/// A view of the positions [begin, end) along an axis.
+/// A view of the positions [begin, end) along an axis. A negative bound counts from the end.
 Tensor slice(const Tensor& x, Index axis, Index begin, Index end);
 /// A view that repeats x by a stride of 0.
 Tensor broadcast_to(const Tensor& x, const Shape& shape);

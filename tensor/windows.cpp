@@ -110,10 +110,16 @@ Tensor Windows::spread(const Tensor& dy) const {
 Tensor Windows::max(const Tensor& x) const {
   if (auto y = tiles_by_2x2_ ? fast::pool_2x2(fast::Reduction::max, x) : std::nullopt) return *y;
   const Tensor input = x.contiguous();
+  return pick(input, input);
+}
+
+Tensor Windows::pick(const Tensor& values, const Tensor& x) const {
+  const Tensor source = values.contiguous(), input = x.contiguous();
   Tensor y = Tensor::empty(output_shape(), x.dtype());
   with_dtype(x.dtype(), [&]<class T>(T) {
-    for_each_window([pixels = input.data<T>(), best = y.mutable_data<T>()](Index i, Window window) {
-      best[i] = pixels[window.first_maximum(pixels)];
+    const T *pixels = input.data<T>(), *from = source.data<T>();
+    for_each_window([=, to = y.mutable_data<T>()](Index i, Window window) {
+      to[i] = from[window.first_maximum(pixels)];
     });
   });
   return y;

@@ -18,6 +18,8 @@ class Windows {
 
   /// [N, C, H, W] -> [N, C, H', W']
   Tensor max(const Tensor& x) const;
+  /// Takes from `values` where `max` takes from x.
+  Tensor pick(const Tensor& values, const Tensor& x) const;
   /// The reverse: each window's value goes to its first maximum in x.
   Tensor route(const Tensor& dy, const Tensor& x) const;
 

@@ -1,20 +1,23 @@
 #include <milgrad/autograd/ops/comparisons.hpp>
 
-#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/derivatives.hpp>
+#include <milgrad/autograd/ops/reductions.hpp>
 
 namespace milgrad {
 namespace {
 
 /// x where the mask is `wanted`, and 0 elsewhere. A product would not do: 0 times NaN is NaN.
-Tensor only_where(const Tensor& mask, bool wanted, const Tensor& x) {
-  return zip(
-      mask.to(x.dtype()), x, [wanted](auto m, auto v) { return (m != 0) == wanted ? v : 0; }, "where");
+template <class T>
+T only_where(const Tensor& mask, bool wanted, const T& x) {
+  return detail::scale_by(
+      x, mask.to(x.dtype()), [wanted](auto v, auto m) { return (m != 0) == wanted ? v : 0; }, "where");
 }
 
 /// y is a or b.  da = dy where a won, dy / 2 on a tie; likewise db
 Variable winner(const char* name, const Tensor& y, const Variable& a, const Variable& b) {
-  return make_op(name, y, {a, b}, [y, a = a.value(), b = b.value()](const Tensor& dy, InputGrads& grads) {
-    const Tensor share = dy / (1 + (a == b));
+  return record_op(name, y, {a, b}, [y, a = a.value(), b = b.value()](const auto& dy, auto& grads) {
+    const auto share = dy / (1 + (a == b));
     if (grads.wants(0)) grads.add(0, sum_to(where(y == a, share, 0), a.shape()));
     if (grads.wants(1)) grads.add(1, sum_to(where(y == b, share, 0), b.shape()));
   });
@@ -28,11 +31,11 @@ Tensor where(const Tensor& mask, const Tensor& a, const Tensor& b) {
 
 /// da = dy where the mask holds,  db = dy elsewhere
 Variable where(const Tensor& mask, const Variable& a, const Variable& b) {
-  return make_op("where", where(mask, a.value(), b.value()), {a, b},
-                 [mask, a = a.shape(), b = b.shape()](const Tensor& dy, InputGrads& grads) {
-                   if (grads.wants(0)) grads.add(0, sum_to(only_where(mask, true, dy), a));
-                   if (grads.wants(1)) grads.add(1, sum_to(only_where(mask, false, dy), b));
-                 });
+  return record_op("where", where(mask, a.value(), b.value()), {a, b},
+                   [mask, a = a.shape(), b = b.shape()](const auto& dy, auto& grads) {
+                     if (grads.wants(0)) grads.add(0, sum_to(only_where(mask, true, dy), a));
+                     if (grads.wants(1)) grads.add(1, sum_to(only_where(mask, false, dy), b));
+                   });
 }
 
 Tensor maximum(const Tensor& a, const Tensor& b) {
@@ -61,7 +64,7 @@ Tensor clamp(const Tensor& x, double low, double high) {
 /// dx = dy where x is within the bounds, or on one
 Variable clamp(const Variable& x, double low, double high) {
   const Tensor y = clamp(x.value(), low, high);
-  return make_op("clamp", y, {x}, [x = x.value(), y](const Tensor& dy, InputGrads& grads) {
+  return record_op("clamp", y, {x}, [x = x.value(), y](const auto& dy, auto& grads) {
     grads.add(0, only_where(x == y, true, dy));
   });
 }
@@ -72,9 +75,8 @@ Tensor abs(const Tensor& x) {
 
 /// dx = dy sign(x), which is 0 at 0
 Variable abs(const Variable& x) {
-  return make_op("abs", abs(x.value()), {x}, [x = x.value()](const Tensor& dy, InputGrads& grads) {
-    grads.add(0, dy * ((x > 0) - (x < 0)));
-  });
+  return record_op("abs", abs(x.value()), {x},
+                   [x = x.value()](const auto& dy, auto& grads) { grads.add(0, dy * ((x > 0) - (x < 0))); });
 }
 
 }  // namespace milgrad

@@ -1,10 +1,12 @@
 #include <milgrad/autograd/ops/images.hpp>
 
+#include <milgrad/autograd/ops/axes.hpp>
+#include <milgrad/autograd/ops/derivatives.hpp>
 #include <milgrad/autograd/ops/pointwise.hpp>
+#include <milgrad/autograd/ops/reductions.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/kernels/fast.hpp>
 #include <milgrad/tensor/matmul.hpp>
-#include <milgrad/tensor/reduce.hpp>
 #include <milgrad/tensor/windows.hpp>
 
 namespace milgrad {
@@ -33,20 +35,60 @@ Tensor conv2d_dfilters(const Patches& patches, const Tensor& x, const Tensor& dy
   Tensor total = scalar_like(dy, 0);
   for (Index n = 0; n < dy.size(0); ++n)
     total = total + matmul(maps_of(dy, n, patches.groups), transpose(patches.unfold(x, n)));
-  return total;
+  return reshape(total,
+                 {dy.size(1), x.size(1) / patches.groups, patches.kernel.height, patches.kernel.width});
+}
+
+// For `grad`, those two are ops as well. The number sum(dy conv2d(x, weight)) is linear in each of its three
+// tensors, and its three gradients are conv2d and these two. So the derivatives of each are the other two.
+
+template <class T>
+T convolve(const Patches& p, const T& x, const T& weight) {
+  return conv2d(x, weight, T(), p.stride, p.padding, p.dilation, p.groups);
+}
+
+Variable conv2d_dfilters(const Patches& patches, const Variable& x, const Variable& dy);
+
+Variable conv2d_dx(const Patches& patches, const Variable& weight, const Variable& dy) {
+  return record_op("conv2d_dx", conv2d_dx(patches, weight.value(), dy.value()), {weight, dy},
+                   [patches, w = weight.value(), dy = dy.value()](const auto& g, auto& grads) {
+                     if (grads.wants(0)) grads.add(0, conv2d_dfilters(patches, g, grads.input(1, dy)));
+                     if (grads.wants(1)) grads.add(1, convolve(patches, g, grads.input(0, w)));
+                   });
+}
+
+Variable conv2d_dfilters(const Patches& patches, const Variable& x, const Variable& dy) {
+  return record_op("conv2d_dfilters", conv2d_dfilters(patches, x.value(), dy.value()), {x, dy},
+                   [patches, x = x.value(), dy = dy.value()](const auto& g, auto& grads) {
+                     if (grads.wants(0)) grads.add(0, conv2d_dx(patches, g, grads.input(1, dy)));
+                     if (grads.wants(1)) grads.add(1, convolve(patches, grads.input(0, x), g));
+                   });
 }
 
 /// dx = dy at each window's first maximum
 Variable max_pool(const char* name, const Variable& x, const Windows& windows) {
-  return make_op(
-      name, windows.max(x.value()), {x},
-      [windows, x = x.value()](const Tensor& dy, InputGrads& grads) { grads.add(0, windows.route(dy, x)); });
+  auto route = [windows, x = x.value()](const Tensor& t, bool back) {
+    return back ? windows.pick(t, x) : windows.route(t, x);
+  };
+  return record_op(name, windows.max(x.value()), {x},
+                   [route = std::move(route)](const auto& dy, auto& grads) {
+                     grads.add(0, detail::linear_op("max_unpool", dy, route));
+                   });
 }
 
 /// dx = dy / the window's area
 Variable avg_pool(const char* name, const Variable& x, const Windows& windows) {
-  return make_op(name, windows.average(x.value()), {x},
-                 [windows](const Tensor& dy, InputGrads& grads) { grads.add(0, windows.spread(dy)); });
+  return detail::linear_op(name, x, [windows](const Tensor& t, bool back) {
+    return back ? windows.spread(t) : windows.average(t);
+  });
+}
+
+/// x with a border of `value`. Each window must still hold a pixel of x.
+Variable with_border(const Variable& x, Size2d size, Size2d padding, double value) {
+  if (padding == 0) return x;
+  require(x.rank() == 4 && 2 * padding.height <= size.height && 2 * padding.width <= size.width,
+          "pooling: needs input [N, C, H, W], not {}, and a padding of at most half the window", x.shape());
+  return pad(pad(x, 2, padding.height, padding.height, value), 3, padding.width, padding.width, value);
 }
 
 }  // namespace
@@ -58,14 +100,14 @@ Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias,
 
 Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride,
                 Size2d padding, Size2d dilation, Index groups) {
-  const Patches patches(x.shape(), weight.shape(), bias.shape(), stride, padding, dilation, groups);
   const Tensor y = conv2d(x.value(), weight.value(), bias.value(), stride, padding, dilation, groups);
-  return make_op("conv2d", y, {x, weight, bias},
-                 [patches, x = x.value(), w = weight.value()](const Tensor& dy, InputGrads& grads) {
-                   if (grads.wants(0)) grads.add(0, conv2d_dx(patches, w, dy));
-                   if (grads.wants(1)) grads.add(1, reshape(conv2d_dfilters(patches, x, dy), w.shape()));
-                   if (grads.wants(2)) grads.add(2, sum(dy, {0, 2, 3}));
-                 });
+  const Patches patches(x.shape(), weight.shape(), {y.size(1)}, stride, padding, dilation, groups);
+  return record_op("conv2d", y, {x, weight, bias},
+                   [patches, x = x.value(), w = weight.value()](const auto& dy, auto& grads) {
+                     if (grads.wants(0)) grads.add(0, conv2d_dx(patches, grads.input(1, w), dy));
+                     if (grads.wants(1)) grads.add(1, conv2d_dfilters(patches, grads.input(0, x), dy));
+                     if (grads.wants(2)) grads.add(2, sum(dy, {0, 2, 3}));
+                   });
 }
 
 Variable max_pool2d(const Variable& x, Size2d size, Size2d stride) {
@@ -74,6 +116,14 @@ Variable max_pool2d(const Variable& x, Size2d size, Size2d stride) {
 
 Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride) {
   return avg_pool("avg_pool2d", x, Windows::fixed(x.shape(), size, stride));
+}
+
+Variable max_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding) {
+  return max_pool2d(with_border(x, size, padding, -HUGE_VAL), size, stride);
+}
+
+Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding) {
+  return avg_pool2d(with_border(x, size, padding, 0), size, stride);
 }
 
 Variable adaptive_max_pool2d(const Variable& x, Size2d output) {
@@ -85,13 +135,22 @@ Variable adaptive_avg_pool2d(const Variable& x, Size2d output) {
 }
 
 Variable conv_relu_pool(const Variable& x, const Variable& weight, const Variable& bias, Size2d padding) {
-  const auto fused = fast::ConvReluPool::forward(x.value(), weight.value(), bias.value(), padding);
-  if (!fused) return max_pool2d(relu(conv2d(x, weight, bias, 1, padding)), 2);
-  return make_op("conv_relu_pool", fused->output(), {x, weight, bias},
-                 [op = *fused](const Tensor& dy, InputGrads& grads) {
-                   const std::array<Tensor, 3> gradients = op.backward(dy, grads.wants(0));
-                   for (std::size_t i = 0; i < 3; ++i) grads.add(i, gradients[i]);
-                 });
+  const auto plain = [padding](const Variable& images, const Variable& filters, const Variable& offsets) {
+    return max_pool2d(relu(conv2d(images, filters, offsets, 1, padding)), 2);
+  };
+  const Tensor b = detail::bias_for(x.value(), weight.value(), bias.value());
+  const auto fused = fast::ConvReluPool::forward(x.value(), weight.value(), b, padding);
+  if (!fused) return plain(x, weight, bias);
+  return record_op("conv_relu_pool", fused->output(), {x, weight, bias},
+                   [op = *fused, b, plain]<class T>(const T& dy, auto& grads) {
+                     if constexpr (std::same_as<T, Tensor>) {
+                       const std::array<Tensor, 3> gradients = op.backward(dy, grads.wants(0));
+                       for (std::size_t i = 0; i < 3; ++i) grads.add(i, gradients[i]);
+                     } else {
+                       grads.add_through(
+                           plain(grads.input(0, op.x()), grads.input(1, op.weight()), grads.input(2, b)), dy);
+                     }
+                   });
 }
 
 }  // namespace milgrad

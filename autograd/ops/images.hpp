@@ -6,7 +6,7 @@
 
 namespace milgrad {
 
-/// weight: [O, C, kh, kw], bias: [O] -> [N, O, H', W']
+/// weight: [O, C, kh, kw], bias: [O], or {} for none -> [N, O, H', W']
 Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride = 1,
                 Size2d padding = 0);
 /// With taps that lie `dilation` pixels apart, and weight [O, C / groups, kh, kw].
@@ -15,6 +15,9 @@ Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias,
 
 Variable max_pool2d(const Variable& x, Size2d size, Size2d stride);
 Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride);
+/// The border never wins a maximum. In an average it counts as zeros, as in PyTorch.
+Variable max_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding);
+Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding);
 inline Variable max_pool2d(const Variable& x, Size2d size) { return max_pool2d(x, size, size); }
 inline Variable avg_pool2d(const Variable& x, Size2d size) { return avg_pool2d(x, size, size); }
 Variable adaptive_max_pool2d(const Variable& x, Size2d output);

@@ -1,7 +1,10 @@
 #include <milgrad/autograd/ops/losses.hpp>
 
-#include <milgrad/tensor/elementwise.hpp>
-#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/derivatives.hpp>
+#include <milgrad/autograd/ops/pointwise.hpp>
+#include <milgrad/autograd/ops/rearrange.hpp>
+#include <milgrad/autograd/ops/reductions.hpp>
 
 namespace milgrad {
 namespace {
@@ -30,10 +33,13 @@ Variable binary_cross_entropy(const Variable& logits, const std::vector<int>& la
   const Tensor wrongness = sign * x;
   const Tensor losses =
       map(wrongness, [](auto v) { return (v < 0 ? 0 : v) + std::log1p(std::exp(-std::abs(v))); });
-  return make_op("binary_cross_entropy", sum(losses * shares), {logits},
-                 [=, shape = logits.shape()](const Tensor& dy, InputGrads& grads) {
-                   grads.add(0, reshape(dy * shares * sign * sigmoid(wrongness), shape));
-                 });
+  return record_op(
+      "binary_cross_entropy", sum(losses * shares), {logits},
+      [=, shape = logits.shape()](const auto& dy, auto& grads) {
+        const auto again = [&] { return sign * reshape(grads.input(0, reshape(x, shape)), {-1, 1}); };
+        grads.add(
+            0, reshape(dy * shares * sign * sigmoid(detail::intermediate(grads, wrongness, again)), shape));
+      });
 }
 
 /// loss = -log_softmax(x)[label],  dx = softmax(x) - one_hot(label)
@@ -46,19 +52,21 @@ Variable cross_entropy(const Variable& logits, const std::vector<int>& labels,
   for (Index row = 0; row < x.size(0); ++row) hot[row * x.size(1) + labels[row]] = 1;
   const Tensor one_hot = Tensor::from(x.shape(), hot, x.dtype()), log_p = log_softmax(x, 1);
   const Tensor losses = zip(log_p, one_hot, [](auto v, auto is_label) { return is_label != 0 ? -v : 0; });
-  return make_op("cross_entropy", sum(losses * shares), {logits}, [=](const Tensor& dy, InputGrads& grads) {
-    grads.add(0, dy * shares * (exp(log_p) - one_hot));
+  return record_op("cross_entropy", sum(losses * shares), {logits}, [=](const auto& dy, auto& grads) {
+    // log_p is x less a number in each row, and so can stand in for x in a softmax.
+    const auto again = [&] { return log_softmax(grads.input(0, log_p), 1); };
+    grads.add(0, dy * shares * (exp(detail::intermediate(grads, log_p, again)) - one_hot));
   });
 }
 
-/// dx = 2 (x - target) / n = -dtarget
+/// derror = 2 error / n,  error = x - target
 Variable mse(const Variable& x, const Variable& target) {
   require(x.shape() == target.shape(), "mse: the shapes differ: {} and {}", x.shape(), target.shape());
-  const Tensor error = x.value() - target.value();
-  return make_op("mse", mean(error * error), {x, target}, [error](const Tensor& dy, InputGrads& grads) {
-    const Tensor dx = dy * error * (2 / double(error.count()));
-    grads.add(0, dx);
-    if (grads.wants(1)) grads.add(1, -dx);
+  detail::require_one_dtype("mse", {x.dtype(), target.dtype()});
+  const Variable error = x - target;
+  const Tensor& e = error.value();
+  return record_op("mse", mean(e * e), {error}, [e](const auto& dy, auto& grads) {
+    grads.add(0, dy * grads.input(0, e) * (2 / double(e.count())));
   });
 }
 

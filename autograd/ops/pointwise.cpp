@@ -1,58 +1,77 @@
-// A derivative of several steps is written with `zip`, which makes one pass over memory for all of them.
+// A derivative that uses x or y says so, with `grads.input` or `grads.output`: its own derivative depends on
+// it.
 #include <milgrad/autograd/ops/pointwise.hpp>
 
-#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/derivatives.hpp>
 #include <milgrad/tensor/random.hpp>
 
 namespace milgrad {
 
+using detail::in_one_pass, detail::scale_by;
+
 /// dx = dy y
 Variable exp(const Variable& x) {
   const Tensor y = exp(x.value());
-  return make_op("exp", y, {x}, [y](const Tensor& dy, InputGrads& grads) { grads.add(0, dy * y); });
+  return record_op("exp", y, {x}, [y](const auto& dy, auto& grads) { grads.add(0, dy * grads.output(y)); });
 }
 
 /// dx = dy / x
 Variable log(const Variable& x) {
-  return make_op("log", log(x.value()), {x},
-                 [x = x.value()](const Tensor& dy, InputGrads& grads) { grads.add(0, dy / x); });
+  return record_op("log", log(x.value()), {x},
+                   [x = x.value()](const auto& dy, auto& grads) { grads.add(0, dy / grads.input(0, x)); });
 }
 
 /// dx = dy / 2y
 Variable sqrt(const Variable& x) {
   const Tensor y = sqrt(x.value());
-  return make_op("sqrt", y, {x}, [y](const Tensor& dy, InputGrads& grads) { grads.add(0, dy / (2 * y)); });
+  return record_op("sqrt", y, {x},
+                   [y](const auto& dy, auto& grads) { grads.add(0, dy / (2 * grads.output(y))); });
 }
 
 /// dx = dy p x^(p - 1), which is 0 for p = 0, also at x = 0
 Variable pow(const Variable& x, double exponent) {
-  return make_op("pow", pow(x.value(), exponent), {x},
-                 [x = x.value(), p = exponent](const Tensor& dy, InputGrads& grads) {
-                   grads.add(0, dy * p * pow(x, p == 0 ? 0 : p - 1));
-                 });
+  return record_op("pow", pow(x.value(), exponent), {x},
+                   [x = x.value(), p = exponent](const auto& dy, auto& grads) {
+                     grads.add(0, dy * p * pow(grads.input(0, x), p == 0 ? 0 : p - 1));
+                   });
+}
+
+/// dx = dy cos(x)
+Variable sin(const Variable& x) {
+  return record_op("sin", sin(x.value()), {x}, [x = x.value()](const auto& dy, auto& grads) {
+    grads.add(0, dy * cos(grads.input(0, x)));
+  });
+}
+
+/// dx = -dy sin(x)
+Variable cos(const Variable& x) {
+  return record_op("cos", cos(x.value()), {x}, [x = x.value()](const auto& dy, auto& grads) {
+    grads.add(0, -dy * sin(grads.input(0, x)));
+  });
 }
 
 /// dx = dy where y > 0
 Variable relu(const Variable& x) {
   const Tensor y = relu(x.value());
-  return make_op("relu", y, {x}, [y](const Tensor& dy, InputGrads& grads) {
-    grads.add(0, zip(dy, y, [](auto d, auto v) { return v <= 0 ? 0 : d; }));
+  return record_op("relu", y, {x}, [y](const auto& dy, auto& grads) {
+    grads.add(0, scale_by(dy, y, [](auto d, auto v) { return v <= 0 ? 0 : d; }));
   });
 }
 
 /// dx = dy (1 - y^2)
 Variable tanh(const Variable& x) {
   const Tensor y = tanh(x.value());
-  return make_op("tanh", y, {x}, [y](const Tensor& dy, InputGrads& grads) {
-    grads.add(0, zip(dy, y, [](auto d, auto v) { return d * (1 - v * v); }));
+  return record_op("tanh", y, {x}, [y](const auto& dy, auto& grads) {
+    grads.add(0, in_one_pass(dy, grads.output(y), [](auto d, auto v) { return d * (1 - v * v); }));
   });
 }
 
 /// dx = dy y (1 - y)
 Variable sigmoid(const Variable& x) {
   const Tensor y = sigmoid(x.value());
-  return make_op("sigmoid", y, {x}, [y](const Tensor& dy, InputGrads& grads) {
-    grads.add(0, zip(dy, y, [](auto d, auto v) { return d * v * (1 - v); }));
+  return record_op("sigmoid", y, {x}, [y](const auto& dy, auto& grads) {
+    grads.add(0, in_one_pass(dy, grads.output(y), [](auto d, auto v) { return d * v * (1 - v); }));
   });
 }
 
@@ -61,8 +80,7 @@ Variable dropout(const Variable& x, double rate) {
   require(rate >= 0 && rate < 1, "dropout: the rate must be in [0, 1), not {}", rate);
   if (rate == 0) return x;
   const std::uint64_t key = generator().bits();
-  return make_op("dropout", detail::drop(x.value(), rate, key), {x},
-                 [=](const Tensor& dy, InputGrads& grads) { grads.add(0, detail::drop(dy, rate, key)); });
+  return detail::linear_op("dropout", x, [=](const Tensor& t, bool) { return detail::drop(t, rate, key); });
 }
 
 }  // namespace milgrad

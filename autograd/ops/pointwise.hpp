@@ -9,6 +9,8 @@ Variable exp(const Variable& x);
 Variable log(const Variable& x);
 Variable sqrt(const Variable& x);
 Variable pow(const Variable& x, double exponent);
+Variable sin(const Variable& x);
+Variable cos(const Variable& x);
 Variable relu(const Variable& x);
 Variable tanh(const Variable& x);
 Variable sigmoid(const Variable& x);

@@ -4,16 +4,51 @@
 #include <milgrad/tensor/random.hpp>
 
 namespace milgrad {
+namespace {
+
+/// A run of f, for as long as it lasts. The first notes each mode that it is told, and the second reads them.
+struct RunOfF {
+  RunOfF(std::vector<bool>& noted, bool second)
+      : modes(noted), is_second(second), outer(std::exchange(current, this)) {}
+  ~RunOfF() { current = outer; }
+
+  bool mode(bool now) {
+    if (is_second && next < modes.size()) return modes[next++];
+    if (!is_second) modes.push_back(now = outer != nullptr ? outer->mode(now) : now);
+    return now;
+  }
+
+  static inline thread_local RunOfF* current = nullptr;
+  std::vector<bool>& modes;
+  std::size_t next = 0;
+  bool is_second;
+  RunOfF* outer;
+};
+
+}  // namespace
+
+bool is_recomputing() {
+  const RunOfF* run = RunOfF::current;
+  while (run != nullptr && !run->is_second) run = run->outer;
+  return run != nullptr;
+}
+
+bool detail::as_in_first_run(bool mode) {
+  return RunOfF::current != nullptr ? RunOfF::current->mode(mode) : mode;
+}
 
 Variable recompute(const std::function<Variable()>& f, const std::vector<Variable>& inputs) {
   const Random numbers = generator();
+  const auto modes = std::make_shared<std::vector<bool>>();
   const Tensor y = [&] {
     const NoGrad no_grad;
+    const RunOfF first(*modes, false);
     return f().value();
   }();
-  return make_op("recompute", y, inputs, [f, numbers](const Tensor& dy, InputGrads& grads) {
-    const detail::UseGenerator same_numbers(numbers);
+  return record_op("recompute", y, inputs, [f, numbers, modes](const auto& dy, auto& grads) {
     require(detail::is_recording(), "recompute: backward cannot run under NoGrad");
+    const detail::UseGenerator same_numbers(numbers);
+    const RunOfF second(*modes, true);
     grads.add_through(f(), dy);
   });
 }

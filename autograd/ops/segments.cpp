@@ -1,9 +1,12 @@
 // Each op applies the ordinary tensor function, and its derivative, to one segment at a time.
 #include <milgrad/autograd/ops/segments.hpp>
 
-#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/operands.hpp>
+#include <milgrad/autograd/ops/products.hpp>
+#include <milgrad/autograd/ops/rearrange.hpp>
+#include <milgrad/autograd/ops/reductions.hpp>
 #include <milgrad/tensor/matmul.hpp>
-#include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad {
 namespace {
@@ -15,9 +18,10 @@ template <class Reduce, class Slope>
 Variable segment_reduction(const char* name, const Variable& x, const Segments& segments, Reduce reduce,
                            Slope slope) {
   const Tensor y = join_segments(segments, [&](Index i) { return reduce(segments.rows(x.value(), i)); });
-  return make_op(name, y, {x}, [x = x.value(), segments, slope](const Tensor& dy, InputGrads& grads) {
-    grads.add(0, join_segments(segments,
-                               [&](Index i) { return slice(dy, 0, i, i + 1) * slope(segments.rows(x, i)); }));
+  return record_op(name, y, {x}, [x = x.value(), segments, slope](const auto& dy, auto& grads) {
+    grads.add(0, join_segments(segments, [&](Index i) {
+                return slice(dy, 0, i, i + 1) * slope(segments.rows(grads.input(0, x), i));
+              }));
   });
 }
 
@@ -31,11 +35,15 @@ Segments::Segments(const std::vector<Index>& sizes) {
   }
 }
 
-Tensor Segments::rows(const Tensor& x, Index i) const {
+template <class T>
+T Segments::rows_of(const T& x, Index i) const {
   require(x.size(0) == offsets_.back(), "segments: they cover {} rows, but the tensor is {}", offsets_.back(),
           x.shape());
   return slice(x, 0, offsets_.at(i), offsets_.at(i + 1));
 }
+
+Tensor Segments::rows(const Tensor& x, Index i) const { return rows_of(x, i); }
+Variable Segments::rows(const Variable& x, Index i) const { return rows_of(x, i); }
 
 Tensor Segments::sizes(DType dtype) const {
   std::vector<double> sizes(count());
@@ -43,36 +51,30 @@ Tensor Segments::sizes(DType dtype) const {
   return Tensor::from({count(), 1}, sizes, dtype);
 }
 
-Tensor detail::join_segments(const Segments& segments, const std::function<Tensor(Index)>& f) {
-  std::vector<Tensor> parts(segments.count());
-  for (Index i = 0; i < segments.count(); ++i) parts[i] = f(i);
-  return concat(parts);
-}
-
 Variable segment_sum(const Variable& x, const Segments& segments) {
   return segment_reduction(
       "segment_sum", x, segments, [](const Tensor& rows) { return sum(rows, 0, true); },
-      [](const Tensor& rows) { return broadcast_to(scalar_like(rows, 1), rows.shape()); });
+      [](const auto& rows) { return broadcast_to(Tensor::ones({}, rows.dtype()), rows.shape()); });
 }
 
 Variable segment_max(const Variable& x, const Segments& segments) {
   return segment_reduction(
       "segment_max", x, segments, [](const Tensor& rows) { return max(rows, 0, true); },
-      [](const Tensor& rows) { return max_mask(rows, 0); });
+      [](const auto& rows) { return max_mask(detail::value_of(rows), 0); });
 }
 
 Variable segment_logsumexp(const Variable& x, const Segments& segments) {
   return segment_reduction(
       "segment_logsumexp", x, segments, [](const Tensor& rows) { return logsumexp(rows, 0, true); },
-      [](const Tensor& rows) { return softmax(rows, 0); });
+      [](const auto& rows) { return softmax(rows, 0); });
 }
 
 /// dx = y (dy - sum(dy y))
 Variable segment_softmax(const Variable& x, const Segments& segments) {
   const Tensor y = join_segments(segments, [&](Index i) { return softmax(segments.rows(x.value(), i), 0); });
-  return make_op("segment_softmax", y, {x}, [y, segments](const Tensor& dy, InputGrads& grads) {
+  return record_op("segment_softmax", y, {x}, [y, segments](const auto& dy, auto& grads) {
     grads.add(0, join_segments(segments, [&](Index i) {
-                const Tensor y_i = segments.rows(y, i), dy_i = segments.rows(dy, i);
+                const auto y_i = segments.rows(grads.output(y), i), dy_i = segments.rows(dy, i);
                 return y_i * (dy_i - sum(dy_i * y_i, 0, true));
               }));
   });
@@ -80,19 +82,21 @@ Variable segment_softmax(const Variable& x, const Segments& segments) {
 
 /// With a segment's dz as [B, D]:  da = h dz',  dh = a dz
 Variable segment_weighted_sum(const Variable& a, const Variable& h, const Segments& segments) {
+  detail::require_one_dtype("segment_weighted_sum", {a.dtype(), h.dtype()});
   const Tensor z = join_segments(segments, [&](Index i) {
     return reshape(matmul(transpose(segments.rows(a.value(), i)), segments.rows(h.value(), i)), {1, -1});
   });
-  return make_op("segment_weighted_sum", z, {a, h},
-                 [a = a.value(), h = h.value(), segments](const Tensor& dy, InputGrads& grads) {
-                   const auto dz = [&](Index i) {
-                     return reshape(slice(dy, 0, i, i + 1), {a.size(1), h.size(1)});
-                   };
-                   const auto da = [&](Index i) { return matmul(segments.rows(h, i), transpose(dz(i))); };
-                   const auto dh = [&](Index i) { return matmul(segments.rows(a, i), dz(i)); };
-                   if (grads.wants(0)) grads.add(0, join_segments(segments, da));
-                   if (grads.wants(1)) grads.add(1, join_segments(segments, dh));
-                 });
+  return record_op(
+      "segment_weighted_sum", z, {a, h},
+      [a = a.value(), h = h.value(), segments](const auto& dy, auto& grads) {
+        const auto dz = [&](Index i) { return reshape(slice(dy, 0, i, i + 1), {a.size(1), h.size(1)}); };
+        const auto da = [&](Index i) {
+          return matmul(segments.rows(grads.input(1, h), i), transpose(dz(i)));
+        };
+        const auto dh = [&](Index i) { return matmul(segments.rows(grads.input(0, a), i), dz(i)); };
+        if (grads.wants(0)) grads.add(0, join_segments(segments, da));
+        if (grads.wants(1)) grads.add(1, join_segments(segments, dh));
+      });
 }
 
 }  // namespace milgrad

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <milgrad/autograd/variable.hpp>
+#include <milgrad/tensor/views.hpp>
 
 namespace milgrad {
 
@@ -14,10 +15,13 @@ class Segments {
   Index count() const { return std::ssize(offsets_) - 1; }
   /// The rows of x in segment i, as a view.
   Tensor rows(const Tensor& x, Index i) const;
+  Variable rows(const Variable& x, Index i) const;
   /// [segments, 1]
   Tensor sizes(DType dtype = DType::float32) const;
 
  private:
+  template <class T>
+  T rows_of(const T& x, Index i) const;
   std::vector<Index> offsets_ = {0};
 };
 
@@ -35,7 +39,12 @@ Variable segment_weighted_sum(const Variable& a, const Variable& h, const Segmen
 namespace detail {
 
 /// Joins f(0), f(1), ..., one for each segment, along the first axis.
-Tensor join_segments(const Segments& segments, const std::function<Tensor(Index)>& f);
+template <class F>
+auto join_segments(const Segments& segments, const F& f) {
+  std::vector<std::decay_t<decltype(f(0))>> parts(segments.count());
+  for (Index i = 0; i < segments.count(); ++i) parts[i] = f(i);
+  return concat(parts);
+}
 
 }  // namespace detail
 }  // namespace milgrad

@@ -3,6 +3,10 @@
 #include <numeric>
 #include <span>
 
+#include <milgrad/autograd/ops/axes.hpp>
+#include <milgrad/autograd/ops/comparisons.hpp>
+#include <milgrad/autograd/ops/derivatives.hpp>
+
 namespace milgrad {
 namespace {
 
@@ -30,6 +34,14 @@ double share_of(double part, double whole) {
   return std::isinf(part) && part < 0 ? 0 : std::exp(part - whole);
 }
 
+/// logcumsumexp out of other ops. In each round, y_i takes in the y that covers the stretch before its own.
+Variable logcumsumexp_by_doubling(const Variable& x, Index axis) {
+  Variable y = clamp(x, -1e38, HUGE_VAL);  // the logsumexp of two -inf has no gradient
+  for (Index step = 1; step < x.size(axis); step *= 2)
+    y = logsumexp(stack({y, pad(slice(y, axis, 0, -step), axis, step, 0, -HUGE_VAL)}), 0);
+  return y;
+}
+
 }  // namespace
 
 Tensor cumsum(const Tensor& x, Index axis) {
@@ -39,9 +51,9 @@ Tensor cumsum(const Tensor& x, Index axis) {
 
 /// dx_i = dy_i + dy_(i+1) + ...
 Variable cumsum(const Variable& x, Index axis) {
-  return make_op("cumsum", cumsum(x.value(), axis), {x}, [axis](const Tensor& dy, InputGrads& grads) {
+  return detail::linear_op("cumsum", x, [axis](const Tensor& t, bool back) {
     const auto from_the_end = [](Line d, Line) { std::partial_sum(d.rbegin(), d.rend(), d.rbegin()); };
-    grads.add(0, change_lines(dy, dy, axis, from_the_end));
+    return back ? change_lines(t, t, axis, from_the_end) : cumsum(t, axis);
   });
 }
 
@@ -59,10 +71,14 @@ Variable logcumsumexp(const Variable& x, Index axis) {
     for (Index i = std::ssize(y) - 2; i >= 0; --i) d[i] += share_of(y[i], y[i + 1]) * d[i + 1];
     for (Index i = 0; i < std::ssize(y); ++i) d[i] *= share_of(input[i], y[i]);
   };
-  return make_op("logcumsumexp", logcumsumexp(x.value(), axis), {x},
-                 [x = x.value(), axis, backward_line](const Tensor& dy, InputGrads& grads) {
-                   grads.add(0, change_lines(dy, x, axis, backward_line));
-                 });
+  return record_op("logcumsumexp", logcumsumexp(x.value(), axis), {x},
+                   [x = x.value(), axis, backward_line]<class T>(const T& dy, auto& grads) {
+                     if constexpr (std::same_as<T, Tensor>) {
+                       grads.add(0, change_lines(dy, x, axis, backward_line));
+                     } else {
+                       grads.add_through(logcumsumexp_by_doubling(grads.input(0, x), axis), dy);
+                     }
+                   });
 }
 
 }  // namespace milgrad

@@ -4,16 +4,6 @@
 #include <milgrad/autograd/ops/reductions.hpp>
 
 namespace milgrad {
-namespace {
-
-/// A regression's values may be large numbers that differ by little.
-Variable in_float64(const Variable& x) {
-  return make_op(
-      "to_float64", x.value().to(DType::float64), {x},
-      [dtype = x.value().dtype()](const Tensor& dy, InputGrads& grads) { grads.add(0, dy.to(dtype)); });
-}
-
-}  // namespace
 
 Ensemble::Ensemble(const std::vector<std::shared_ptr<Model>>& members, std::vector<double> shares)
     : shares_(add_buffer("shares", Tensor())) {
@@ -33,7 +23,7 @@ Output Ensemble::combine(const std::function<Output(const Model&)>& run) const {
   std::vector<std::function<Contributions(Index)>> contributions;
   for (const Model* member : members_) {
     const Output own = detail::calibrated(run(*member), member->calibration);
-    logits.push_back(in_float64(own.logits));
+    logits.push_back(own.logits.to(DType::float64));  // a regression's values may be large and close
     if (own.pooled.embedding.value().defined()) embeddings.push_back(own.pooled.embedding);
     if (own.pooled.shares.defined()) weights.push_back(own.weights());
     if (own.contributions) contributions.push_back(own.contributions);
@@ -71,7 +61,7 @@ Output detail::calibrated(Output output, const Calibration& calibration) {
                                 ? Tensor::zeros(row, DType::float64)
                                 : Tensor::from(row, calibration.intercepts, DType::float64);
   const double slope = calibration.slope;
-  output.logits = slope * in_float64(output.logits) + intercepts;
+  output.logits = slope * output.logits.to(DType::float64) + intercepts;
   if (output.extras.contains("members"))
     output.extras["members"] = slope * output.extras["members"] + intercepts;
   if (!output.contributions) return output;

@@ -82,6 +82,12 @@ std::optional<Attention> Attention::forward(const Tensor& queries, const Tensor&
   return op;
 }
 
+/// An input that was broadcast is the mean of its copies.
+Tensor Attention::input(std::size_t i) const {
+  const Tensor heads = std::array{q_, k_, v_}[i], copies = reshape(heads, with_batch(batch_, heads));
+  return sum_to(copies, shapes_[i]) / (double(copies.count()) / double(shapes_[i].count()));
+}
+
 Tensor Attention::output() const { return reshape(y_, with_batch(batch_, y_)); }
 
 /// With weights w:  dv = w' dy,  ds = w (dy v' - sum(dy y)),  dq = ds k,  dk = ds' q

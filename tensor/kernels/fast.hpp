@@ -52,6 +52,8 @@ class ConvReluPool {
   static std::optional<ConvReluPool> forward(const Tensor& x, const Tensor& weight, const Tensor& bias,
                                              Size2d padding);
   const Tensor& output() const { return y_; }
+  const Tensor& x() const { return x_; }
+  const Tensor& weight() const { return weight_; }
   /// dx (undefined unless wanted), dweight and dbias.
   std::array<Tensor, 3> backward(const Tensor& dy, bool wants_dx) const;
 
@@ -66,6 +68,8 @@ class LayerNorm {
  public:
   static std::optional<LayerNorm> forward(const Tensor& x, double epsilon);
   const Tensor& output() const { return y_; }
+  /// x - mean(x)
+  Tensor centred() const;
   Tensor backward(const Tensor& dy) const;
 
  private:
@@ -77,6 +81,8 @@ class Attention {
  public:
   static std::optional<Attention> forward(const Tensor& queries, const Tensor& keys, const Tensor& values);
   Tensor output() const;
+  /// q, k or v.
+  Tensor input(std::size_t i) const;
   /// dq, dk and dv.
   std::array<Tensor, 3> backward(const Tensor& gradient) const;
 

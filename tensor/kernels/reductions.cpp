@@ -1,6 +1,7 @@
 // The doors to the kernels of rows.hpp, which share the rows among the threads.
 #include <utility>
 
+#include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/kernels/fast.hpp>
 #include <milgrad/tensor/kernels/rows.hpp>
 #include <milgrad/tensor/reduce.hpp>
@@ -134,6 +135,8 @@ std::optional<LayerNorm> LayerNorm::forward(const Tensor& x, double epsilon) {
   });
   return op;
 }
+
+Tensor LayerNorm::centred() const { return y_ / reshape(factors_, y_.shape().with(y_.rank() - 1, 1)); }
 
 Tensor LayerNorm::backward(const Tensor& dy) const {
   const Tensor gradient = dy.contiguous();

@@ -3,22 +3,30 @@
 #include <milgrad/autograd/variable.hpp>
 
 namespace milgrad {
-
-/// Checks f's gradients against central differences, in float64. If they differ, it throws an Error that
-/// names the input and the element. Random ops work too: each evaluation draws the same numbers.
-void gradcheck(const std::function<Variable(const std::vector<Variable>&)>& f,
-               const std::vector<Tensor>& inputs);
-
 namespace detail {
 
-/// `gradcheck`, also of the float64 parameters in `checked`, which f uses.
-void check_gradients(const std::function<Variable(const std::vector<Variable>&)>& f,
-                     const std::vector<Tensor>& inputs, NamedVariables checked);
+using ListFunction = std::function<Variable(const std::vector<Variable>&)>;
+
+/// The float64 parameters that a function uses beside its inputs, and how to change their dtype.
+struct CheckedParameters {
+  NamedVariables all = {};
+  std::function<void(DType)> convert = [](DType) {};
+};
+
+void check_gradients(const ListFunction& f, const std::vector<Tensor>& inputs, int order,
+                     const CheckedParameters& parameters = {});
 
 /// f(x[0], x[1], ...)
 template <class F, std::size_t... i>
 auto call_with_each(F& f, const std::vector<Variable>& x, std::index_sequence<i...>) {
   return f(x[i]...);
+}
+
+template <std::size_t count, class F>
+ListFunction taking_a_list(F& f) {
+  return [&f](const std::vector<Variable>& x) -> Variable {
+    return call_with_each(f, x, std::make_index_sequence<count>());
+  };
 }
 
 template <class T>
@@ -28,14 +36,21 @@ concept HasParameters = requires(const T& module) {
 
 }  // namespace detail
 
-/// The same for a function with an argument for each input: `gradcheck(my_op, randn({3, 4}))`.
+/// Checks f's gradients against central differences, in float64, for a dy of either sign. Then f must give
+/// the same with strided and broadcast tensors, and in float32. An Error says which check failed, and where.
+/// Random ops work too: each evaluation draws the same numbers.
+void gradcheck(const detail::ListFunction& f, const std::vector<Tensor>& inputs);
+/// `gradcheck`, and then the same checks of the second derivatives.
+void gradgradcheck(const detail::ListFunction& f, const std::vector<Tensor>& inputs);
+
+/// The same two for a function with an argument for each input: `gradcheck(my_op, randn({3, 4}))`.
 template <class F, std::same_as<Tensor>... Tensors>
 requires(!detail::HasParameters<F>) void gradcheck(F f, const Tensors&... inputs) {
-  gradcheck(
-      [&](const std::vector<Variable>& x) -> Variable {
-        return detail::call_with_each(f, x, std::index_sequence_for<Tensors...>());
-      },
-      std::vector<Tensor>{inputs...});
+  detail::check_gradients(detail::taking_a_list<sizeof...(inputs)>(f), {inputs...}, 1);
+}
+template <class F, std::same_as<Tensor>... Tensors>
+requires(!detail::HasParameters<F>) void gradgradcheck(F f, const Tensors&... inputs) {
+  detail::check_gradients(detail::taking_a_list<sizeof...(inputs)>(f), {inputs...}, 2);
 }
 
 }  // namespace milgrad

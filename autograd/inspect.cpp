@@ -21,8 +21,8 @@ std::string dot_escaped(std::string_view text) {
 
 }  // namespace
 
-std::string to_string(const Variable& x) {
-  return to_string(x.value()) + (x.requires_grad() ? " (" + detail::node_of(x)->op + ")" : "");
+std::string to_string(const Variable& x, std::string_view number) {
+  return to_string(x.value(), number) + (x.requires_grad() ? " (" + detail::node_of(x)->op + ")" : "");
 }
 
 std::string to_dot(const Variable& root, const NamedVariables& names) {

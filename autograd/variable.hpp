@@ -52,7 +52,7 @@ using NamedVariables = std::vector<std::pair<std::string, Variable>>;
 Variable parameter(Tensor value);
 
 /// The value, and the op that made it: "[2, 4] (multiply)".
-std::string to_string(const Variable& x);
+std::string to_string(const Variable& x, std::string_view number = ".6g");
 
 /// In its scope, this thread records no graph.
 class NoGrad {
@@ -141,4 +141,4 @@ Variable make_op(std::string name, Tensor value, const std::vector<Variable>& in
 }  // namespace milgrad
 
 template <>
-struct fmt::formatter<milgrad::Variable> : milgrad::detail::FormatAsText<milgrad::Variable> {};
+struct fmt::formatter<milgrad::Variable> : milgrad::detail::FormatNumbers<milgrad::Variable> {};

@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 
+#include <milgrad/autograd/node.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 
 namespace milgrad {
@@ -22,9 +24,11 @@ double sum_of_squares(const Tensor& x) {
 double clip_grad_norm(const std::vector<Variable>& parameters, double limit) {
   require(limit > 0, "clip_grad_norm: the limit must be above 0, not {}", limit);
   std::vector<Tensor> gradients;
+  std::set<const detail::Node*> seen;
   double squares = 0;
   for (const Variable& each : parameters) {
-    if (!each.requires_grad() || !each.grad().defined()) continue;
+    if (!each.requires_grad() || !each.grad().defined() || !seen.insert(detail::node_of(each).get()).second)
+      continue;
     gradients.push_back(each.grad());
     squares += sum_of_squares(each.grad());
   }

@@ -32,19 +32,20 @@ const Conv2d* fusable(const Layer* first, const Layer* second, const Layer* thir
   const auto* pool = exactly<MaxPool2d>(third);
   if (conv == nullptr || exactly<ReLU>(second) == nullptr || pool == nullptr) return nullptr;
   const bool ordinary = conv->stride == 1 && conv->dilation == 1 && conv->groups == 1;
-  return ordinary && pool->size == 2 && pool->stride == 2 ? conv : nullptr;
+  return ordinary && pool->size == 2 && pool->stride == 2 && pool->padding == 0 ? conv : nullptr;
 }
 
 }  // namespace
 
-Linear::Linear(Index inputs, Index outputs)
+Linear::Linear(Index inputs, Index outputs, bool with_bias)
     : weight(add_parameter("weight", initial({outputs, inputs}, inputs))),
-      bias(add_parameter("bias", initial({outputs}, inputs))) {}
+      bias(add_parameter("bias", with_bias ? initial({outputs}, inputs) : Tensor())) {}
 
 Conv2d::Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step, Size2d border, Size2d spacing,
-               Index group_count)
+               Index group_count, bool with_bias)
     : weight(add_parameter("weight", initial_filters(inputs, outputs, kernel, group_count))),
-      bias(add_parameter("bias", initial({outputs}, weight.shape().without(0).count()))),
+      bias(add_parameter("bias",
+                         with_bias ? initial({outputs}, weight.shape().without(0).count()) : Tensor())),
       stride(step),
       padding(border),
       dilation(spacing),
@@ -53,7 +54,7 @@ Conv2d::Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step, Size2d b
 std::shared_ptr<Module> Conv2d::rebuild() const {
   const Size2d kernel(weight.size(2), weight.size(3));
   return std::make_shared<Conv2d>(weight.size(1) * groups, weight.size(0), kernel, stride, padding, dilation,
-                                  groups);
+                                  groups, bias.value().defined());
 }
 
 std::shared_ptr<Module> Sequential::rebuild() const {

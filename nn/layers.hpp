@@ -14,20 +14,21 @@ struct Layer : Module {
   Variable operator()(const Variable& x) const { return forward(x); }
 };
 
-/// Weights and biases start as in PyTorch: uniform in +-1 / sqrt(the inputs of one unit).
+/// Weights and biases start as in PyTorch: uniform in +-1 / sqrt(the inputs of one unit). Without a bias,
+/// that member is undefined.
 struct Linear : Layer {
-  Linear(Index inputs, Index outputs);
+  Linear(Index inputs, Index outputs, bool with_bias = true);
   Variable forward(const Variable& x) const override { return linear(x, weight, bias); }
   bool treats_instances_apart() const override { return is_exactly(this); }
   std::shared_ptr<Module> rebuild() const override {
-    return std::make_shared<Linear>(weight.size(1), weight.size(0));
+    return std::make_shared<Linear>(weight.size(1), weight.size(0), bias.value().defined());
   }
   Variable &weight, &bias;
 };
 
 struct Conv2d : Layer {
   Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step = 1, Size2d border = 0, Size2d spacing = 1,
-         Index group_count = 1);
+         Index group_count = 1, bool with_bias = true);
   Variable forward(const Variable& x) const override {
     return conv2d(x, weight, bias, stride, padding, dilation, groups);
   }
@@ -40,18 +41,18 @@ struct Conv2d : Layer {
 
 struct MaxPool2d : Layer {
   explicit MaxPool2d(Size2d window) : MaxPool2d(window, window) {}
-  MaxPool2d(Size2d window, Size2d step) : size(window), stride(step) {}
-  Variable forward(const Variable& x) const override { return max_pool2d(x, size, stride); }
+  MaxPool2d(Size2d window, Size2d step, Size2d border = 0) : size(window), stride(step), padding(border) {}
+  Variable forward(const Variable& x) const override { return max_pool2d(x, size, stride, padding); }
   bool treats_instances_apart() const override { return is_exactly(this); }
-  Size2d size, stride;
+  Size2d size, stride, padding;
 };
 
 struct AvgPool2d : Layer {
   explicit AvgPool2d(Size2d window) : AvgPool2d(window, window) {}
-  AvgPool2d(Size2d window, Size2d step) : size(window), stride(step) {}
-  Variable forward(const Variable& x) const override { return avg_pool2d(x, size, stride); }
+  AvgPool2d(Size2d window, Size2d step, Size2d border = 0) : size(window), stride(step), padding(border) {}
+  Variable forward(const Variable& x) const override { return avg_pool2d(x, size, stride, padding); }
   bool treats_instances_apart() const override { return is_exactly(this); }
-  Size2d size, stride;
+  Size2d size, stride, padding;
 };
 
 struct AdaptiveMaxPool2d : Layer {

@@ -115,6 +115,7 @@ void Module::train(bool on) {
 
 Variable& Module::add_parameter(const std::string& name, const Tensor& value) {
   require_new(name);
+  if (!value.defined()) return *left_out_.emplace_back(name, std::make_shared<Variable>()).second;
   return *parameters_.emplace_back(name, std::make_shared<Variable>(parameter(value))).second;
 }
 

@@ -48,6 +48,7 @@ class Module {
 
  protected:
   /// All three return a reference that lives as long as the module and its copies. Keep it as a member.
+  /// An undefined value stands for a parameter that is left out, such as a bias. It is not listed or saved.
   Variable& add_parameter(const std::string& name, const Tensor& value);
   /// State that is saved and is not trained, such as a running mean.
   Tensor& add_buffer(const std::string& name, const Tensor& value);
@@ -109,7 +110,7 @@ class Module {
     bool training = true, frozen = false;
   };
 
-  Named<Variable> parameters_;
+  Named<Variable> parameters_, left_out_;
   Named<Tensor> buffers_;
   Named<Module> children_;
   std::shared_ptr<Mode> mode_ = std::make_shared<Mode>();

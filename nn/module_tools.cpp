@@ -92,26 +92,24 @@ std::string ModuleInternals::describe(const Module& module, const std::string& i
   return text;
 }
 
-void ModuleInternals::gradcheck(Module handle, const std::function<Variable(const std::vector<Variable>&)>& f,
-                                const std::vector<Tensor>& inputs) {
+void ModuleInternals::gradcheck(Module handle, const ListFunction& f, const std::vector<Tensor>& inputs,
+                                int order) {
   const DType dtype = dtype_of(handle);
   const NamedTensors before = handle.state();
-  const auto restore = [&] {
-    handle.zero_grad();
-    handle.to(dtype);
+  const auto convert = [&](DType wanted) {
+    handle.to(wanted);
     handle.load_state(before);
   };
-  restore();
-  handle.to(DType::float64);
+  convert(DType::float64);
   NamedVariables trained = handle.named_parameters();
   std::erase_if(trained, [](const auto& named) { return !named.second.requires_grad(); });
   try {
-    check_gradients(f, inputs, trained);
+    check_gradients(f, inputs, order, {trained, convert});
   } catch (...) {
-    restore();
+    convert(dtype);
     throw;
   }
-  restore();
+  convert(dtype);
 }
 
 }  // namespace milgrad::detail

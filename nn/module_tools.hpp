@@ -27,8 +27,22 @@ struct detail::ModuleInternals {
   static bool overlap(const Module& a, const Module& b);
   static std::string type_name(const Module& module);
   static std::string describe(const Module& module, const std::string& indent);
-  static void gradcheck(Module handle, const std::function<Variable(const std::vector<Variable>&)>& f,
-                        const std::vector<Tensor>& inputs);
+  static void gradcheck(Module handle, const ListFunction& f, const std::vector<Tensor>& inputs, int order);
+
+  template <class M, class... Tensors>
+  static void gradcheck_of(const M& module, int order, const Tensors&... inputs) {
+    const auto f = [&](const auto&... x) -> Variable {
+      auto output = module(x...);
+      if constexpr (requires { output.logits; }) {
+        return output.logits;
+      } else if constexpr (requires { output.embedding; }) {
+        return output.embedding;
+      } else {
+        return output;
+      }
+    };
+    gradcheck(static_cast<const Module&>(module), taking_a_list<sizeof...(inputs)>(f), {inputs...}, order);
+  }
 };
 
 /// A module with the same values, and with parameters, buffers and a mode of its own. One of yours that has
@@ -45,17 +59,11 @@ inline std::string to_string(const Module& module) { return detail::ModuleIntern
 /// every parameter. The module has its values and its dtype again afterwards.
 template <std::derived_from<Module> M, std::same_as<Tensor>... Tensors>
 void gradcheck(const M& module, const Tensors&... inputs) {
-  const auto f = [&](const std::vector<Variable>& x) -> Variable {
-    auto output = detail::call_with_each(module, x, std::index_sequence_for<Tensors...>());
-    if constexpr (requires { output.logits; }) {
-      return output.logits;
-    } else if constexpr (requires { output.embedding; }) {
-      return output.embedding;
-    } else {
-      return output;
-    }
-  };
-  detail::ModuleInternals::gradcheck(static_cast<const Module&>(module), f, {inputs...});
+  detail::ModuleInternals::gradcheck_of(module, 1, inputs...);
+}
+template <std::derived_from<Module> M, std::same_as<Tensor>... Tensors>
+void gradgradcheck(const M& module, const Tensors&... inputs) {
+  detail::ModuleInternals::gradcheck_of(module, 2, inputs...);
 }
 
 }  // namespace milgrad

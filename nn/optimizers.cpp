@@ -12,6 +12,7 @@
 namespace milgrad {
 
 Optimizer::Optimizer(std::vector<Variable> parameters, double rate) : learning_rate(rate) {
+  require(std::isfinite(rate), "the learning rate must be a finite number, not {}", rate);
   std::set<const detail::Node*> seen;
   for (Variable& variable : parameters) {
     if (seen.insert(detail::node_of(variable).get()).second) parameters_.push_back(std::move(variable));
@@ -50,20 +51,45 @@ NamedTensors Optimizer::state() const {
 }
 
 void Optimizer::load_state(const NamedTensors& state) {
+  require(!state.contains(fmt::format("{}.steps", slots_.size())),
+          "the optimiser's state is for more than {} parameters", slots_.size());
+  std::vector<Slot> loaded;
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     const auto copy = [&](std::string_view part) {
       const auto found = state.find(fmt::format("{}.{}", i, part));
       return found == state.end() ? Tensor() : found->second.clone();
     };
     require(copy("steps").defined(), "the optimiser's state has nothing for parameter {}", i);
-    slots_[i] = {Index(copy("steps").item()), copy("mean"), copy("square")};
+    const Slot& slot = loaded.emplace_back(Slot{Index(copy("steps").item()), copy("mean"), copy("square")});
+    const auto fits = [&](const Tensor& moment) {
+      return int(moment.defined() && moment.shape() == parameters_[i].shape());
+    };
+    require(moment_count() == 0 || slot.steps == 0 || fits(slot.mean) + fits(slot.square) == moment_count(),
+            "the optimiser's state for parameter {}, which is {}, comes from another model or another kind "
+            "of optimiser",
+            i, parameters_[i].shape());
   }
+  slots_ = std::move(loaded);
+}
+
+Sgd::Sgd(std::vector<Variable> parameters, const SgdOptions& options)
+    : Optimizer(std::move(parameters), options.lr), options_(options) {
+  require(std::isfinite(options.momentum + options.weight_decay),
+          "Sgd: the momentum and the weight decay must be finite");
 }
 
 void Sgd::update(Tensor& w, const Tensor& g, Slot& slot) {
   const Tensor gradient = g + options_.weight_decay * w;
   slot.mean = slot.steps == 1 ? gradient : options_.momentum * slot.mean + gradient;
   w -= learning_rate * slot.mean;
+}
+
+Adam::Adam(std::vector<Variable> parameters, const AdamOptions& options)
+    : Optimizer(std::move(parameters), options.lr), options_(options) {
+  for (const double beta : {options.beta1, options.beta2})
+    require(beta >= 0 && beta < 1, "Adam: a beta must be in [0, 1), not {}", beta);
+  require(options.epsilon >= 0 && std::isfinite(options.weight_decay),
+          "Adam: epsilon must be at least 0, and the weight decay finite");
 }
 
 void Adam::update(Tensor& w, const Tensor& g, Slot& slot) {

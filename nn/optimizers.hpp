@@ -17,6 +17,7 @@ class Optimizer {
 
   /// What it remembers between steps, for a checkpoint. The tensors are shared, not copied.
   NamedTensors state() const;
+  /// The state of other parameters is an Error, and changes nothing.
   void load_state(const NamedTensors& state);
 
   double learning_rate;
@@ -28,6 +29,8 @@ class Optimizer {
     Tensor mean, square;
   };
   virtual void update(Tensor& w, const Tensor& g, Slot& slot) = 0;
+  /// How many of `mean` and `square` it keeps, each in the parameter's shape. With 0, `load_state` takes any.
+  virtual int moment_count() const { return 0; }
 
  private:
   std::vector<Variable> parameters_;
@@ -40,11 +43,11 @@ struct SgdOptions {
 
 class Sgd : public Optimizer {
  public:
-  explicit Sgd(std::vector<Variable> parameters, const SgdOptions& options = {})
-      : Optimizer(std::move(parameters), options.lr), options_(options) {}
+  explicit Sgd(std::vector<Variable> parameters, const SgdOptions& options = {});
 
  private:
   void update(Tensor& w, const Tensor& g, Slot& slot) override;
+  int moment_count() const override { return 1; }
   SgdOptions options_;
 };
 
@@ -55,12 +58,12 @@ struct AdamOptions {
 /// The weight decay is added to the gradient.
 class Adam : public Optimizer {
  public:
-  explicit Adam(std::vector<Variable> parameters, const AdamOptions& options = {})
-      : Optimizer(std::move(parameters), options.lr), options_(options) {}
+  explicit Adam(std::vector<Variable> parameters, const AdamOptions& options = {});
 
  private:
   virtual bool decays_directly() const { return false; }
   void update(Tensor& w, const Tensor& g, Slot& slot) override;
+  int moment_count() const override { return 2; }
   AdamOptions options_;
 };
 

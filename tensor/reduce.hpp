@@ -15,6 +15,8 @@ class Axes {
   template <std::floating_point Number>
   Axes(Number) = delete;  // max(x, 0.5) is not `maximum`, and must not pass for axis 0
   Axes(std::initializer_list<Index> axes) : axes_(axes) {}
+  template <std::integral T>
+  Axes(const std::vector<T>& axes) : axes_(axes) {}
 
   /// `shape` with these axes at size 1.
   Shape kept(const Shape& shape) const;

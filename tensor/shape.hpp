@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <milgrad/tensor/error.hpp>
 
@@ -21,6 +23,11 @@ class Shape {
   Shape() = default;
   Shape(std::initializer_list<Index> sizes) {
     for (Index size : sizes) push_back(size);
+  }
+
+  template <std::integral T>
+  Shape(const std::vector<T>& sizes) {
+    for (T size : sizes) push_back(Index(size));
   }
 
   Index rank() const { return rank_; }

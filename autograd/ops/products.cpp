@@ -3,6 +3,7 @@
 #include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/autograd/ops/reductions.hpp>
 #include <milgrad/tensor/matmul.hpp>
+#include <milgrad/tensor/views.hpp>
 
 namespace milgrad {
 

@@ -91,6 +91,7 @@ Tensor gather(const Tensor& x, Index axis, const Tensor& indices) {
 }
 
 Tensor scatter_add(const Tensor& x, Index axis, const Tensor& indices, const Tensor& source) {
+  detail::require_one_dtype("scatter_add", {x.dtype(), source.dtype()});
   return x + detail::Picks::elements(x.shape(), axis, indices, "scatter_add").put(source);
 }
 

@@ -37,3 +37,11 @@ TEST_CASE("to_html tells the inputs of an op apart, and links back to the report
   CHECK_THAT(page, Says("<a href=\"a&#34;b.html\">Back to the report"));
   CHECK_THAT(to_html(loss), !Says("Back to the report"));
 }
+
+TEST_CASE("to_html shows what slice and recompute send to their inputs") {
+  const Variable w = parameter(vector_of({3, 5}));
+  const Variable loss = sum(7 * slice(w, 0, 1, 2)) + sum(recompute([w] { return w * w; }, {w}));
+  const std::string page = to_html(loss);
+  for (const char* numbers : {"[0, 7]", "[6, 10]", "[6, 17]"})
+    CHECK_THAT(page, Says(fmt::format("<pre>{}</pre>", numbers)));
+}

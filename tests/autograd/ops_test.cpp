@@ -2,78 +2,199 @@
 
 using V = const Variable&;
 
-TEST_CASE("arithmetic and pointwise ops pass gradcheck") {
-  manual_seed(1);
-  const Tensor a = randn({3, 1, 2}), b = uniform({4, 2}, 0.5, 2);
-  CHECK_NOTHROW(gradcheck([](V x, V y) { return x + y; }, a, b));
-  CHECK_NOTHROW(gradcheck([](V x, V y) { return x - y; }, a, b));
-  CHECK_NOTHROW(gradcheck([](V x, V y) { return x * y; }, a, b));
-  CHECK_NOTHROW(gradcheck([](V x, V y) { return x / y; }, a, b));
-  CHECK_NOTHROW(
-      gradcheck([](V x) { return (2 + x) * (x + 1) - (3 - x) * (x - 4) + 2 / x + x / 3 + 5 * -x; }, b));
-  for (Variable (*op)(V) : std::initializer_list<Variable (*)(V)>{exp, relu, tanh, sigmoid})
-    CHECK_NOTHROW(gradcheck(op, a));
-  for (Variable (*op)(V) : std::initializer_list<Variable (*)(V)>{log, sqrt}) CHECK_NOTHROW(gradcheck(op, b));
-  CHECK_NOTHROW(gradcheck([](V x) { return pow(x, 2.5); }, b));
-  CHECK_NOTHROW(gradcheck([](V x) { return pow(x, 0); }, Tensor::zeros({2})));
-  CHECK_NOTHROW(gradcheck([](V x) { return dropout(x, 0.4); }, b));
-}
+namespace {
 
-TEST_CASE("reductions pass gradcheck on any axes") {
-  const Tensor a = randn({2, 3, 4});
-  for (Variable (*op)(V, const Axes&, bool) :
-       std::initializer_list<Variable (*)(V, const Axes&, bool)>{sum, mean, max, logsumexp}) {
+/// Inputs and functions of one signature, so that the table compiles quickly.
+using Inputs = const std::vector<Variable>&;
+
+struct OpCase {
+  std::string name;
+  std::vector<Tensor> inputs;
+  std::function<Variable(Inputs)> f;
+};
+
+std::vector<OpCase> every_op() {
+  const Tensor a = randn({3, 1, 2}), positive = uniform({4, 2}, 0.5, 2), m = randn({3, 4}), n = randn({2, 4});
+  const Tensor cube = randn({2, 3, 4}), images = randn({2, 2, 5, 6}), filters = randn({3, 2, 2, 3});
+  const Tensor two = randn({2}), three = randn({3}), four = randn({4}), rows = randn({6, 2});
+  const Tensor picks = Tensor::from({3, 2}, {3, 3, 0, 1, 2, 0});
+  const Segments bags({1, 3, 2});
+  const auto batch = [](Inputs x, bool training) {
+    return batch_norm(x[0], arange(3, x[0].dtype()), 1 + arange(3, x[0].dtype()), x[1], x[2], training);
+  };
+  // clang-format off
+  std::vector<OpCase> all = {
+      {"add", {a, positive}, [](Inputs x) { return x[0] + x[1]; }},
+      {"subtract", {a, positive}, [](Inputs x) { return x[0] - x[1]; }},
+      {"multiply", {a, positive}, [](Inputs x) { return x[0] * x[1]; }},
+      {"divide", {a, positive}, [](Inputs x) { return x[0] / x[1]; }},
+      {"numbers", {positive}, [](Inputs v) {
+         V x = v[0];
+         return (2 + x) * (x + 1) - (3 - x) * (x - 4) + 2 / x + x / 3 + 5 * -x; }},
+      {"log", {positive}, [](Inputs x) { return log(x[0]); }},
+      {"sqrt", {positive}, [](Inputs x) { return sqrt(x[0]); }},
+      {"pow", {positive}, [](Inputs x) { return pow(x[0], 2.5); }},
+      {"pow at 0", {Tensor::zeros({2})}, [](Inputs x) { return pow(x[0], 0) + pow(x[0], 2) + pow(x[0], 3); }},
+      {"leaky_relu", {m}, [](Inputs x) { return leaky_relu(x[0], 0.2); }},
+      {"dropout", {m}, [](Inputs x) { return dropout(x[0], 0.4); }},
+      {"clamp", {m}, [](Inputs x) { return clamp(x[0], -1, 0.5); }},
+      {"where", {m, four}, [](Inputs x) { return where(x[0] > 0, x[0], x[1]); }},
+      {"maximum", {m, four}, [](Inputs x) { return maximum(x[0], x[1]); }},
+      {"minimum", {m, four}, [](Inputs x) { return minimum(x[0], x[1]); }},
+      {"min", {m}, [](Inputs x) { return min(x[0], 1); }},
+      {"var", {m}, [](Inputs x) { return var(x[0], 0); }},
+      {"cumsum", {m}, [](Inputs x) { return cumsum(x[0], 1); }},
+      {"logcumsumexp", {rows}, [](Inputs x) { return logcumsumexp(3 * x[0], 0); }},
+      {"sum_to", {cube}, [](Inputs x) { return sum_to(x[0], {3, 1}); }},
+      {"broadcast_to", {a}, [](Inputs x) { return broadcast_to(x[0], {2, 3, 2, 2}); }},
+      {"matmul", {m, n}, [](Inputs x) { return matmul(x[0], transpose(x[1])); }},
+      {"matmul of batches", {m, cube}, [](Inputs x) { return matmul(matmul(x[0], transpose(x[1])), x[0]); }},
+      {"linear", {m, n, two}, [](Inputs x) { return linear(x[0], x[1], x[2]); }},
+      {"linear with no bias", {cube, n}, [](Inputs x) { return linear(x[0], x[1], {}); }},
+      {"slice and reshape", {m}, [](Inputs x) { return reshape(slice(x[0], 1, 1, 3), {-1}); }},
+      {"from the end", {m}, [](Inputs x) { return slice(x[0], -1, -3, -1) * x[0][-1][2]; }},
+      {"concat", {m, n}, [](Inputs x) { return concat({x[0], x[1], x[0]}); }},
+      {"stack", {m}, [](Inputs x) { return stack({x[0], x[0] * x[0]}, -1); }},
+      {"axes", {a}, [](Inputs x) { return unsqueeze(squeeze(permute(x[0], {2, 1, 0})), 0); }},
+      {"split and pad", {m}, [](Inputs x) { return pad(split(x[0], 3, 1)[0], 0, 1, 2, 7); }},
+      {"index_select", {m}, [](Inputs x) { return index_select(x[0], 1, {3, 0, 3}); }},
+      {"gather", {m}, [=](Inputs x) { return gather(x[0], 1, picks); }},
+      {"scatter_add", {m, randn({3, 2})}, [=](Inputs x) { return scatter_add(x[0], 1, picks, x[1]); }},
+      {"topk and sort", {m}, [](Inputs x) { return topk(x[0], 1, 0).values * sort(x[0]).values; }},
+      {"cross_entropy", {m}, [](Inputs x) { return cross_entropy(x[0], {3, 0, 1}, {1, 2, 3}); }},
+      {"binary_cross_entropy", {three}, [](Inputs x) { return binary_cross_entropy(x[0], {1, 0, 1}, {1, 2, 3}); }},
+      {"mse", {m, randn({3, 4})}, [](Inputs x) { return mse(x[0], x[1]); }},
+      {"recompute", {m}, [](Inputs x) { return recompute([x] { return dropout(tanh(x[0]), 0.3); }, x) * x[0]; }},
+      {"conv2d", {images, filters, three}, [](Inputs x) { return conv2d(x[0], x[1], x[2], {2, 1}, {1, 2}); }},
+      {"conv2d in groups, with no bias", {randn({1, 2, 4, 4}), randn({4, 1, 2, 2})},
+       [](Inputs x) { return conv2d(x[0], x[1], {}, 1, 0, 2, 2); }},
+      {"conv_relu_pool", {images, filters, three}, [](Inputs x) { return conv_relu_pool(x[0], x[1], x[2], 1); }},
+      {"conv_relu_pool with no bias", {randn({1, 2, 3, 4}), filters},
+       [](Inputs x) { return conv_relu_pool(x[0], x[1], {}); }},
+      {"max_pool2d", {images}, [](Inputs x) { return max_pool2d(x[0], {3, 2}, 2); }},
+      {"avg_pool2d", {images}, [](Inputs x) { return avg_pool2d(x[0], 2, 1); }},
+      {"padded pooling", {randn({1, 1, 4, 4})},
+       [](Inputs x) { return max_pool2d(x[0], 3, 2, 1) * avg_pool2d(x[0], 3, 2, 1); }},
+      {"pooling by 2", {randn({1, 1, 4, 4})}, [](Inputs x) { return max_pool2d(x[0], 2) * avg_pool2d(x[0], 2); }},
+      {"adaptive_max_pool2d", {images}, [](Inputs x) { return adaptive_max_pool2d(x[0], {3, 4}); }},
+      {"adaptive_avg_pool2d", {images}, [](Inputs x) { return adaptive_avg_pool2d(x[0], {3, 7}); }},
+      {"attention", {m, cube, randn({3, 2})}, [](Inputs x) { return attention(x[0], x[1], x[2]); }},
+      {"layer_norm", {m, four, randn({4})}, [](Inputs x) { return layer_norm(x[0], x[1], x[2]); }},
+      {"group_norm", {randn({2, 4, 2}), four, randn({4})}, [](Inputs x) { return group_norm(x[0], 2, x[1], x[2]); }},
+      {"batch_norm in training", {cube, three, randn({3})}, [=](Inputs x) { return batch(x, true); }},
+      {"batch_norm in eval mode", {cube, three, randn({3})}, [=](Inputs x) { return batch(x, false); }},
+      {"segment_weighted_sum", {rows, randn({6, 3})}, [=](Inputs x) { return segment_weighted_sum(x[0], x[1], bags); }},
+  };
+  // clang-format on
+  const std::map<std::string, Variable (*)(V)> pointwise = {
+      {"exp", exp},         {"sin", sin}, {"cos", cos},   {"relu", relu}, {"tanh", tanh},
+      {"sigmoid", sigmoid}, {"abs", abs}, {"gelu", gelu}, {"silu", silu}, {"softplus", softplus}};
+  for (const auto& named : pointwise)
+    all.push_back({named.first, {a}, [op = named.second](Inputs x) { return op(x[0]); }});
+
+  const std::map<std::string, Variable (*)(V, const Axes&, bool)> reductions = {
+      {"sum", sum}, {"mean", mean}, {"max", max}, {"logsumexp", logsumexp}};
+  for (const auto& named : reductions) {
     for (const Axes& axes : {Axes(), Axes(1), Axes{0, -1}}) {
       for (const bool keep : {false, true})
-        CHECK_NOTHROW(gradcheck([&](V x) { return op(x, axes, keep); }, a));
+        all.push_back(
+            {named.first, {cube}, [=, op = named.second](Inputs x) { return op(x[0], axes, keep); }});
     }
   }
   for (Index axis = 0; axis < 3; ++axis) {
-    CHECK_NOTHROW(gradcheck([&](V x) { return softmax(x, axis); }, a));
-    CHECK_NOTHROW(gradcheck([&](V x) { return log_softmax(x, axis); }, a));
+    all.push_back({"softmax", {cube}, [=](Inputs x) { return softmax(x[0], axis); }});
+    all.push_back({"log_softmax", {cube}, [=](Inputs x) { return log_softmax(x[0], axis); }});
+  }
+
+  const std::map<std::string, Variable (*)(V, const Segments&)> of_segments = {
+      {"segment_sum", segment_sum},
+      {"segment_max", segment_max},
+      {"segment_softmax", segment_softmax},
+      {"segment_logsumexp", segment_logsumexp}};
+  for (const auto& named : of_segments)
+    all.push_back({named.first, {rows}, [=, op = named.second](Inputs x) { return op(x[0], bags); }});
+  return all;
+}
+
+}  // namespace
+
+TEST_CASE("every op passes gradcheck to the second order") {
+  manual_seed(1);
+  for (const OpCase& op : every_op()) {
+    INFO(op.name);
+    CHECK_NOTHROW(gradgradcheck(op.f, op.inputs));
   }
 }
 
-TEST_CASE("products, rearrangements and losses pass gradcheck") {
-  const Tensor a = randn({3, 4}), b = randn({2, 4});
-  CHECK_NOTHROW(gradcheck([](V x, V y) { return matmul(x, transpose(y)); }, a, b));
-  CHECK_NOTHROW(gradcheck([](V x, V w, V bias) { return linear(x, w, bias); }, a, b, randn({2})));
-  CHECK_NOTHROW(gradcheck([](V x) { return reshape(slice(x, 1, 1, 3), {-1}); }, a));
-  CHECK_NOTHROW(gradcheck([](V x, V y) { return concat({x, y, x}); }, a, b));
-  CHECK_NOTHROW(gradcheck([](V x) { return stack({x, x * x}, -1); }, a));
-  CHECK_NOTHROW(gradcheck([](V x) { return cross_entropy(x, {3, 0, 1}, {1, 2, 3}); }, a));
-  CHECK_NOTHROW(gradcheck([](V x) { return binary_cross_entropy(x, {1, 0, 1}, {1, 2, 3}); }, randn({3, 1})));
-  CHECK_NOTHROW(gradcheck([](V x) { return recompute([x] { return dropout(tanh(x), 0.3); }, {x}) * x; }, a));
+// gradcheck lets a function refuse float32, and so cannot show that the built-in ones take it.
+TEST_CASE("every op has a third derivative, which is the same in float32") {
+  manual_seed(1);
+  for (const OpCase& op : every_op()) {
+    const auto third = [&](DType dtype, double shift) {
+      std::vector<Variable> x;
+      for (const Tensor& input : op.inputs)
+        x.push_back(parameter(input.to(dtype) + shift * cos(input.to(dtype))));
+      manual_seed(2);
+      Variable y = sum(sin(op.f(x) / 2));
+      Values orders;
+      for (int order = 1; order <= 3; ++order) {  // the slope along cos(input)
+        const std::vector<Variable> gradients = grad(y, x);
+        y = Tensor::zeros({}, dtype);
+        for (std::size_t i = 0; i < x.size(); ++i) y = y + sum(gradients[i] * cos(op.inputs[i].to(dtype)));
+        orders.push_back(y.item());
+      }
+      return orders;
+    };
+    INFO(op.name);
+    const Values exact = third(DType::float64, 0);
+    const double numeric = (third(DType::float64, 1e-6)[1] - third(DType::float64, -1e-6)[1]) / 2e-6;
+    CHECK(distance(Values{exact[2]}, {numeric}) < 1e-6);
+    CHECK(distance(third(DType::float32, 0), exact) < 1e-3);
+  }
 }
 
-TEST_CASE("image ops pass gradcheck") {
-  const Tensor a = randn({2, 2, 5, 6}), w = randn({3, 2, 2, 3}), b = randn({3});
-  CHECK_NOTHROW(gradcheck(
-      [](V x, V weight, V bias) {
-        return conv2d(x, weight, bias, {2, 1}, {1, 2});
-      },
-      a, w, b));
-  CHECK_NOTHROW(gradcheck([](V x, V weight, V bias) { return conv_relu_pool(x, weight, bias, 1); }, a, w, b));
-  CHECK_NOTHROW(gradcheck([](V x) { return max_pool2d(x, {3, 2}, 2); }, a));
-  CHECK_NOTHROW(gradcheck([](V x) { return avg_pool2d(x, 2, 1); }, a));
-  CHECK_NOTHROW(gradcheck([](V x) { return adaptive_max_pool2d(x, {3, 4}); }, a));
-  CHECK_NOTHROW(gradcheck([](V x) { return adaptive_avg_pool2d(x, {3, 7}); }, a));
+TEST_CASE("pooling takes its windows where PyTorch does") {
   const Tensor row = Tensor::from({1, 1, 1, 5}, {1, 2, 3, 4, 8});
   CHECK(distance(adaptive_avg_pool2d(row, {1, 2}).value(), {2, 5}) < 1e-6);
   CHECK(adaptive_max_pool2d(row, {1, 3}).value().to_vector() == Values{2, 4, 8});
+  CHECK(MaxPool2d({1, 3}, 2, {0, 1})(-row).value().to_vector() == Values{-1, -2, -4});
+  CHECK(distance(AvgPool2d({1, 3}, 2, {0, 1})(row).value(), {1, 3, 4}) < 1e-6);
+  CHECK_THROWS_WITH(max_pool2d(row, 3, 2, 2), Says("at most half the window"));
+  CHECK_THROWS_AS(max_pool2d(row, 1, 1, -1), Error);
 }
 
-TEST_CASE("segment ops pass gradcheck, and treat each segment alone") {
+TEST_CASE("segment ops treat each segment alone") {
   const Segments bags({1, 3, 2});
-  using Op = Variable (*)(V, const Segments&);
-  for (const Op op : {segment_sum, segment_max, segment_softmax, segment_logsumexp})
-    CHECK_NOTHROW(gradcheck([&](V x) { return op(x, bags); }, randn({6, 2})));
-  CHECK_NOTHROW(
-      gradcheck([&](V a, V h) { return segment_weighted_sum(a, h, bags); }, randn({6, 2}), randn({6, 3})));
   const Tensor x = vector_of({1, 2, 5, 3, 7, 7});
   CHECK(segment_sum(x, bags).value().to_vector() == Values{1, 10, 14});
   CHECK(segment_max(x, bags).value().to_vector() == Values{1, 5, 7});
   CHECK_THROWS_WITH(segment_sum(x, Segments::single(5)), Says("cover 5 rows"));
+}
+
+TEST_CASE("a change of dtype has a gradient, and mixed dtypes are an error that names the op") {
+  const Variable x = parameter(vector_of({1, 2})), y = sum(pow(x.to(DType::float64), 3));
+  CHECK(y.dtype() == DType::float64);
+  sum(grad(y, x)).backward();
+  CHECK(x.grad().dtype() == DType::float32);
+  CHECK(x.grad().to_vector() == Values{6, 12});
+
+  const Tensor a = Tensor::ones({2, 2}), b = a.to(DType::float64), image = Tensor::ones({2, 2, 4, 4});
+  const Tensor filters = Tensor::ones({2, 2, 1, 1}, DType::float64);
+  const auto names = [](const std::string& op) { return Says(op + ": mixed dtypes"); };
+  CHECK_THROWS_WITH(matmul(a, b), names("matmul"));
+  CHECK_THROWS_WITH(linear(a, a, b[0]), names("linear"));
+  CHECK_THROWS_WITH(conv2d(image, filters, b[0]), names("conv2d"));
+  CHECK_THROWS_WITH(conv_relu_pool(image, filters, b[0]), names("conv2d"));
+  CHECK_THROWS_WITH(concat({a, b}), names("concat"));
+  CHECK_THROWS_WITH(stack({a, b}), names("stack"));
+  CHECK_THROWS_WITH(where(a, a, b), names("where"));
+  CHECK_THROWS_WITH(attention(a, a, b), names("attention"));
+  CHECK_THROWS_WITH(mse(a, b), names("mse"));
+  CHECK_THROWS_WITH(LayerNorm(2)(b), names("layer_norm"));
+  CHECK_THROWS_WITH(BatchNorm(2)(b), names("batch_norm"));
+  CHECK_THROWS_WITH(GroupNorm(1, 2)(b), names("group_norm"));
+  CHECK_THROWS_WITH(scatter_add(a, 0, a, b), names("scatter_add"));
+  CHECK_THROWS_WITH(segment_weighted_sum(a, b, Segments::single(2)), names("segment_weighted_sum"));
 }
 
 TEST_CASE("random expression graphs pass gradcheck") {

@@ -66,3 +66,81 @@ TEST_CASE("clipping shrinks all gradients by one factor, and only if they are to
   CHECK(distance(concat({a.grad(), b.grad()}), {6, -8}) < 1e-6);
   CHECK_THROWS_WITH(clip_grad_norm({a}, 0), Says("above 0"));
 }
+
+TEST_CASE("Linear and Conv2d can do without a bias") {
+  const Sequential net(Conv2d(1, 2, 3, 1, 0, 1, 1, false), ReLU(), MaxPool2d(2), Flatten(),
+                       Linear(8, 3, false));
+  CHECK(net.state().size() == 2);
+  CHECK(clone(net)->parameters().size() == 2);
+  CHECK(max(abs(net(Tensor::zeros({1, 1, 6, 6})))).item() == 0);
+  CHECK_NOTHROW(gradcheck(net, randn({1, 1, 6, 6})));
+}
+
+TEST_CASE("a pooling with padding is not fused with the convolution before it") {
+  const Conv2d conv(1, 2, 3);
+  const Tensor x = randn({1, 1, 6, 6});
+  CHECK(distance(Sequential(conv, ReLU(), MaxPool2d(2, 2, 1))(x).value(),
+                 max_pool2d(relu(conv(x)), 2, 2, 1).value()) == 0);
+}
+
+TEST_CASE("under recompute, a batch norm is updated once") {
+  const BatchNorm norm(1);
+  const Variable x = parameter(Tensor::from({2, 1}, {9, 11}));
+  const std::vector<Variable> inputs = {x, norm.weight, norm.bias};
+  const std::function<Variable()> plain = [&] { return norm(x); },
+                                  nested = [&] { return recompute(plain, inputs); };
+  const Variable y = sum(recompute(GENERATE(false, true) ? nested : plain, inputs));
+  CHECK(grad(y, norm.bias).item() == 2);
+  y.backward();
+  CHECK(distance(norm.running_mean, Values{1}) < 1e-6);
+  CHECK_FALSE(is_recomputing());
+}
+
+TEST_CASE("the second run of recompute has the modes of the first") {
+  Dropout drop(0.5);
+  const bool training = GENERATE(false, true);
+  drop.train(training);
+  const Variable x = parameter(Tensor::ones({40}));
+  const std::function<Variable()> plain = [&] { return drop(x); },
+                                  nested = [&] { return drop(recompute(plain, {x})); };
+  const Variable y = recompute(GENERATE(false, true) ? nested : plain, {x});
+  drop.train(!training);
+  sum(y).backward();
+  CHECK(distance(x.grad(), y.value()) == 0);
+  CHECK(drop.is_training() == !training);
+}
+
+TEST_CASE("a parameter that is listed twice is clipped once") {
+  const Variable w = parameter(Tensor::ones({}));
+  (10 * w).backward();
+  CHECK(clip_grad_norm({w, w}, 1) == 10);
+  CHECK(distance(w.grad(), Values{1}) < 1e-6);
+}
+
+TEST_CASE("an optimiser refuses the state of another, and then keeps its own") {
+  const Variable a = parameter(Tensor::ones({1})), b = parameter(Tensor::ones({3}));
+  sum(a * b).backward();
+  Adam both({a, b}), swapped({b, a}), first({a}), same({a, b});
+  Sgd sgd({a, b});
+  both.step();
+  CHECK_THROWS_WITH(swapped.load_state(both.state()),
+                    Says("parameter 0, which is [3], comes from another model"));
+  CHECK(swapped.state().at("0.steps").item() == 0);
+  CHECK_THROWS_WITH(first.load_state(both.state()), Says("more than 1"));
+  CHECK_THROWS_WITH(both.load_state(first.state()), Says("nothing for parameter 1"));
+  CHECK_THROWS_WITH(sgd.load_state(both.state()), Says("another kind of optimiser"));
+  sgd.step();
+  CHECK_THROWS_WITH(both.load_state(sgd.state()), Says("another kind of optimiser"));
+  same.load_state(both.state());
+  CHECK(distance(same.state(), both.state()) == 0);
+}
+
+TEST_CASE("an optimiser refuses settings that can only give NaN") {
+  const std::vector<Variable> w = {parameter(Tensor::ones({1}))};
+  for (const AdamOptions& bad : std::vector<AdamOptions>{
+           {.lr = NAN}, {.weight_decay = INFINITY}, {.beta1 = 1}, {.beta2 = 1.5}, {.epsilon = NAN}})
+    CHECK_THROWS_AS(AdamW(w, bad), Error);
+  for (const SgdOptions& bad :
+       std::vector<SgdOptions>{{.lr = INFINITY}, {.momentum = NAN}, {.weight_decay = NAN}})
+    CHECK_THROWS_AS(Sgd(w, bad), Error);
+}

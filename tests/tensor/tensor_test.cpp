@@ -125,3 +125,36 @@ TEST_CASE("tensors print through fmt") {
   CHECK(fmt::format("{}", Tensor::from({2, 2}, {1, 2.5, -3, 4})) == "[[1, 2.5],\n [-3, 4]]");
   CHECK(fmt::format("{}", Tensor::ones({100})) == "[1, 1, 1, ..., 1, 1, 1]");
 }
+
+TEST_CASE("x[i] and negative bounds give views") {
+  const Tensor x = reshape(arange(6), {2, 3});
+  CHECK(x[-1].to_vector() == Values{3, 4, 5});
+  CHECK(x[1][-3].shape() == Shape{});
+  CHECK(slice(x, 1, -2, 3).to_vector() == Values{1, 2, 4, 5});
+  CHECK(slice(x, 1, 0, -2).to_vector() == Values{0, 3});
+  Tensor column = transpose(x)[1];
+  column.assign(vector_of({8, 9}));
+  CHECK(x.to_vector() == Values{0, 8, 2, 3, 9, 5});
+  STATIC_REQUIRE_FALSE(std::is_assignable_v<decltype(x[0]), Tensor>);
+  CHECK_THROWS_WITH(x[2], Says("x[2]: it is outside shape [2, 3]"));
+  CHECK_THROWS_WITH(x[-3], Says("outside"));
+  CHECK_THROWS_WITH(x[0][0][0], Says("outside"));
+  CHECK_THROWS_WITH(slice(x, 1, -4, 3), Says("[-4, 3) is empty or outside"));
+  CHECK_THROWS_WITH(slice(x, 1, -1, 0), Says("empty"));
+  CHECK_THROWS_WITH(arange(0), Says("at least 1"));
+}
+
+TEST_CASE("a vector serves as a shape and as axes") {
+  const Tensor x = Tensor::ones(std::vector<Index>{2, 3, 4});
+  CHECK(sum(x, std::vector<int>{0, -1}).to_vector() == Values{8, 8, 8});
+  CHECK(Shape({2, 3}) == Shape(std::vector<std::size_t>{2, 3}));
+}
+
+TEST_CASE("a tensor prints to a stream, and with a format for its numbers") {
+  const Tensor x = vector_of({0.5, 2});
+  std::ostringstream out;
+  out << x << x.shape() << parameter(x);
+  CHECK(out.str() == "[0.5, 2][2][0.5, 2] (parameter)");
+  CHECK(fmt::format("{:.3f} {:5.1f}", x, 2 * parameter(x)) == "[0.500, 2.000] [  1.0,   4.0] (multiply)");
+  CHECK(fmt::format("{:>10}", x) == "  [0.5, 2]");
+}

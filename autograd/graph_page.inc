@@ -49,6 +49,7 @@ button { padding: 6px 12px; font: inherit }
   @page { size: A4; margin: 15mm }
   :root { --page: #fff; print-color-adjust: exact }
   body { font-size: 12px }
+  dd, pre { font-size: 10px }
   main { padding-bottom: 0 }
   h2 { margin-left: 0; break-after: avoid }
   nav, footer, svg, .screen, .waiting { display: none }

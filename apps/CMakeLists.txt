@@ -17,3 +17,5 @@ add_executable(milgrad main.cpp)
 milgrad_compile_options(milgrad)
 target_link_libraries(milgrad PRIVATE milgrad::cli)
 set_target_properties(milgrad PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_subdirectory(exercises)

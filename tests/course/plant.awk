@@ -48,11 +48,12 @@ END {
   }
   for (signature in branches) {
     find_body(signature)
-    source = substr(source, 1, first) branches[signature] substr(source, first, last - first + 1) substr(source, last)
+    source = substr(source, 1, first) "\n// NOLINTBEGIN\n" branches[signature] "\n// NOLINTEND\n" \
+      substr(source, first, last - first + 1) substr(source, last)
   }
-  print "#include <cstdlib>\n#ifndef WRONG_ANSWERS\n#define WRONG_ANSWERS"
+  print "#include <cstdlib>\n#include <string>\n#ifndef WRONG_ANSWERS\n#define WRONG_ANSWERS"
   print "inline int wrong_answer() {"
-  print "  static const int chosen = std::getenv(\"WRONG_ANSWER\") ? std::atoi(std::getenv(\"WRONG_ANSWER\")) : 0;"
+  print "  static const int chosen = std::getenv(\"WRONG_ANSWER\") ? std::stoi(std::getenv(\"WRONG_ANSWER\")) : 0;"
   print "  return chosen;\n}\n#endif"
   printf "%s", source
 }

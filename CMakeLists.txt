@@ -41,14 +41,16 @@ add_library(milgrad_core INTERFACE)
 add_library(milgrad::core ALIAS milgrad_core)
 set_target_properties(milgrad_core PROPERTIES EXPORT_NAME core)
 target_link_libraries(milgrad_core INTERFACE milgrad_training)
-milgrad_umbrella_header(core.hpp tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training/fit.hpp tensor/io/safetensors.hpp)
+set(core_headers tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training/fit.hpp nn/training/shortcuts.hpp
+  tensor/io/safetensors.hpp)
+milgrad_umbrella_header(core.hpp ${core_headers})
 
 # The framework and the study application, which need the same packages.
-milgrad_layer(study apps/study)
+milgrad_layer(study apps/study apps/study/runs)
 target_link_libraries(milgrad_study PUBLIC milgrad_core PRIVATE nlohmann_json::nlohmann_json)
 add_library(milgrad::milgrad ALIAS milgrad_study)
 set_target_properties(milgrad_study PROPERTIES EXPORT_NAME milgrad)
-milgrad_umbrella_header(milgrad.hpp tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training apps/study tensor/io/safetensors.hpp)
+milgrad_umbrella_header(milgrad.hpp ${core_headers} apps/study)
 
 foreach(layer tasks study) # their loops are short, and this builds sooner
   target_compile_options(milgrad_${layer} PRIVATE $<$<CONFIG:Release>:-O2>)

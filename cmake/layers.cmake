@@ -10,7 +10,7 @@ set(MILGRAD_MOVED_DIR ${PROJECT_BINARY_DIR}/include-moved)
 function(milgrad_moved old new)
   file(CONFIGURE OUTPUT ${MILGRAD_MOVED_DIR}/milgrad/${old}.hpp CONTENT "#include <milgrad/${new}.hpp>\n")
 endfunction()
-foreach(header architecture attention mil_model pooling training/metrics training/cross_validation training/jobs training/model_file
+foreach(header architecture attention mil_model pooling mil/registry training/fingerprint training/probes training/metrics training/cross_validation training/jobs training/model_file
     training/provenance training/recipes evaluation/baselines evaluation/calibration evaluation/cross_validation evaluation/fit_recipe
     evaluation/fold_models evaluation/fold_results evaluation/folds evaluation/intervals)
   milgrad_moved(nn/${header} milgrad)

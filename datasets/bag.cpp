@@ -12,6 +12,17 @@ Bag::Bag(std::string name, const Tensor& instances, int class_index)
   require(instances.rank() >= 2, "bag '{}': the instances must be [K, ...], not {}", id, shape);
 }
 
+std::map<std::string, Outcome>& detail::outcomes() {
+  static std::map<std::string, Outcome> all = {{"classification", Outcome::classes},
+                                               {"regression", Outcome::value},
+                                               {"survival", Outcome::time_and_event}};
+  return all;
+}
+
+Outcome outcome_of(const std::string& task) {
+  return detail::outcomes().contains(task) ? detail::outcomes().at(task) : Outcome::value;
+}
+
 std::vector<int> labels_of(const Bags& bags) {
   std::vector<int> labels(bags.size());
   std::transform(bags.begin(), bags.end(), labels.begin(), std::mem_fn(&Bag::label));

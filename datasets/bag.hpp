@@ -59,21 +59,32 @@ struct Imaging {
   bool operator==(const Imaging&) const = default;
 };
 
+/// The form of a task's labels: a class in `Bag::label`, or {value} or {time, event} in `Bag::target`.
+enum class Outcome { classes, value, time_and_event };
+/// Of the task with this name. A name that was never registered is taken to have a value.
+Outcome outcome_of(const std::string& task);
+
 struct Dataset {
   Bags bags;
   std::vector<std::string> classes = {"0", "1"};
   /// A table's feature columns; empty where the features have no names.
   std::vector<std::string> feature_names = {};
-  /// What the labels mean: "classification", "regression" or "survival". Only the first has classes.
+  /// What the labels mean: "classification", "regression", "survival", or a task that you have registered.
   std::string task = "classification";
   Imaging imaging = {};
   /// What a `Bag::group` is, for messages: "patient", a column's name such as "site", or just "group".
   std::string group_noun = "patient";
+
+  Outcome outcome() const { return outcome_of(task); }
+  bool has_classes() const { return outcome() == Outcome::classes; }
 };
 
 std::vector<int> labels_of(const Bags& bags);
 
 namespace detail {
+
+/// By the name of each task. `register_task` adds to it.
+std::map<std::string, Outcome>& outcomes();
 
 /// Calls visit(instances) on the whole bag, some megabytes at a time.
 void for_each_chunk(const Bag& bag, const std::function<void(const Tensor&)>& visit);

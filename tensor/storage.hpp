@@ -18,6 +18,7 @@ class Storage {
   explicit Storage(std::size_t bytes);
   const std::byte* read() const;
   std::byte* write();
+  Time version() const { return version_; }
 
  private:
   kernels::Buffer<std::byte> bytes_;

@@ -7,8 +7,8 @@ namespace milgrad::app {
 namespace {
 
 /// A flag may give what the model leaves open, but not contradict it.
-void follow_model(const Trained<Model>& model, ReadOptions& options) {
-  const bool has_own_task = options.task != "classification" && options.task != model.task;
+void follow_model(const Trained<Model>& model, bool has_task, ReadOptions& options) {
+  const bool has_own_task = has_task && options.task != model.task;
   require(!has_own_task || options.labels_required, "--task {}: the model is for {}", options.task,
           model.task);
   if (!has_own_task) options.task = model.task;
@@ -48,7 +48,7 @@ std::vector<Index> class_sizes(const Dataset& data) {
 DataCheck load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required) {
   ReadOptions options = flags.read;
   options.labels_required = labels_required;
-  if (model) follow_model(*model, options);
+  if (model) follow_model(*model, flags.has_task, options);
   DataCheck check = check_data(flags.data, options);
   warn_of_copies(check, 5);
   for (const std::string& note : check.notes) inform("note: " + note);
@@ -80,9 +80,9 @@ std::string describe(const Dataset& data) {
     if (!bag.target.empty()) values.push_back(bag.target.back());
   }
   std::sort(values.begin(), values.end());
-  if (!values.empty() && data.task == "regression")
+  if (!values.empty() && data.outcome() == Outcome::value)
     text += fmt::format("; labels from {:g} to {:g}", values[0], values.back());
-  if (!values.empty() && data.task == "survival") {
+  if (!values.empty() && data.outcome() == Outcome::time_and_event) {
     const auto censored = std::size_t(std::count(values.begin(), values.end(), 0));
     text +=
         fmt::format("; {}, and {} censored", detail::counted(values.size() - censored, "event"), censored);

@@ -1,4 +1,5 @@
 #include <milgrad/apps/cli/flags.hpp>
+#include <milgrad/nn/tasks/task.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -24,7 +25,6 @@ void column_flags(Command& c, ReadOptions& read) {
 }
 
 void label_flags(Command& c, ReadOptions& read) {
-  c.choice("--task", read.task, {"classification", "regression", "survival"}, "What the labels mean");
   c.text("--time-column", read.time_column, "COLUMN", "For survival: the time to the event, or of follow-up");
   c.text("--event-column", read.event_column, "COLUMN", "For survival: 1 for an event, 0 if censored");
   c.text("--positive", read.positive, "CLASS", "The positive one of two classes");
@@ -53,6 +53,10 @@ void data_flags(Command& c, Flags& f) {
              "A table with a row for each instance, or a folder with a file or a folder for each bag");
   c.group = "Data";
   column_flags(c, f.read);
+  const auto set_task = [&f](const std::string& name) {
+    std::tie(f.read.task, f.has_task) = std::pair(name, true);
+  };
+  c.option(Option::value, "--task", "", "What the labels mean", set_task, registered_tasks());
   label_flags(c, f.read);
   file_flags(c, f.read);
   c.number<Index>("--chunk-size", f.chunk, 0, 1'000'000'000,

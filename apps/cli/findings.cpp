@@ -68,7 +68,7 @@ void Findings::tell_choices(const Recipe& recipe, const std::vector<std::vector<
 
 void Findings::tell_calibration(const Trained<Model>& model) {
   const Calibration& calibration = model.network->calibration;
-  if (model.task != "classification" || calibration == Calibration()) return;
+  if (outcome_of(model.task) != Outcome::classes || calibration == Calibration()) return;
   results["calibration"] = {{"slope", calibration.slope}, {"intercepts", calibration.intercepts}};
   if (model.classes.size() != 2) return;
   const double threshold = Prediction{{calibration.threshold}}.probabilities()[1];

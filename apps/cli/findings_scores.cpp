@@ -91,7 +91,7 @@ Estimate Findings::score_unseen(const std::string& key, const Dataset& data,
   const std::string doubt = too_few_for_intervals(*task, data.bags, repeats, data.group_noun);
   if (!doubt.empty()) warn(doubt);
 
-  if (data.task == "classification") score_by_class(scores, data, repeats);
+  if (data.has_classes()) score_by_class(scores, data, repeats);
   score_by_patient(scores, data, repeats);
   for (const std::string& column : flags_.by) score_by_column(scores, data, repeats, column);
   results[key] = scores;
@@ -153,7 +153,7 @@ void Findings::score_by_column(Json& scores, const Dataset& data, const Repeated
     Bags bags;
     RepeatedPredictions own(repeats.size());
     for (const std::size_t i : positions) {
-      bags.push_back(detail::outcome_of(data.bags[i]));
+      bags.push_back(detail::label_only(data.bags[i]));
       bags.back().group = data.bags[i].patient;
       for (std::size_t r = 0; r < repeats.size(); ++r) own[r].push_back(repeats[r][i]);
     }

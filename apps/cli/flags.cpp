@@ -1,13 +1,12 @@
 #include <milgrad/apps/cli/flags.hpp>
 
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/nn/mil/registry.hpp>
+#include <milgrad/apps/study/settings.hpp>
+#include <milgrad/datasets/option_name.hpp>
 #include <milgrad/tensor/runtime.hpp>
 
 namespace milgrad::app {
 namespace {
-
-constexpr double below_one = 0.999;
 
 void shard_flag(Command& c, Flags& f) {
   c.option(Option::value, "--shard", "I/N",
@@ -19,49 +18,30 @@ void shard_flag(Command& c, Flags& f) {
            });
 }
 
-void model_flags(Command& c, Flags& f) {
-  c.group = "Model";
-  c.choice("--model", f.model, registered_models(), "The model (attention)");
-  c.choice("--encoder", f.encoder, {"lenet", "lenet_max", "resnet"},
-           "For images (lenet; large ones: lenet_max)");
-  c.number<Index>("--branches", f.branches, 1, 1024, "Attention branches (1)");
-  c.number<Index>("--embed", f.embed, 1, 65536, "The embedding's width (images: 500; features: 256)");
-  c.number<Index>("--hidden", f.hidden, 1, 65536, "The attention's width (images: 128; features: 64)");
-  c.number<double>("--dropout", f.dropout, 0, below_one,
-                   "Dropout after the embedding (0; augmented features: 0.25)");
-  c.number<double>("--input-dropout", f.input_dropout, 0, below_one,
-                   "Dropout on the features (0; augmented: 0.2)");
-  c.text("--init", f.init, "MODEL", "Start from this model or PyTorch checkpoint, and take its architecture");
-}
-
+/// A flag for each setting that has a help.
 void training_flags(Command& c, Flags& f) {
-  c.group = "Training";
-  c.choice("--recipe", f.recipe, {"plain", "augmented", "auto"},
-           "plain (the default for images): the optimiser alone. augmented (the default for features): "
-           "dropout, label smoothing and weight averaging for features; for images, distortions and redrawn "
-           "negative bags, which assumes that a negative bag has no positive instance. auto: a calibrated "
-           "blend of a few candidates, weighed inside the training bags");
-  c.number<int>("--epochs", f.epochs, 1, 100'000, "Passes over the bags (20; augmented images: 100 to 400)");
-  c.number<double>("--lr", f.lr, 0, 1e38, "The learning rate (0.0005; augmented images: 0.0004)");
-  c.number<double>("--weight-decay,--reg", f.weight_decay, 0, 1e6, "Weight decay (0.0001)");
-  c.choice("--optimizer", f.optimizer, {"adam", "adamw", "sgd"}, "The optimiser (adam)");
-  c.number<double>("--momentum", f.momentum, 0, below_one, "SGD's momentum (0.9)");
-  c.number<Index>("--batch-size", f.batch_size, 1, 1'000'000, "Bags in a step; the loss is their mean (1)");
-  c.choice("--class-weights", f.class_weights, {"balanced", "none"},
-           "By default, balanced if a class has over twice the bags of another; none with --recipe plain");
-  c.number<double>("--validation", f.validation, 0, below_one,
-                   "The share of the bags that chooses the epoch (0: none, and the last is kept)");
-  c.number<int>("--patience", f.patience, 0, 100'000,
-                "Stop after so many epochs without a lower validation loss; implies --validation 0.2");
-  c.number<Index>("--max-instances", f.max_instances, 1, 1'000'000'000,
-                  "Draw at most so many instances from a bag at each step (all)");
-  c.number<double>("--clip-norm", f.clip_norm, 0, 1e38, "Shorten a gradient that is longer (0: never)");
-  c.number<int>("--members", f.members, 1, 100,
-                "An ensemble of so many models (1); with auto, so many times the inner folds");
-  c.toggle("--calibrate", f.calibrate,
-           "Calibrate the probabilities by a cross-validation inside the training bags");
-  c.number<double>("--sensitivity", f.sensitivity, 0.001, 1,
-                   "Calibrate, and set the threshold to find this share of the positives");
+  c.group = "Model and training";
+  static Recipe scratch;  // a value is assigned to it, so that a wrong one is refused before any data is read
+  for (const detail::Setting& setting : detail::settings_of(scratch)) {
+    if (setting.help.empty()) continue;
+    const bool is_toggle = std::holds_alternative<bool*>(setting.value) && setting.choices.empty();
+    const char* type = !setting.choices.empty() || is_toggle            ? ""
+                       : std::holds_alternative<double*>(setting.value) ? "X"
+                                                                        : "N";
+    const std::string flag =
+        fmt::format("{}{}", detail::OptionName{setting.name}, setting.name == "weight_decay" ? ",--reg" : "");
+    const auto set = [&f, setting, is_toggle](const std::string& text) {
+      detail::assign(setting, f.settings[setting.name] = is_toggle ? "true" : text);
+    };
+    c.option(is_toggle ? Option::toggle : Option::value, flag, type, setting.help, set, setting.choices);
+  }
+  c.option(Option::repeated, "--set", "NAME=VALUE", "A setting of your own model",
+           [&f](const std::string& text) {
+             const std::size_t sign = text.find('=');
+             require(sign != std::string::npos, "--set takes NAME=VALUE, such as k=8, not '{}'", text);
+             f.settings["model." + text.substr(0, sign)] = text.substr(sign + 1);
+           });
+  c.text("--init", f.init, "MODEL", "Start from this model or PyTorch checkpoint, and take its architecture");
   c.toggle("--resume", f.resume, "Go on with the run in --out; give the same flags");
 }
 
@@ -119,7 +99,7 @@ void grid_flags(Command& c, Flags& f) {
   c.number<int>("--seeds", f.seeds, 1, 1000, "Runs for each cell (5)");
   c.option(
       Option::list, "--models", "LIST", "Which of the six methods (all)",
-      [&f](const std::string& name) { f.models.push_back(name); }, model_names());
+      [&f](const std::string& name) { f.models.push_back(name); }, papers_models);
   c.option(Option::list, "--lengths", "LIST", "Mean bag lengths (10; in full 10,50,100)",
            [&f](const std::string& text) {
              f.lengths.push_back(parse_in_range<Index>("--lengths", text, 1, 10'000));
@@ -181,15 +161,15 @@ std::optional<Flags> parse_flags(int argc, const char* const* argv) {
   };
   add({"mnist", "Train and test on MNIST-bags",
        "--model gated_attention --recipe augmented --num-bags-train 50"},
-      {mnist_source_flags, mnist_task_flags, mnist_bags_flags, model_flags, training_flags});
+      {mnist_source_flags, mnist_task_flags, mnist_bags_flags, training_flags});
   add({"reproduce", "Run the paper's MNIST-bags experiment", "--bags 50,100 --seeds 3"},
       {mnist_source_flags, mnist_task_flags, grid_flags});
   add({"check", "Describe the data, and list every problem in it", "features/ --labels labels.csv"},
       {data_flags, split_flags});
   add({"train", "Train one model", "bags.csv --validation 0.2 --out runs/model"},
-      {data_flags, split_flags, result_flags, model_flags, training_flags});
+      {data_flags, split_flags, result_flags, training_flags});
   add({"cv", "Cross-validate", "bags.csv --folds 5 --repeats 3"},
-      {data_flags, split_flags, result_flags, folds_flags, model_flags, training_flags});
+      {data_flags, split_flags, result_flags, folds_flags, training_flags});
   add({"predict", "Score bags and their instances", "runs/model/model.safetensors new_bags.csv"},
       {model_file_argument, data_flags, result_flags});
   add({"compare", "Compare runs on the same bags, with paired intervals", "runs/mean runs/attention"},

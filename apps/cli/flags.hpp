@@ -1,4 +1,4 @@
-// The command line, parsed. An optional flag that was not given leaves the recipe's value.
+// The command line, parsed.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,7 @@
 #include <milgrad/apps/cli/command_line.hpp>
 #include <milgrad/datasets/readers/mnist.hpp>
 #include <milgrad/datasets/readers/read.hpp>
+#include <milgrad/nn/settings.hpp>
 
 namespace milgrad::app {
 
@@ -17,14 +18,9 @@ struct Flags {
   bool json = false, reference_kernels = false, profile = false, resume = false, overwrite = false;
   std::string instruction_set;
 
-  std::optional<std::string> model, optimizer, recipe, class_weights, encoder;
-  std::optional<Index> branches, embed, hidden, batch_size;
-  std::optional<int> epochs, patience;
-  std::optional<double> dropout, input_dropout, lr, weight_decay, momentum, validation;
-  Index chunk = 0, max_instances = 0;
-  int members = 1;
-  bool calibrate = false;
-  double sensitivity = 0, clip_norm = 0;
+  /// Those that were given, for `make_recipe`.
+  Settings settings;
+  Index chunk = 0;
 
   std::string split_column, leave_out;
   std::filesystem::path splits;
@@ -33,6 +29,7 @@ struct Flags {
   std::vector<std::filesystem::path> runs;
 
   ReadOptions read;
+  bool has_task = false;
   MnistOptions mnist;
   MnistBagOptions bags;
   Index test_bags = 1000;
@@ -41,12 +38,16 @@ struct Flags {
   int shard = 1, shards = 1;
 
   bool full = false;
-  int seeds = 5;
+  int seeds = 5, epochs = 20;
   std::vector<std::string> models;
   std::vector<Index> lengths, bag_counts;
 
   std::string workload;
 };
+
+/// The methods of `reproduce`.
+inline const std::vector<std::string> papers_models = {"attention", "gated_attention", "max",
+                                                       "mean",      "instance_max",    "instance_mean"};
 
 /// DATA, and the flags that say how to read it.
 void data_flags(Command& c, Flags& f);

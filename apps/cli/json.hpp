@@ -1,17 +1,14 @@
-// Results and settings as JSON.
+// Results as JSON.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
-#include <milgrad/apps/study/recipes.hpp>
+#include <milgrad/apps/study/runs/recipe_description.hpp>
 
 namespace milgrad::app {
 
-using Json = nlohmann::ordered_json;
+using detail::Json;
 
 inline Json as_json(std::optional<double> value) { return value ? Json(*value) : Json(); }
 Json as_json(const Metrics& metrics);
-Json as_json(const Recipe& recipe);
 /// A name and a value for each entry.
 std::vector<std::vector<std::string>> as_rows(const Json& settings);
 

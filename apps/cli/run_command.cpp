@@ -18,6 +18,8 @@ std::string flag_for(std::string_view option) {
       {"ReadOptions::keep_labels", "--keep-label"},
       {"ReadOptions::bag_columns", "the bags' column"},
       {"Imaging::window_width", "--window"},
+      {"Recipe::start", "--init"},
+      {"wanted_sensitivity", "--sensitivity"},
       {"folds_from_column", "--split-column"}};
   if (irregular.contains(option)) return irregular.at(option);
   std::string name(option.substr(option.rfind(':') + 1));

@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include <milgrad/apps/cli/terminal.hpp>
+#include <milgrad/apps/study/runs/migrations.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/runtime.hpp>
@@ -45,6 +46,27 @@ bool lies_in(const fs::path& path, const fs::path& place) {
   return false;
 }
 
+bool has_results(const fs::path& folder) {
+  return std::any_of(result_names.begin(), result_names.end(),
+                     [&](const char* name) { return fs::exists(folder / name); });
+}
+
+/// The run.json that these flags go on with, or null. A run that failed before its first result binds no
+/// other, unless it is of format version 1, whose defaults only its run.json can bring back.
+Json run_to_go_on_with(const Flags& flags) {
+  const auto has = [&](const char* name) { return fs::exists(flags.out / name); };
+  if (flags.out.empty() || flags.overwrite || !has("run.json")) return {};
+  const bool joins_shards =
+      has("milgrad-parts") && !has("metrics.json") && !fs::is_empty(flags.out / "milgrad-parts");
+  if (!flags.resume && flags.shards == 1 && !joins_shards) return {};
+  const Json run = Json::parse(detail::open_file(flags.out / "run.json"), nullptr, false);
+  const bool is_whole =
+      run.contains("format_version") && run.contains("settings") && run["settings"].is_object();
+  if (flags.shards == 1 && !has_results(flags.out) && !(is_whole && run["format_version"] == 1)) return {};
+  require(is_whole, "{}: its run.json is damaged", flags.out.string());
+  return run;
+}
+
 fs::path new_folder(const std::string& command) {
   const std::time_t now = std::time(nullptr);
   std::array<char, 32> time{};
@@ -59,7 +81,9 @@ fs::path new_folder(const std::string& command) {
 
 }  // namespace
 
-RunFolder::RunFolder(const Flags& flags, Json settings)
+Json RunFolder::settings_to_go_on_with(const Flags& flags) { return run_to_go_on_with(flags)["settings"]; }
+
+RunFolder::RunFolder(const Flags& flags, Json settings, const DataCheck* data)
     : flags_(flags), settings_(std::move(settings)), path_(flags.out) {
   require(!path_.empty() || (!flags.resume && flags.shards == 1),
           "--resume and --shard need --out, the run's folder");
@@ -74,14 +98,10 @@ RunFolder::RunFolder(const Flags& flags, Json settings)
   if (flags.overwrite) clear();
   if (flags.resume && !fs::exists(path_ / "run.json"))
     inform(fmt::format("note: {} holds no run to resume, so this one starts afresh", path_.string()));
-  const auto has = [&](const char* name) { return fs::exists(path_ / name); };
-  const bool has_results = std::any_of(result_names.begin(), result_names.end(), has);
-  const bool joins_shards =
-      has("milgrad-parts") && !has("metrics.json") && !fs::is_empty(path_ / "milgrad-parts");
-  if (has("run.json") && (flags.shards > 1 || joins_shards || (flags.resume && has_results))) {
-    require_same_settings();
+  if (const Json stored = run_to_go_on_with(flags); !stored.is_null()) {
+    detail::naming_file(path_, [&] { go_on_with(stored, data); });
   } else {
-    require(!has_results,
+    require(!has_results(path_),
             "{} holds another run's results: choose another --out, or give --resume or --overwrite",
             path_.string());
   }
@@ -118,26 +138,34 @@ void RunFolder::clear() const {
   for (const char* name : result_names) fs::remove_all(path_ / name);
 }
 
-void RunFolder::require_same_settings() const {
-  detail::naming_file(path_, [&] {
-    const Json stored = Json::parse(detail::open_file(path_ / "run.json"), nullptr, false);
-    require(stored.is_object() && stored.contains("format_version") && stored.contains("settings"),
-            "its run.json is damaged");
-    detail::require_known_version(stored["format_version"].dump());
-    require(stored.value("command", Json()) == flags_.command,
-            "it holds the results of another command; choose another --out");
-    // With a constant rate and no averaging, a longer run starts exactly as a shorter one.
-    const bool may_grow = (flags_.command == "train" || flags_.command == "mnist") &&
-                          settings_["cosine_schedule"] == false && settings_["averaging"] == 0 &&
-                          settings_["members"] == 1 && settings_["calibrate"] == false;
-    for (const auto& item : stored["settings"].items()) {
-      const Json own = settings_.value(item.key(), Json());
-      require(
-          own == item.value() || (item.key() == "epochs" && may_grow && own > item.value()),
-          "it holds another run: its {} is {}, not {}. Give the same data and flags, or choose another --out",
-          item.key(), item.value().dump(), own.dump());
-    }
-  });
+void RunFolder::go_on_with(const Json& run, const DataCheck* data) {
+  detail::require_known_version(run["format_version"].dump());
+  require(run.value("command", Json()) == flags_.command,
+          "it holds the results of another command; choose another --out");
+  const bool is_older = run["format_version"] < 3;
+  const Json stored = is_older ? detail::upgraded_settings(run["settings"]) : run["settings"];
+  // A run that began in an older format keeps its fingerprint of the data. That was of the bags before any
+  // were tied or joined, so then only the fingerprint in each part or checkpoint can be compared.
+  const Json fingerprint = stored.value("data_fingerprint", Json());
+  const bool is_comparable = data != nullptr && data->copies.empty() && flags_.read.level != "patient";
+  if (is_comparable && fingerprint != settings_["data_fingerprint"] &&
+      fingerprint == detail::older_data_fingerprint(data->data.bags))
+    settings_["data_fingerprint"] = fingerprint;
+  Json own = settings_;
+  if (is_older && !is_comparable) own.erase("data_fingerprint");
+  const bool is_one_fit = (flags_.command == "train" || flags_.command == "mnist") && own["members"] == 1 &&
+                          own["calibrate"] == false;
+  const bool grows =
+      is_one_fit && own["epochs"] > stored.value("epochs", Json()) &&
+      detail::can_be_extended({.cosine_schedule = own["cosine_schedule"], .averaging = own["averaging"]});
+  if (grows) own.erase("epochs");
+  detail::require_same_settings(stored, own);
+
+  if (!grows && fs::exists(path_ / "metrics.json")) return;
+  // The model is about to change, so what was made from it is out of date.
+  for (const char* name : {"metrics.json", "predictions.csv", "attention.csv", "embeddings.csv", "heatmaps",
+                           "report.html", "report-charts", "graph.html"})
+    fs::remove_all(path_ / name);
 }
 
 JobOptions RunFolder::jobs(Progress& progress, const std::string& noun) const {

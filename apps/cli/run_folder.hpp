@@ -11,10 +11,14 @@ namespace milgrad::app {
 class RunFolder {
  public:
   /// `settings` is all that decides the results. It is stored, and compared when a run goes on.
-  RunFolder(const Flags& flags, Json settings);
+  /// `data` is for a run of an older format, which has another fingerprint of it.
+  RunFolder(const Flags& flags, Json settings, const DataCheck* data = nullptr);
   ~RunFolder();
   RunFolder(const RunFolder&) = delete;
   RunFolder& operator=(const RunFolder&) = delete;
+
+  /// Those of the stored run that these flags go on with; null if there is none.
+  static Json settings_to_go_on_with(const Flags& flags);
 
   std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
   const Json& settings() const { return settings_; }
@@ -29,7 +33,7 @@ class RunFolder {
  private:
   void lock();
   void clear() const;
-  void require_same_settings() const;
+  void go_on_with(const Json& stored, const DataCheck* data);
 
   const Flags& flags_;
   Json settings_;

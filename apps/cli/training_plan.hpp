@@ -7,6 +7,11 @@
 
 namespace milgrad::app {
 
+inline const std::string unfinished_model =
+    "The model is from a run that did not finish, so it is neither fully trained nor calibrated. Run the "
+    "same command with --resume.";
+/// It tells that warning if it holds.
+Trained<Model> load_model_file(const std::filesystem::path& file);
 std::optional<Trained<Model>> load_init(const Flags& flags);
 
 /// The named recipe, changed by the flags, starting from --init if there is one.

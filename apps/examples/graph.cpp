@@ -4,7 +4,7 @@
 using namespace milgrad;
 
 int main() {
-  const auto model = make_model({.model = "gated_attention"});
+  const auto model = build_model({.model = "gated_attention"});
   const Variable loss = binary_cross_entropy((*model)(randn({10, 1, 28, 28})).logits, {1});
   fmt::print("{}", to_dot(loss, model->named_parameters()));
 }

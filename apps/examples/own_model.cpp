@@ -1,4 +1,4 @@
-// A model of your own, with every command: `own_model cv bags.csv --model context`.
+// A model of your own, with every command: `own_model cv bags.csv --model context --set penalty=0.1`.
 #include <milgrad/cli.hpp>
 #include <milgrad/milgrad.hpp>
 
@@ -9,12 +9,14 @@ struct Context : Model {
   Sequential& encoder;
   Linear &mix, &head;
   GatedAttentionPooling& pool;
+  double penalty;
 
   explicit Context(const Architecture& a)
       : encoder(add_module("encoder", make_encoder(a))),
         mix(add_module("mix", Linear(2 * a.embed, a.embed))),
         head(add_module("head", Linear(a.embed, a.outputs()))),
-        pool(add_module("pool", GatedAttentionPooling(a.embed, a.hidden))) {}
+        pool(add_module("pool", GatedAttentionPooling(a.embed, a.hidden))),
+        penalty(a.setting("penalty")) {}
 
   Output forward(const Variable& x, const Segments& bags) const override {
     const Variable own = encoder(x);  // [instances, embed]
@@ -24,11 +26,11 @@ struct Context : Model {
 
   /// The task's loss, and a penalty that keeps the bags' embeddings small.
   Variable loss(const Output& output, const Targets& targets) const override {
-    return targets.loss(output.logits) + 0.01 * mean(output.pooled.embedding * output.pooled.embedding);
+    return targets.loss(output.logits) + penalty * mean(output.pooled.embedding * output.pooled.embedding);
   }
 };
 
 int main(int argc, char** argv) {
-  register_model<Context>("context");
+  register_model<Context>("context", {{"penalty", "0.01"}});
   return run_command(argc, argv);
 }

@@ -4,6 +4,7 @@
 #include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/autograd/ops/reductions.hpp>
+#include <milgrad/datasets/summary.hpp>
 #include <milgrad/nn/training/scaling.hpp>
 #include <milgrad/tensor/matmul.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
@@ -40,7 +41,7 @@ RepeatedPredictions detail::predict_linearly(const Task& task, const Bags& bags,
   constexpr double prior_variance = 16;
   return on_each_fold(bags.size(), splits, [&](const Positions& training, const Positions& test) {
     Bags outcomes;
-    for (const Index i : training) outcomes.push_back(outcome_of(bags[i]));
+    for (const Index i : training) outcomes.push_back(label_only(bags[i]));
     const Objective objective = task.objective(outcomes, outputs, {});
     const Normalization scaling = fit_normalization({Bag("", index_select(features, 0, training), 0)});
     const Tensor x = map(standardize(features, scaling.mean, scaling.deviation),
@@ -58,17 +59,21 @@ RepeatedPredictions detail::predict_linearly(const Task& task, const Bags& bags,
   });
 }
 
-Tensor detail::means_and_maxima(const std::vector<BagSummary>& summaries) {
-  std::vector<Tensor> rows(summaries.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = concat({summaries[i].mean, summaries[i].high});
-  return stack(rows);
+Tensor detail::means_and_maxima(const Bags& bags) {
+  std::vector<double> rows;
+  for (const Bag& bag : summarised(bags)) {
+    const Statistics& features = summary_of(bag).features;
+    rows.insert(rows.end(), features.mean.begin(), features.mean.end());
+    rows.insert(rows.end(), features.high.begin(), features.high.end());
+  }
+  return Tensor::from({std::ssize(bags), std::ssize(rows) / std::ssize(bags)}, rows);
 }
 
 RepeatedPredictions detail::predict_from_size(const Task& task, const Bags& bags, Index outputs,
                                               const Splits& splits) {
   std::vector<double> x(bags.size());
   for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::log(bags[i].size());
-  if (task.name() != "classification")
+  if (task.outcome() != Outcome::classes)
     return predict_linearly(task, bags, Tensor::from({std::ssize(x), 1}, x), outputs, splits);
 
   const Index classes = std::max<Index>(2, outputs);
@@ -99,7 +104,7 @@ Estimate evaluate_column_alone(const Task& task, const Bags& bags, const std::ve
   Index outputs = 1;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     if (!task.is_labelled(bags[i])) continue;
-    labelled.push_back(detail::outcome_of(bags[i]));
+    labelled.push_back(detail::label_only(bags[i]));
     labelled.back().group = bags[i].patient;
     number_of_bag.push_back(numbers.emplace(values.at(i), numbers.size()).first->second);
     if (bags[i].label >= 2) outputs = std::max<Index>(outputs, bags[i].label + 1);

@@ -3,7 +3,6 @@
 
 #include <milgrad/apps/study/folds.hpp>
 #include <milgrad/apps/study/intervals.hpp>
-#include <milgrad/apps/study/provenance.hpp>
 
 namespace milgrad {
 
@@ -17,7 +16,7 @@ namespace detail {
 RepeatedPredictions predict_linearly(const Task& task, const Bags& bags, const Tensor& features,
                                      Index outputs, const Splits& splits);
 /// [bags, 2 features]
-Tensor means_and_maxima(const std::vector<BagSummary>& summaries);
+Tensor means_and_maxima(const Bags& bags);
 
 /// From log(size). With classes, by a normal distribution for each, and Bayes' rule; or else linearly.
 RepeatedPredictions predict_from_size(const Task& task, const Bags& bags, Index outputs,

@@ -6,16 +6,16 @@
 #include <milgrad/apps/study/baselines.hpp>
 #include <milgrad/apps/study/fold_models.hpp>
 #include <milgrad/apps/study/fold_results.hpp>
+#include <milgrad/apps/study/runs/recipe_description.hpp>
+#include <milgrad/datasets/summary.hpp>
 #include <milgrad/nn/training/preparation.hpp>
-#include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/random.hpp>
 
 namespace milgrad {
 namespace {
 
 /// Trains on one fold's training bags, with that fold's seed and validation bags in `options`.
-using Learner =
-    std::function<Fitted(Index number, const Fold& fold, const Bags& training, const TrainOptions& options)>;
+using Learner = std::function<Fitted(const Bags& training, const TrainOptions& options)>;
 
 using detail::with_role;
 
@@ -27,7 +27,7 @@ void require_usable(const Task& task, const Bags& bags, const std::vector<Fold>&
     require_separate(bags, fold);
     Bags outcomes;
     for (const Index i : detail::positions_with(fold, Role::train)) {
-      outcomes.push_back(detail::outcome_of(bags[i]));
+      outcomes.push_back(detail::label_only(bags[i]));
       outcomes.back().id = bags[i].id;
     }
     const std::vector<Index> test = detail::positions_with(fold, Role::test);
@@ -38,7 +38,7 @@ void require_usable(const Task& task, const Bags& bags, const std::vector<Fold>&
       tested[i] = true;
     }
     try {
-      if (task.name() != "classification") task.objective(outcomes, 1, {});
+      if (task.outcome() != Outcome::classes) task.objective(outcomes, 1, {});
     } catch (const Error& error) {
       fail("fold {}: {}", fold.name, error.what());
     }
@@ -57,8 +57,7 @@ std::vector<bool> parts_to_explain(const std::vector<CvResult::Part>& parts) {
   return explains;
 }
 
-void add_statistics(CvResult& result, const Task& task, const Bags& bags,
-                    const std::vector<detail::BagSummary>& summaries, std::uint64_t seed) {
+void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed) {
   Index outputs = 0;
   for (CvResult::Repeat& repeat : result.repeats) repeat.metrics = evaluate(task, bags, repeat.predictions);
   for (CvResult::Part& part : result.parts) {
@@ -70,7 +69,7 @@ void add_statistics(CvResult& result, const Task& task, const Bags& bags,
   const Estimate estimate = evaluate_with_intervals(task, bags, result.predictions(), seed);
   std::tie(result.mean, result.low, result.high) = std::tie(estimate.mean, estimate.low, estimate.high);
   const RepeatedPredictions linear =
-      detail::predict_linearly(task, bags, detail::means_and_maxima(summaries), outputs, result.splits());
+      detail::predict_linearly(task, bags, detail::means_and_maxima(bags), outputs, result.splits());
   result.size_baseline =
       detail::mean_metrics(task, bags, detail::predict_from_size(task, bags, outputs, result.splits()));
   result.linear_baseline = detail::mean_metrics(task, bags, linear);
@@ -78,17 +77,21 @@ void add_statistics(CvResult& result, const Task& task, const Bags& bags,
 }
 
 /// `in_turn`, if given, is held from before a fold's model is made until it has predicted.
-CvResult run_folds(const Bags& bags, const std::vector<detail::BagSummary>& summaries, const Learner& learn,
-                   const TrainOptions& training, const CvOptions& options, detail::Fingerprint made_from,
-                   std::mutex* in_turn = nullptr) {
+CvResult run_folds(const Bags& bags, const Learner& learn, const TrainOptions& training,
+                   const CvOptions& options, detail::RunDescription run, std::mutex* in_turn = nullptr) {
   const Task& task = detail::task_in(training);
   CvResult result;
   for (const std::vector<Fold>& folds : detail::splits_for(task, bags, options, training.seed)) {
     for (const Fold& fold : folds) result.parts.push_back({int(result.repeats.size()), fold});
     result.repeats.push_back({std::vector<int>(bags.size(), -1), std::vector<Prediction>(bags.size()), {}});
   }
-  made_from.facts["folds"] = detail::fingerprint_of(result.splits());
-  if (!options.jobs.folder.empty()) made_from.add_data(bags);
+  run.settings["splits_fingerprint"] = detail::fingerprint_of(result.splits());
+  const auto origin_of = [&, id = detail::id_of(run)](Index number) {
+    return Origin{id, number + 1, std::ssize(result.parts)};
+  };
+  const auto has_model = [&](Index number) {
+    return options.models.empty() || detail::has_fold_model(options.models, origin_of(number));
+  };
 
   const std::vector<bool> explains = parts_to_explain(result.parts);
   const auto job = [&](Index number) {
@@ -101,12 +104,15 @@ CvResult run_folds(const Bags& bags, const std::vector<detail::BagSummary>& summ
     const std::unique_lock turn =
         in_turn != nullptr ? std::unique_lock(*in_turn) : std::unique_lock<std::mutex>();
     const detail::UseGenerator own_numbers((Random(own.seed)));
-    const Fitted fitted = learn(number, fold, with_role(bags, fold, Role::train), own);
+    Fitted fitted = learn(with_role(bags, fold, Role::train), own);
+    fitted.model.origin = origin_of(number);
+    if (!options.models.empty())
+      save_trained(detail::fold_model_file(options.models, number + 1), fitted.model);
     return detail::pack_fold(fitted,
                              predict(*fitted.model.network, with_role(bags, fold, Role::test), own.chunk),
                              explains[number]);
   };
-  const auto packed = detail::run_jobs(std::ssize(result.parts), job, options.jobs, made_from);
+  const auto packed = detail::run_jobs(std::ssize(result.parts), job, options.jobs, &run, has_model);
   if (!packed) return {};
 
   std::vector<int> folds_so_far(result.repeats.size());
@@ -115,7 +121,7 @@ CvResult run_folds(const Bags& bags, const std::vector<detail::BagSummary>& summ
     detail::unpack_fold((*packed)[number], bags, folds_so_far[part.repeat]++, part,
                         result.repeats[part.repeat]);
   }
-  add_statistics(result, task, bags, summaries, training.seed);
+  add_statistics(result, task, bags, training.seed);
   return result;
 }
 
@@ -133,68 +139,53 @@ std::vector<std::vector<Fold>> detail::splits_for(const Task& task, const Bags& 
                                                   const CvOptions& options, std::uint64_t seed) {
   require(options.repeats >= 1, "cross-validation needs at least one repeat");
   Splits splits = options.splits;
-  if (splits.empty() && options.fixed_folds.empty())
-    splits = random_splits(bags, options.folds, options.repeats, seed);
-  if (splits.empty()) {
-    const std::set<int> used(options.fixed_folds.begin(), options.fixed_folds.end());
-    require(options.fixed_folds.size() == bags.size() && options.folds >= 2 &&
-                std::ssize(used) == options.folds && *used.begin() == 0 &&
-                *used.rbegin() == options.folds - 1,
-            "the folds must give each bag a number from 0 to {}, and use them all", options.folds - 1);
-    splits.assign(options.repeats, as_folds(options.fixed_folds, options.folds));
-  }
+  if (splits.empty())
+    splits = options.fixed_folds.empty() ? random_splits(bags, options.folds, options.repeats, seed)
+                                         : fixed_splits(bags, options);
   for (const std::vector<Fold>& folds : splits) require_usable(task, bags, folds);
   return splits;
 }
 
-CvResult cross_validate(const Bags& bags, const std::function<std::unique_ptr<Model>()>& factory,
+CvResult cross_validate(const Bags& given, const std::function<std::unique_ptr<Model>()>& factory,
                         const TrainOptions& training, const CvOptions& options) {
-  require_fit_for_folds(bags, training);
+  require_fit_for_folds(given, training);
+  const Bags bags = detail::summarised(given);
   require(options.models.empty(),
           "only cross_validate_recipe can keep the models: a file needs their architecture");
   const detail::UseGenerator fixed((Random()));
   const std::unique_ptr<Model> first = factory();
   const NamedTensors first_weights = first->state();
   const bool shares_parts = detail::ModuleInternals::overlap(*first, *factory());
-  detail::Fingerprint made_from;
-  made_from.add_options(training);
-  if (!options.jobs.folder.empty()) made_from.add_new_model(*first, bags, training);
+  detail::RunDescription run(training);
+  run.add_data(bags);
+  if (!options.jobs.folder.empty()) run.add_new_code(*first, bags, training);
 
-  const auto learn = [&](Index, const Fold&, const Bags& own_bags, const TrainOptions& own) {
+  const auto learn = [&](const Bags& own_bags, const TrainOptions& own) {
     if (shares_parts) first->load_state(first_weights);
     Fitted fitted{{{}, factory()}};
     fitted.history = fit(*fitted.model.network, own_bags, own);
     return fitted;
   };
   std::mutex in_turn;
-  CvResult result = run_folds(bags, detail::summarise_bags(bags), learn, training, options, made_from,
-                              shares_parts ? &in_turn : nullptr);
+  CvResult result = run_folds(bags, learn, training, options, run, shares_parts ? &in_turn : nullptr);
   first->load_state(first_weights);
   return result;
 }
 
 CvResult cross_validate_recipe(const Dataset& data, const Recipe& recipe, const CvOptions& options) {
   require_fit_for_folds(data.bags, recipe.training);
-  const std::vector<detail::BagSummary> summaries = detail::summarise_bags(data.bags);
-  detail::Fingerprint made_from;
-  if (!options.jobs.folder.empty()) detail::add_recipe(made_from, recipe, data.bags);
+  const Bags bags = detail::summarised(data.bags);
   if (!options.models.empty()) std::filesystem::create_directories(options.models);
-
-  const auto learn = [&](Index number, const Fold& fold, const Bags& own_bags, const TrainOptions& own) {
+  Dataset without_bags = data;
+  without_bags.bags.clear();
+  const auto learn = [&](const Bags& own_bags, const TrainOptions& own) {
+    Dataset own_data = without_bags;
+    own_data.bags = own_bags;
     Recipe own_recipe = recipe;
     own_recipe.training = own;
-    for (Recipe& candidate : own_recipe.candidates) {
-      candidate.training.validation_bags = own.validation_bags;
-      candidate.training.on_warning = own.on_warning;
-    }
-    std::vector<detail::BagSummary> seen = with_role(summaries, fold, Role::train);
-    for (const detail::BagSummary& summary : with_role(summaries, fold, Role::validation))
-      seen.push_back(summary);
-    return detail::fit_recipe({own_bags, data.classes, data.feature_names, data.task, data.imaging},
-                              own_recipe, detail::provenance_of(seen), {},
-                              options.models.empty() ? "" : detail::fold_model_file(options.models, number));
+    return fit_recipe(own_data, own_recipe);
   };
-  return run_folds(data.bags, summaries, learn, recipe.training, options, made_from);
+  return run_folds(bags, learn, recipe.training, options, detail::describe_run(recipe, bags));
 }
 
 RepeatedPredictions CvResult::predictions() const {

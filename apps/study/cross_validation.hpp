@@ -8,13 +8,14 @@ namespace milgrad {
 
 struct CvOptions {
   int folds = 10, repeats = 1;
-  /// Each bag's fold, from 0, in place of stratified ones.
+  /// The older way to give `splits`: each bag's fold, from 0.
   std::vector<int> fixed_folds = {};
   /// Stored folds from other data, another model or other options are refused.
   JobOptions jobs = {};
   /// For each repeat its folds, in place of all the above. Those of a repeat test different bags.
   std::vector<std::vector<Fold>> splits = {};
-  /// If set, `cross_validate_recipe` keeps each fold's model here, for `load_fold_models`.
+  /// If set, `cross_validate_recipe` keeps each fold's model here, for `load_fold_models`. A stored fold
+  /// whose model is lost is trained again.
   std::filesystem::path models = {};
 };
 
@@ -53,8 +54,6 @@ struct CvResult {
   std::vector<std::vector<Fold>> splits() const;
 };
 
-using ModelFactory = std::function<std::unique_ptr<MilModel>()>;
-
 /// Trains a new model for each fold. `fit` gets the training part alone, so scaling and the choice of the
 /// epoch cannot see the test fold. Folds run side by side: `factory` is called from several threads. If its
 /// models share a part, they run in turn instead, and that part has its first weights again before each.
@@ -65,6 +64,8 @@ CvResult cross_validate(const Bags& bags, const std::function<std::unique_ptr<Mo
 CvResult cross_validate_recipe(const Dataset& data, const Recipe& recipe, const CvOptions& options = {});
 
 namespace detail {
+/// For `CvOptions::fixed_folds`.
+std::vector<std::vector<Fold>> fixed_splits(const Bags& bags, const CvOptions& options);
 /// The splits that these options ask for, checked.
 std::vector<std::vector<Fold>> splits_for(const Task& task, const Bags& bags, const CvOptions& options,
                                           std::uint64_t seed);

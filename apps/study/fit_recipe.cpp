@@ -3,6 +3,9 @@
 #include <set>
 
 #include <milgrad/apps/study/calibration.hpp>
+#include <milgrad/apps/study/runs/recipe_description.hpp>
+#include <milgrad/apps/study/settings.hpp>
+#include <milgrad/datasets/summary.hpp>
 #include <milgrad/nn/mil/ensemble.hpp>
 #include <milgrad/nn/training/checkpoint.hpp>
 #include <milgrad/nn/training/preparation.hpp>
@@ -46,15 +49,12 @@ NamedTensors train_member(const Member& member, const Bags& bags, std::uint64_t 
 
 void train_members(std::vector<Member>& members, const Bags& bags, const Recipe& recipe,
                    const JobOptions& jobs) {
-  detail::Fingerprint made_from;
-  if (!jobs.folder.empty()) {
-    made_from.add_data(bags);
-    detail::add_recipe(made_from, recipe, bags);
-  }
+  const auto run = jobs.folder.empty() ? std::nullopt : std::optional(detail::describe_run(recipe, bags));
   const auto job = [&](Index m) {
     return train_member(members[m], bags, Random(recipe.training.seed, m + (1 << 30)).bits(), m == 0);
   };
-  std::vector<NamedTensors> results = detail::run_jobs(std::ssize(members), job, jobs, made_from).value();
+  std::vector<NamedTensors> results =
+      detail::run_jobs(std::ssize(members), job, jobs, run ? &*run : nullptr).value();
   const detail::UseGenerator untouched((Random()));
   for (std::size_t m = 0; m < members.size(); ++m) {
     members[m].network = build_model(members[m].recipe->architecture);
@@ -111,7 +111,7 @@ void blend_candidates(Fitted& fitted, const Bags& bags, const Recipe& recipe, co
     add_inner_folds(members, candidate, bags, recipe.members, recipe.training.seed);
   train_members(members, bags, recipe, jobs);
 
-  const bool has_classes = fitted.model.task == "classification";
+  const bool has_classes = outcome_of(fitted.model.task) == Outcome::classes;
   std::vector<std::vector<Prediction>> predictions;
   for (const Recipe& candidate : recipe.candidates) {
     predictions.push_back(out_of_fold(members, candidate, std::ssize(bags)));
@@ -147,7 +147,9 @@ void fit_single(Fitted& fitted, const Bags& bags, const Recipe& recipe,
   fitted.model.network = detail::network_for(recipe);
   TrainOptions options = recipe.training;
   options.on_checkpoint = [&] {
-    if (!model_file.empty()) save_trained(model_file, fitted.model);
+    Trained<Model> so_far = fitted.model;
+    so_far.origin.is_finished = false;
+    if (!model_file.empty()) save_trained(model_file, so_far);
     if (recipe.training.on_checkpoint) recipe.training.on_checkpoint();
   };
   options.on_epoch = [&](const Epoch& epoch) {
@@ -177,21 +179,30 @@ void add_hashes(std::vector<std::uint64_t>& own, const std::vector<std::uint64_t
   own.assign(all.begin(), all.end());
 }
 
-}  // namespace
-
-Fitted fit_recipe(const Dataset& data, const Recipe& recipe, const JobOptions& jobs,
-                  const std::filesystem::path& model_file) {
-  Bags seen = data.bags;
+/// Of the training and validation bags, and of those that any model to start from has seen.
+Provenance provenance_after(const Recipe& recipe, Bags seen) {
   seen.insert(seen.end(), recipe.training.validation_bags.begin(), recipe.training.validation_bags.end());
-  detail::split_for_training(data.bags, recipe.training);  // for its checks
-  return detail::fit_recipe(data, recipe, provenance_of(seen), jobs, model_file);
+  Provenance known = provenance_of(seen);
+  for (const Recipe& used : recipe.candidates.empty() ? std::vector{recipe} : recipe.candidates) {
+    if (!used.start) continue;
+    add_hashes(known.bags, used.start->provenance.bags);
+    add_hashes(known.patients, used.start->provenance.patients);
+  }
+  return known;
 }
 
-Fitted detail::fit_recipe(const Dataset& data, const Recipe& recipe, const Provenance& provenance,
-                          const JobOptions& jobs, const std::filesystem::path& model_file) {
+}  // namespace
+
+Fitted fit_recipe(const Dataset& data, const Recipe& given, const JobOptions& jobs,
+                  const std::filesystem::path& model_file) {
+  Recipe recipe = given;
+  detail::split_for_training(data.bags, recipe.training);  // for its checks
+  const Bags bags = detail::summarised(data.bags);
+  recipe.training.validation_bags = detail::summarised(recipe.training.validation_bags);
+  recipe = detail::with_candidates_resolved(recipe);
   require(recipe.members >= 1 && jobs.shards == 1,
           "a recipe needs at least one member, and cannot be sharded");
-  require(data.task == "classification" || (!recipe.calibrate && recipe.sensitivity == 0),
+  require(data.has_classes() || (!recipe.calibrate && recipe.sensitivity == 0),
           "a calibration and a sensitivity are for classes, not for {}", data.task);
   require(recipe.sensitivity == 0 || data.classes.size() == 2, "a sensitivity is for two classes, not {}",
           data.classes.size());
@@ -201,14 +212,10 @@ Fitted detail::fit_recipe(const Dataset& data, const Recipe& recipe, const Prove
                  .feature_names = data.feature_names,
                  .task = data.task,
                  .imaging = data.imaging,
-                 .provenance = provenance}};
-  if (data.task != "classification") fitted.model.classes.clear();
-  if (recipe.start) {
-    add_hashes(fitted.model.provenance.bags, recipe.start->provenance.bags);
-    add_hashes(fitted.model.provenance.patients, recipe.start->provenance.patients);
-  }
-  recipe.candidates.empty() ? fit_members(fitted, data.bags, recipe, jobs, model_file)
-                            : blend_candidates(fitted, data.bags, recipe, jobs);
+                 .provenance = provenance_after(recipe, bags)}};
+  if (!data.has_classes()) fitted.model.classes.clear();
+  recipe.candidates.empty() ? fit_members(fitted, bags, recipe, jobs, model_file)
+                            : blend_candidates(fitted, bags, recipe, jobs);
   fitted.model.network->eval();
   if (!model_file.empty()) save_trained(model_file, fitted.model);
   return fitted;
@@ -222,18 +229,6 @@ std::unique_ptr<Model> detail::network_for(const Recipe& recipe) {
   }
   if (recipe.normalization) network->normalization = recipe.normalization;
   return network;
-}
-
-void detail::add_recipe(Fingerprint& fingerprint, const Recipe& recipe, const Bags& bags) {
-  fingerprint.facts["recipe"] += fmt::format("{} {} {} {}", to_text(recipe.architecture), recipe.members,
-                                             recipe.calibrate, recipe.sensitivity);
-  TrainOptions options = recipe.training;
-  options.checkpoint.clear();  // a stored job cannot go on to more epochs, as a checkpoint can
-  fingerprint.add_options(options);
-  fingerprint.add_data(recipe.training.validation_bags);
-  const UseGenerator fixed((Random()));
-  fingerprint.add_new_model(*network_for(recipe), bags, recipe.training);
-  for (const Recipe& candidate : recipe.candidates) add_recipe(fingerprint, candidate, bags);
 }
 
 }  // namespace milgrad

@@ -24,11 +24,6 @@ namespace detail {
 
 /// A new network, with its initial weights from this thread's generator or from the recipe's `start`.
 std::unique_ptr<Model> network_for(const Recipe& recipe);
-/// All of the recipe that decides a result.
-void add_recipe(Fingerprint& fingerprint, const Recipe& recipe, const Bags& bags);
-/// For a caller that has summarised the training and the validation bags already.
-Fitted fit_recipe(const Dataset& data, const Recipe& recipe, const Provenance& provenance,
-                  const JobOptions& jobs, const std::filesystem::path& model_file);
 
 }  // namespace detail
 }  // namespace milgrad

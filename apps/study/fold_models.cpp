@@ -4,15 +4,34 @@
 
 namespace milgrad {
 
-std::filesystem::path detail::fold_model_file(const std::filesystem::path& folder, Index number) {
-  return folder / fmt::format("{}.safetensors", number + 1);
+std::filesystem::path detail::fold_model_file(const std::filesystem::path& folder, Index fold) {
+  return folder / fmt::format("{}.safetensors", fold);
+}
+
+bool detail::has_fold_model(const std::filesystem::path& folder, const Origin& origin) {
+  const std::filesystem::path file = fold_model_file(folder, origin.fold);
+  if (!std::filesystem::exists(file)) return false;
+  Trained<Model> model = load_trained(file);
+  if (model.origin == Origin()) {  // format version 2 did not store it
+    model.origin = origin;
+    save_trained(file, model);
+  }
+  require(model.origin == origin,
+          "{} is the model of another run or fold: remove it, and it is trained again", file.string());
+  return true;
 }
 
 std::vector<Trained<Model>> load_fold_models(const std::filesystem::path& folder) {
   std::vector<Trained<Model>> models;
-  while (std::filesystem::exists(detail::fold_model_file(folder, std::ssize(models))))
-    models.push_back(load_trained(detail::fold_model_file(folder, std::ssize(models))));
-  require(!models.empty(), "{} holds no models of folds", folder.string());
+  for (Index fold = 1; std::filesystem::exists(detail::fold_model_file(folder, fold)); ++fold) {
+    const Origin own = models.emplace_back(load_trained(detail::fold_model_file(folder, fold))).origin;
+    require(own.run == models[0].origin.run && (own.run.empty() || own.fold == fold),
+            "{} mixes runs or folds: {}.safetensors is not fold {} of the run that made 1.safetensors",
+            folder.string(), fold, fold);
+  }
+  require(!models.empty() && std::ssize(models) >= models[0].origin.folds,
+          "{} lacks the model of fold {}: resume the run to train it again", folder.string(),
+          models.size() + 1);
   return models;
 }
 
@@ -21,6 +40,7 @@ Trained<Model> mean_of_models(const std::vector<Trained<Model>>& models) {
   Trained<Model> all = models[0];
   all.members.clear();
   all.provenance = {};
+  all.origin = {};
   std::vector<std::shared_ptr<Model>> networks;
   double threshold = 0;
   for (const Trained<Model>& model : models) {

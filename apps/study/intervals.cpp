@@ -150,7 +150,7 @@ std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const Rep
       return bags[i].label != first.label || bags[i].target != first.target;
     };
     if (std::any_of(own.begin(), own.end(), differs)) continue;
-    patients.push_back(detail::outcome_of(first));
+    patients.push_back(detail::label_only(first));
     patients.back().id = first.patient.empty() ? first.id : first.patient;
     patients.back().group = first.group;
     for (std::size_t r = 0; r < repeats.size(); ++r) {

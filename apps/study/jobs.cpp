@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include <milgrad/nn/training/description.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
@@ -11,7 +12,8 @@ namespace milgrad {
 std::optional<std::vector<NamedTensors>> detail::run_jobs(Index count,
                                                           const std::function<NamedTensors(Index)>& job,
                                                           const JobOptions& options,
-                                                          const Fingerprint& made_from) {
+                                                          const RunDescription* run,
+                                                          const std::function<bool(Index)>& is_whole) {
   require(options.shard >= 1 && options.shard <= options.shards, "shard {}/{}: shards count from 1 to {}",
           options.shard, options.shards, options.shards);
   const bool saving = !options.folder.empty();
@@ -29,12 +31,14 @@ std::optional<std::vector<NamedTensors>> detail::run_jobs(Index count,
       const Safetensors part = load_safetensors(path);
       naming_file(path, [&] {
         require_stamp(part, "part");
-        made_from.require_same_as(part);
+        if (run != nullptr) run->require_same_as(part);
       });
-      results[i] = part.tensors;
-    } else {
+      // Format version 1 kept nothing beside the part.
+      if (!is_whole || part.metadata.at("format_version") == "1" || is_whole(i)) results[i] = part.tensors;
+    }
+    if (results[i].empty()) {
       Safetensors part{results[i] = job(i), {}};
-      made_from.write_to(part);
+      if (run != nullptr) run->write_to(part);
       if (saving) save_stamped(path, "part", part);
     }
     const std::lock_guard lock(progress);

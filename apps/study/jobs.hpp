@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include <milgrad/nn/training/fingerprint.hpp>
+#include <milgrad/tensor/tensor.hpp>
 
 namespace milgrad {
 
@@ -20,11 +20,14 @@ struct JobOptions {
 
 namespace detail {
 
+struct RunDescription;
+
 /// Each job runs on one thread, so its result does not depend on the thread count or the sharding.
-/// Returns all the results, or nothing for one shard of several.
+/// Returns all the results, or nothing for one shard of several. A stored job runs again unless `is_whole`.
 std::optional<std::vector<NamedTensors>> run_jobs(Index count, const std::function<NamedTensors(Index)>& job,
                                                   const JobOptions& options,
-                                                  const Fingerprint& made_from = {});
+                                                  const RunDescription* run = nullptr,
+                                                  const std::function<bool(Index)>& is_whole = nullptr);
 
 }  // namespace detail
 }  // namespace milgrad

@@ -1,16 +1,18 @@
 #include <milgrad/apps/study/model_file.hpp>
 
-#include <nlohmann/json.hpp>
 #include <set>
 
+#include <milgrad/apps/study/runs/migrations.hpp>
 #include <milgrad/nn/mil/ensemble.hpp>
-#include <milgrad/nn/training/probes.hpp>
+#include <milgrad/nn/training/shortcuts.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/io/files.hpp>
+#include <milgrad/tensor/random.hpp>
 
 namespace milgrad {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, run, fold, folds, is_finished)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Imaging, resize, window_centre, window_width)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, bags, patients, low, high, centre, quietest, loudest, farthest)
 
@@ -28,7 +30,9 @@ json to_json(const Architecture& a) {
           {"dropout", a.dropout},
           {"input_dropout", a.input_dropout},
           {"encoder", a.encoder},
-          {"squash", a.squash}};
+          {"squash", a.squash},
+          {"classes", a.classes},
+          {"settings", detail::all_model_settings(a)}};
 }
 
 Architecture to_architecture(const json& stored, Index classes) {
@@ -36,7 +40,7 @@ Architecture to_architecture(const json& stored, Index classes) {
   for (const json& size : stored.at("input")) input.push_back(size);
   return {stored.at("model"),
           input,
-          classes,
+          stored.value("classes", classes),
           stored.at("embed"),
           stored.at("hidden"),
           stored.at("branches"),
@@ -44,7 +48,8 @@ Architecture to_architecture(const json& stored, Index classes) {
           stored.at("input_dropout"),
           stored.at("conv_blocks"),
           stored.value("encoder", "lenet"),
-          stored.value("squash", 0.0)};
+          stored.value("squash", 0.0),
+          stored.value("settings", Settings())};
 }
 
 std::shared_ptr<Model> build_described(const Trained<Model>& model) {
@@ -55,31 +60,25 @@ std::shared_ptr<Model> build_described(const Trained<Model>& model) {
   return std::make_shared<Ensemble>(members);
 }
 
-/// Format version 1 has it in the metadata.
-void add_first_normalization(Safetensors& file, const Shape& input) {
-  const json stored = json::parse(file.metadata["normalization"]);
-  if (stored.is_null()) return;
-  const Shape shape = input.rank() == 1 ? Shape{input[0]} : Shape{input[0], 1, 1};
-  file.tensors["normalization.mean"] = Tensor::from(shape, stored.at("mean"));
-  file.tensors["normalization.deviation"] = Tensor::from(shape, stored.at("deviation"));
-}
-
 Trained<Model> read_described(Safetensors file) {
   detail::require_stamp(file, "model");
+  detail::upgrade_model_file(file);
   const auto entry = [&](const std::string& key) { return json::parse(file.metadata[key]); };
+  const auto update = [&](const std::string& key, auto& value) {  // an older file may lack some fields
+    json fields = value;
+    fields.update(entry(key));
+    fields.get_to(value);
+  };
   Trained<Model> model;
   entry("classes").get_to(model.classes);
   entry("features").get_to(model.feature_names);
   const Index classes = std::max<Index>(2, std::ssize(model.classes));
   model.architecture = to_architecture(entry("architecture"), classes);
-  if (file.metadata["format_version"] == "1") {
-    add_first_normalization(file, model.architecture.input);
-  } else {
-    model.task = file.metadata["task"];
-    entry("imaging").get_to(model.imaging);
-    entry("provenance").get_to(model.provenance);
-    for (const json& member : entry("members")) model.members.push_back(to_architecture(member, classes));
-  }
+  model.task = file.metadata["task"];
+  update("imaging", model.imaging);
+  update("provenance", model.provenance);
+  update("origin", model.origin);
+  for (const json& member : entry("members")) model.members.push_back(to_architecture(member, classes));
   model.network = build_described(model);
   model.network->load_state(file.tensors);
   return model;
@@ -96,6 +95,19 @@ Trained<Model> read_pytorch(const Safetensors& file) {
     require(model.classes.size() == 2, "an export has two classes");
   }
   return model;
+}
+
+/// A bag of `size` made-up instances like those that the model was scaled for, some close and some far.
+Bag made_up_bag(const Model& model, const Shape& instance, Index size) {
+  const detail::UseGenerator own_numbers((Random(size)));
+  const Shape shape = instance.inserting(0, size);
+  Shape column = {size};
+  while (column.rank() < shape.rank()) column.push_back(1);
+  Tensor x = uniform(shape, -2, 2) * uniform(column, 0.3, 3) + uniform(instance, -1, 1);
+  if (const auto& scaling = model.normalization)
+    x = x * scaling->deviation.to(x.dtype()) + scaling->mean.to(x.dtype());
+  const std::vector<Variable> parameters = model.parameters();
+  return {"made up", parameters.empty() ? x : x.to(parameters[0].value().dtype()), Bag::unlabelled};
 }
 
 /// In eval mode, on a made-up bag. Nothing, for a model that takes only bags of some other size.
@@ -116,9 +128,7 @@ std::vector<double> behaviour_of(Model& model, const Bag& bag) {
 
 }  // namespace
 
-std::string detail::to_text(const Architecture& architecture) { return to_json(architecture).dump(); }
-
-/// A part of a type of its own could differ on bags that the trial does not reach, so it is refused unseen.
+/// A part of a type of its own could differ on bags unlike the made-up one, so it is refused unseen.
 void detail::require_described(const Trained<Model>& model) {
   const auto refuse = [&](const std::string& reason) {
     fail(
@@ -167,19 +177,21 @@ void detail::require_input(const Architecture& architecture, bool from_pytorch, 
 }
 
 void save_trained(const std::filesystem::path& path, const Trained<Model>& model) {
-  require(model.task != "classification" || std::ssize(model.classes) == model.architecture.classes,
-          "save_model: {} class names for {} classes", model.classes.size(), model.architecture.classes);
+  require(
+      outcome_of(model.task) != Outcome::classes || std::ssize(model.classes) == model.architecture.classes,
+      "save_trained: {} class names for {} classes", model.classes.size(), model.architecture.classes);
   detail::require_described(model);
   json members = json::array();
   for (const Architecture& member : model.members) members.push_back(to_json(member));
   detail::save_stamped(path, "model",
                        {model.network->state(),
-                        {{"architecture", detail::to_text(model.architecture)},
+                        {{"architecture", to_json(model.architecture).dump()},
                          {"members", members.dump()},
                          {"task", model.task},
                          {"classes", json(model.classes).dump()},
                          {"features", json(model.feature_names).dump()},
                          {"imaging", json(model.imaging).dump()},
+                         {"origin", json(model.origin).dump()},
                          {"provenance", json(model.provenance).dump()}}});
 }
 
@@ -199,18 +211,6 @@ Trained<Model> load_trained(const std::filesystem::path& path) {
       fail("the model's description is not valid: {}", error.what());
     }
   });
-}
-
-void save_model(const std::filesystem::path& path, const TrainedModel& model) {
-  Trained<Model> any = model.as<Model>();
-  any.architecture.classes = model.network->classes();
-  save_trained(path, any);
-}
-
-TrainedModel load_model(const std::filesystem::path& path) {
-  TrainedModel model = load_trained(path).as<MilModel>();
-  require(model.network != nullptr, "{}: its network is no MilModel: call load_trained", path.string());
-  return model;
 }
 
 }  // namespace milgrad

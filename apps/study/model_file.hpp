@@ -3,13 +3,23 @@
 #include <filesystem>
 
 #include <milgrad/apps/study/provenance.hpp>
-#include <milgrad/nn/mil/registry.hpp>
+#include <milgrad/nn/mil/model_registry.hpp>
 
 namespace milgrad {
 
 namespace detail {
 void require_input(const Architecture& architecture, bool from_pytorch, const Shape& instance);
 }
+
+/// Where a model comes from.
+struct Origin {
+  /// Of a cross-validation: the run's id, and which of its folds this is, from 1.
+  std::string run = {};
+  Index fold = 0, folds = 0;
+  /// False for a model that was saved during its training, and so before any calibration.
+  bool is_finished = true;
+  bool operator==(const Origin&) const = default;
+};
 
 /// A registered network, with all that is needed to use it on new data.
 template <class Network>
@@ -26,6 +36,7 @@ struct Trained {
   /// If the network is an Ensemble, each member's; `architecture` is then the first one's.
   std::vector<Architecture> members = {};
   Provenance provenance = {};
+  Origin origin = {};
 
   /// Throws, with both sizes, unless the network takes instances of this shape.
   void require_input(const Shape& instance) const {
@@ -39,7 +50,8 @@ struct Trained {
             classes,      feature_names,
             from_pytorch, takes_raw_inputs,
             task,         imaging,
-            members,      provenance};
+            members,      provenance,
+            origin};
   }
 };
 
@@ -48,24 +60,18 @@ void save_trained(const std::filesystem::path& path, const Trained<Model>& model
 /// Reads a file of `save_trained` or `export_pytorch`, or a PyTorch checkpoint with the same names.
 Trained<Model> load_trained(const std::filesystem::path& path);
 
-/// The same for one MilModel, as the paper's models are.
-using TrainedModel = Trained<MilModel>;
-void save_model(const std::filesystem::path& path, const TrainedModel& model);
-TrainedModel load_model(const std::filesystem::path& path);
-
 /// Writes the weights under the names of the paper's PyTorch code, with the normalisation folded into the
 /// first layer and the calibration into the last. A model that has no such form is refused.
-void export_pytorch(const std::filesystem::path& path, const TrainedModel& model);
+void export_pytorch(const std::filesystem::path& path, const Trained<MilModel>& model);
 /// That code now calls the gated network's last attention layer `attention_w`, not `attention_weights`.
-void export_pytorch_as(const std::filesystem::path& path, const TrainedModel& model,
+void export_pytorch_as(const std::filesystem::path& path, const Trained<MilModel>& model,
                        const std::string& gated_name);
 
 namespace detail {
 
-TrainedModel import_pytorch(const NamedTensors& tensors);
+Trained<MilModel> import_pytorch(const NamedTensors& tensors);
 /// Throws unless the description builds a network that computes what this one does.
 void require_described(const Trained<Model>& model);
-std::string to_text(const Architecture& architecture);
 
 }  // namespace detail
 }  // namespace milgrad

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <milgrad/datasets/bag.hpp>
+#include <milgrad/nn/mil/model.hpp>
 
 namespace milgrad {
 
@@ -13,7 +14,14 @@ struct Provenance {
   /// For each feature: the least and the greatest value, and the mean of the bags' means.
   std::vector<double> low, high, centre;
   /// Over the bags: the range of their root mean square, and the farthest that a mean lies from the centre.
-  double quietest = 0, loudest = 0, farthest = 0;
+  /// The second name of each pair is the released one, which the files have too.
+  union {
+    double least_rms = 0, quietest;
+  };
+  union {
+    double greatest_rms = 0, loudest;
+  };
+  double farthest = 0;
 };
 
 struct Familiarity {
@@ -28,16 +36,9 @@ std::vector<Familiarity> familiarity(const std::vector<Provenance>& models, cons
 
 namespace detail {
 
-/// From one pass over a bag. An image's features are its pixels, averaged down to 16 x 16 at most.
-struct BagSummary {
-  /// One for each of `Bag::parts`, or else for the bag.
-  std::vector<std::uint64_t> hashes;
-  std::string patient;
-  Tensor low, high, mean;  // [features]
-  double root_mean_square = 0;
-};
-std::vector<BagSummary> summarise_bags(const Bags& bags);
-Provenance provenance_of(const std::vector<BagSummary>& summaries);
+/// For a model that has only its scaling to tell what it was trained on. It is enough to catch other units,
+/// such as pixels up to 1 in place of 255.
+Provenance provenance_from(const Normalization& scaling);
 
 }  // namespace detail
 }  // namespace milgrad

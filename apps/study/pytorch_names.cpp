@@ -40,17 +40,17 @@ Shape image_for(Index channels, Index features) {
 
 }  // namespace
 
-void export_pytorch(const std::filesystem::path& path, const TrainedModel& model) {
+void export_pytorch(const std::filesystem::path& path, const Trained<MilModel>& model) {
   export_pytorch_as(path, model, "attention_weights");
 }
 
-void export_pytorch_as(const std::filesystem::path& path, const TrainedModel& model,
+void export_pytorch_as(const std::filesystem::path& path, const Trained<MilModel>& model,
                        const std::string& gated_name) {
   const Architecture& a = model.architecture;
   const bool images = a.input.rank() == 3;
   require(model.members.empty(), "an ensemble has no PyTorch form: that is one network");
-  require(model.task == "classification", "a model for {} has no PyTorch form: that has two classes",
-          model.task);
+  require(outcome_of(model.task) == Outcome::classes,
+          "a model for {} has no PyTorch form: that has two classes", model.task);
   require(!images || a.encoder == "lenet", "the {} encoder has no PyTorch form", a.encoder);
   require(a.model == "attention" || a.model == "gated_attention",
           "a '{}' model has no PyTorch form: only the attention models do", a.model);
@@ -80,7 +80,7 @@ void export_pytorch_as(const std::filesystem::path& path, const TrainedModel& mo
                            {"features", nlohmann::json(model.feature_names).dump()}}});
 }
 
-TrainedModel detail::import_pytorch(const NamedTensors& tensors) {
+Trained<MilModel> detail::import_pytorch(const NamedTensors& tensors) {
   const bool images = tensors.contains("feature_extractor_part1.0.weight"),
              gated = tensors.contains("attention_V.0.weight");
   NamedTensors unused = tensors, state;
@@ -96,7 +96,7 @@ TrainedModel detail::import_pytorch(const NamedTensors& tensors) {
     fail("the PyTorch checkpoint has a layer that milgrad does not know: '{}'", unused.begin()->first);
 
   const Tensor& embedding = tensors.at("feature_extractor_part2.0.weight");
-  TrainedModel model;
+  Trained<MilModel> model;
   model.architecture = {.model = gated ? "gated_attention" : "attention",
                         .input = images ? image_for(state["encoder.0.weight"].size(1), embedding.size(1))
                                         : Shape{embedding.size(1)},
@@ -104,7 +104,7 @@ TrainedModel detail::import_pytorch(const NamedTensors& tensors) {
                         .hidden = state["pooling.V.weight"].size(0),
                         .branches = state["pooling.w.weight"].size(0),
                         .conv_blocks = images ? 2 : 0};
-  model.network = make_model(model.architecture);
+  model.network = std::static_pointer_cast<MilModel>(std::shared_ptr(build_model(model.architecture)));
   model.network->load_state(state);
   return model;
 }

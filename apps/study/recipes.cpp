@@ -1,6 +1,17 @@
 #include <milgrad/apps/study/recipes.hpp>
 
+#include <milgrad/apps/study/settings.hpp>
+
 namespace milgrad {
+namespace {
+
+Recipe with_defaults_noted(Recipe recipe) {
+  recipe.defaults = detail::as_text(recipe);
+  for (Recipe& candidate : recipe.candidates) candidate.defaults = detail::as_text(candidate);
+  return recipe;
+}
+
+}  // namespace
 
 Recipe plain_recipe(const Dataset& data) {
   require(!data.bags.empty(), "there are no bags");
@@ -10,7 +21,7 @@ Recipe plain_recipe(const Dataset& data) {
   Architecture& network = recipe.architecture;
   network.input = data.bags[0].instance_shape();
   network.encoder = detail::encoder_for(network.input);
-  network.classes = data.task == "classification" ? std::ssize(data.classes) : 2;
+  network.classes = data.has_classes() ? std::ssize(data.classes) : 2;
   if (network.input.rank() == 1) {
     network.embed = 256;
     network.hidden = 64;
@@ -35,7 +46,7 @@ Recipe augmented_recipe(const Dataset& data) {
   training.lr = 4e-4;
   training.cosine_schedule = true;
   training.augmentation.distortion = {.degrees = 21, .scale = 0.21, .shear = 0.28, .shift = 0.07};
-  training.augmentation.redraw_negatives = data.task == "classification" && data.classes.size() == 2;
+  training.augmentation.redraw_negatives = data.has_classes() && data.classes.size() == 2;
   return recipe;
 }
 
@@ -58,7 +69,7 @@ Recipe auto_recipe(const Dataset& data) {
   if (base.architecture.input.rank() == 3) {
     add("attention", as_usual);
     add("max", as_usual);
-    return recipe;
+    return with_defaults_noted(recipe);
   }
   add("attention", as_usual).training.weight_decay = 0.005;
   add("gated_attention", by_quartiles);
@@ -69,7 +80,7 @@ Recipe auto_recipe(const Dataset& data) {
   Recipe& top_instance = add("instance_max", by_quartiles);
   top_instance.architecture.dropout = 0;
   top_instance.training.label_smoothing = 0;
-  return recipe;
+  return with_defaults_noted(recipe);
 }
 
 }  // namespace milgrad

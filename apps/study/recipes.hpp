@@ -26,6 +26,8 @@ struct Recipe {
   std::optional<Normalization> normalization = {};
   /// Called after each epoch of a single model, to look at it. It must leave the weights as they are.
   std::function<void(Model& network, int epoch)> watch = nullptr;
+  /// `auto_recipe` notes here the value that each setting began with, which tells the ones that you changed.
+  Settings defaults = {};
 };
 
 /// The optimiser alone: a constant rate, with no averaging and no augmentation.
@@ -35,7 +37,8 @@ Recipe plain_recipe(const Dataset& data);
 /// has no positive instance. For features: robust scaling, dropout, label smoothing and weight averaging.
 Recipe augmented_recipe(const Dataset& data);
 
-/// A few candidates that differ in pooling, scaling and regularisation.
+/// A few candidates that differ in pooling, scaling and regularisation. What you change in the recipe holds
+/// for each of them, unless you change it in the candidate too.
 Recipe auto_recipe(const Dataset& data);
 
 }  // namespace milgrad

@@ -1,5 +1,6 @@
 #include <atomic>
 
+#include <milgrad/datasets/hash.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/scan.hpp>
 #include <milgrad/datasets/words.hpp>
@@ -59,7 +60,7 @@ void tie_duplicates(const std::vector<Scan>& scans, Reading& reading) {
   const auto all = [&](auto holds) { return std::all_of(scans.begin(), scans.end(), holds); };
   const bool features_are_constant =
       all([&](const Scan& own) { return own.hash == scans[0].hash; }) || all([&](const Scan& own) {
-        return own.first_instance == scans[0].first_instance && !own.instances_differ;
+        return !own.constant_features.empty() && own.constant_features == scans[0].constant_features;
       });
   if (features_are_constant && bags.size() > 2) return;
 
@@ -67,7 +68,7 @@ void tie_duplicates(const std::vector<Scan>& scans, Reading& reading) {
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     const std::size_t first = first_with.emplace(scans[i].hash, i).first->second;
-    if (first == i || !scans[i].has_telling_values) continue;
+    if (first == i || !scans[i].has_many_distinct_values) continue;
     const Bag &original = bags[first], &copy = bags[i];
     const bool agree =
         original.label == copy.label || std::min(original.label, copy.label) == Bag::unlabelled;
@@ -85,15 +86,14 @@ void tie_duplicates(const std::vector<Scan>& scans, Reading& reading) {
 void check_contents(Reading& reading) {
   check_widths(reading);
   const std::vector<Scan> scans = scan_all(reading);
-  Hash all;
   std::vector<std::string> faults;
   for (std::size_t i = 0; i < scans.size(); ++i) {
     const Bag& bag = reading.data.bags[i];
     if (!reading.records[i].fault.empty()) faults.push_back(reading.records[i].fault);
-    all.add(fmt::format("{} {} {} {} {}", bag.id, bag.group, bag.label, bag.shape, scans[i].hash));
-    if (!bag.target.empty()) all.add(fmt::format("{}", fmt::join(bag.target, " ")));
+    reading.fingerprint = hash_bytes(
+        fmt::format("{} {} {} {} {} {}", bag.id, bag.group, bag.label, bag.target, bag.shape, scans[i].hash),
+        reading.fingerprint);
   }
-  reading.fingerprint = all.value;
   reading.problems.insert(reading.problems.begin(), faults.begin(), faults.end());
   tie_duplicates(scans, reading);
   for (const std::string& warning : odd_numbers(reading.data, scans)) reading.warnings.push_back(warning);

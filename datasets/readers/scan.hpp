@@ -1,26 +1,16 @@
-// The one pass over all the numbers, and what it may show.
+// What the checks learn in the one pass over a bag's numbers, besides its summary.
 #pragma once
 
 #include <milgrad/datasets/bag.hpp>
 
 namespace milgrad::detail {
 
-/// FNV-1a. It is stored with a run, so it must not change.
-struct Hash {
-  std::uint64_t value = 0xcbf29ce484222325;
-  void add(std::uint64_t word) { value = (value ^ word) * 0x100000001b3; }
-  void add(const std::string& text) {
-    for (const unsigned char letter : text) add(letter);
-    add(text.size());
-  }
-};
-
 struct Scan {
-  /// Of all the numbers, and of the first instance's.
-  std::uint64_t hash = 0, first_instance = 0;
-  /// Bags with few different values may be equal by chance.
-  bool has_telling_values = false;
-  bool instances_differ = false;
+  /// The bag's hash. Bags with few distinct values may be equal by chance.
+  std::uint64_t hash = 0;
+  bool has_many_distinct_values = false;
+  /// Every instance has these features; empty if the instances differ.
+  std::vector<float> constant_features;
   /// Most numbers are 0, even before the trailing zeros.
   bool has_many_zeros = false;
   /// The median size of a sample of the numbers other than 0; 0 if there are too few.
@@ -31,8 +21,8 @@ struct Scan {
   Index trailing_zeros = 0;
 };
 
-/// An Error if a number is not finite.
-Scan scan(const Bag& bag);
+/// Also gives the bag its summary. A number that is not finite is an Error.
+Scan scan(Bag& bag);
 
 /// Warnings of numbers that would ruin a run.  scans: one for each bag
 std::vector<std::string> odd_numbers(const Dataset& data, const std::vector<Scan>& scans);

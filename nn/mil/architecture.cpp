@@ -1,8 +1,8 @@
 #include <milgrad/nn/mil/architecture.hpp>
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
-
 #include <milgrad/nn/initializers.hpp>
+#include <milgrad/nn/settings.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
@@ -12,12 +12,21 @@ namespace {
 struct Squash : Layer {
   explicit Squash(double farthest) : limit(farthest) {}
   Variable forward(const Variable& x) const override { return limit * tanh(x / limit); }
+  bool treats_instances_apart() const override { return true; }
   double limit;
 };
 
 }  // namespace
 
-void detail::require_modest(const Shape& layer) {
+double Architecture::setting(const std::string& name) const {
+  require(settings.contains(name), "the model '{}' has no setting '{}'", model, name);
+  double number = 0;
+  require(detail::read_number(settings.at(name), number), "the setting '{}' must be a number, not '{}'", name,
+          settings.at(name));
+  return number;
+}
+
+void detail::require_weights_within_limit(const Shape& layer) {
   constexpr Index limit = Index{1} << 28;
   require(layer.count() <= limit, "a layer of {} has more than {} weights", layer, limit);
 }
@@ -33,7 +42,7 @@ Index detail::add_lenet(Sequential& encoder, const Architecture& a) {
   const bool anywhere = a.encoder == "lenet_max";
   for (Index block = 0, channels = a.input[0]; block < plan.blocks; ++block) {
     const Index filters = block == 0 ? 20 : 50;
-    require_modest({filters, channels, 5, 5});
+    require_weights_within_limit({filters, channels, 5, 5});
     const Conv2d conv(channels, filters, 5, 1, plan.padding);
     if (anywhere) centre_filters(conv);
     encoder.add(conv, ReLU(), MaxPool2d(2));
@@ -62,7 +71,7 @@ Sequential make_encoder(const Architecture& a) {
   } else {
     features = a.encoder == "resnet" ? detail::add_resnet(encoder, a.input) : detail::add_lenet(encoder, a);
   }
-  detail::require_modest({a.embed, features});
+  detail::require_weights_within_limit({a.embed, features});
   encoder.add(Linear(features, a.embed), ReLU(), Dropout(a.dropout));
   return encoder;
 }

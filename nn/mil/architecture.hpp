@@ -26,7 +26,12 @@ struct Architecture {
   std::string encoder = "lenet";
   /// If above 0, a scaled feature x becomes squash * tanh(x / squash), so that no outlier lies further out.
   double squash = 0;
+  /// A registered model's own settings, by name. `build_model` fills in the defaults of those that are
+  /// absent.
+  std::map<std::string, std::string> settings = {};
 
+  /// One of those, as a number.
+  double setting(const std::string& name) const;
   /// The logits of one bag. A task without classes has one, as two classes have.
   Index outputs() const { return classes == 2 ? 1 : classes; }
 };
@@ -36,8 +41,8 @@ Sequential make_encoder(const Architecture& architecture);
 
 namespace detail {
 
-/// Refuses a layer of this shape if it is past the limit.
-void require_modest(const Shape& layer);
+/// Refuses a layer of this shape if it has more than 2^28 weights.
+void require_weights_within_limit(const Shape& layer);
 
 /// The encoder that the recipes choose for such instances.
 std::string encoder_for(const Shape& input);

@@ -22,6 +22,7 @@ class AttentionPooling : public SoftmaxPooling {
   AttentionPooling(Index width, Index hidden, Index branches = 1);
   Variable scores(const Variable& h) const override;
   Index branches() const override { return w_.weight.size(0); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
 
  private:
   std::shared_ptr<Module> rebuild() const override;
@@ -34,6 +35,7 @@ class GatedAttentionPooling : public SoftmaxPooling {
   GatedAttentionPooling(Index width, Index hidden, Index branches = 1);
   Variable scores(const Variable& h) const override;
   Index branches() const override { return w_.weight.size(0); }
+  bool treats_instances_apart() const override { return is_exactly(this); }
 
  private:
   std::shared_ptr<Module> rebuild() const override;

@@ -8,7 +8,7 @@
 #include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>
 #include <milgrad/nn/mil/attention.hpp>
-#include <milgrad/nn/mil/registry.hpp>
+#include <milgrad/nn/mil/model_registry.hpp>
 
 namespace milgrad {
 namespace {
@@ -44,6 +44,8 @@ struct Clam : Model {
         pooling(add_module("pooling", GatedAttentionPooling(a.embed, a.hidden, branches))),
         head(add_module("head", Linear(a.embed, a.classes))),
         instance_head(add_module("instance_head", Linear(a.embed, a.classes))) {}
+
+  std::optional<bool> allows_shortcuts() const override { return if_all_declare(encoder); }
 
   /// s_c = head_c . z_c + bias_c, where z_c = the sum of a_kc h_k. One branch serves all classes.
   Output forward(const Variable& x, const Segments& bags) const override {

@@ -8,7 +8,7 @@
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>
-#include <milgrad/nn/mil/registry.hpp>
+#include <milgrad/nn/mil/model_registry.hpp>
 
 namespace milgrad {
 namespace {
@@ -28,6 +28,8 @@ struct Dsmil : Model {
         instance_head(add_module("instance_head", Linear(a.embed, a.outputs()))),
         query(add_module("query", Linear(a.embed, a.hidden))),
         head(add_module("head", Linear(a.outputs() * a.embed, a.outputs()))) {}
+
+  std::optional<bool> allows_shortcuts() const override { return if_all_declare(encoder); }
 
   /// logits = (c_m + head(b)) / 2, where b = the sum of U_k h_k
   Output forward(const Variable& x, const Segments& bags) const override {

@@ -11,6 +11,7 @@ struct HardAndSoftMaxPooling : Pooling {
   Pooled forward(const Variable& h, const Segments& bags) const override;
   Variable summarise(const Variable& h) const override;
   Pooled merge(const Variable& summaries) const override;
+  bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
 /// The bag's logit is the largest of its instances'. Through that, only the top instance gets a gradient: if
@@ -18,6 +19,7 @@ struct HardAndSoftMaxPooling : Pooling {
 struct InstanceMaxModel : MilModel {
   explicit InstanceMaxModel(const Architecture& a)
       : MilModel(make_encoder(a), HardAndSoftMaxPooling(), a.embed, a.classes) {}
+  std::optional<bool> allows_shortcuts() const override { return if_all_declare(encoder()); }
   Variable embed(const Variable& x) const override { return MilModel::classify(MilModel::embed(x)); }
   Variable classify(const Variable& z) const override {
     return slice(z, 1, 0, classes() == 2 ? 1 : classes());
@@ -30,6 +32,7 @@ struct InstanceMaxModel : MilModel {
 struct InstanceMeanModel : MilModel {
   explicit InstanceMeanModel(const Architecture& a)
       : MilModel(make_encoder(a), LogMeanPooling(), a.embed, a.classes) {}
+  std::optional<bool> allows_shortcuts() const override { return if_all_declare(encoder()); }
   Variable embed(const Variable& x) const override;
   Variable classify(const Variable& z) const override;
   Tensor contributions(const Tensor& h, const Tensor& shares, Index output) const override;

@@ -13,6 +13,10 @@ class MilModel : public Model {
       : MilModel(Parts{share(encoder), share(pooling)}, width, classes) {}
 
   Output forward(const Variable& x, const Segments& bags) const override;
+  /// A subclass may compute something else, so it must answer for itself.
+  std::optional<bool> allows_shortcuts() const override {
+    return is_exactly(this) ? if_all_declare(encoder_, pooling_) : std::nullopt;
+  }
 
   // The three steps of `forward`.
   virtual Variable embed(const Variable& x) const { return encoder_(scaled(x)); }
@@ -43,9 +47,9 @@ class MilModel : public Model {
   Linear& head_;
 };
 
+/// For released programs, which may include this header alone: the older name, and `auto [logits, pooled] =
+/// model(x)`.
 using MilOutput = Output;
-
-/// For `auto [logits, pooled] = model(x)`.
 template <std::size_t i>
 auto get(const Output& output) {
   return std::get<i>(std::tie(output.logits, output.pooled));

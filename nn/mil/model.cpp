@@ -28,6 +28,8 @@ NamedTensors Model::optional_state() const {
 void Model::load_optional_state(const NamedTensors& state) {
   require(state.contains("normalization.mean") == state.contains("normalization.deviation"),
           "the weights have only half of a normalization");
+  normalization.reset();
+  calibration = {};
   if (state.contains("normalization.mean"))
     normalization = {state.at("normalization.mean"), state.at("normalization.deviation")};
   if (!state.contains("calibration")) return;

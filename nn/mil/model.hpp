@@ -72,8 +72,8 @@ class Model : public Module {
   /// For a single bag.
   Output operator()(const Variable& x) const { return (*this)(x, Segments::single(x.size(0))); }
 
-  /// Whether several bags may go through `forward` at once, and a huge bag in chunks. Unless the model says,
-  /// each is tried on a small bag, and is done only if it gives what one whole bag at a time gives.
+  /// Whether several bags may go through `forward` at once and, in a MilModel, a large bag in chunks. Unless
+  /// the model says so, each bag goes whole and alone. `check_shortcuts` tests what it says.
   virtual std::optional<bool> allows_shortcuts() const { return std::nullopt; }
 
   std::optional<Normalization> normalization;
@@ -81,6 +81,11 @@ class Model : public Module {
 
  protected:
   Variable scaled(const Variable& x) const;
+  /// For `allows_shortcuts`: true if these parts all treat instances apart, and otherwise no answer.
+  template <class... Parts>
+  static std::optional<bool> if_all_declare(const Parts&... parts) {
+    return (parts.treats_instances_apart() && ...) ? std::optional(true) : std::nullopt;
+  }
   virtual Variable prepare(const Variable& x) const { return scaled(x); }
 
  private:

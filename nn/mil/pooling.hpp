@@ -17,6 +17,8 @@ struct Pooled {
   Tensor weights() const;
 };
 
+/// A pooling `treats_instances_apart` if it keeps the bags apart, and if an instance's score depends on no
+/// other instance. Then `summarise` and `merge` give what `forward` gives.
 struct Pooling : Module {
   /// h: [instances, width], the bags one after another
   virtual Pooled forward(const Variable& h, const Segments& bags) const = 0;
@@ -35,6 +37,7 @@ struct MeanPooling : Pooling {
   Pooled forward(const Variable& h, const Segments& bags) const override;
   Variable summarise(const Variable& h) const override;
   Pooled merge(const Variable& summaries) const override;
+  bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
 /// z = the maximum of h, for each feature. Instances that tie have equal shares.
@@ -42,6 +45,7 @@ struct MaxPooling : Pooling {
   Pooled forward(const Variable& h, const Segments& bags) const override;
   Variable summarise(const Variable& h) const override;
   Pooled merge(const Variable& summaries) const override;
+  bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
 namespace detail {
@@ -51,6 +55,7 @@ struct LogMeanPooling : Pooling {
   Pooled forward(const Variable& h, const Segments& bags) const override;
   Variable summarise(const Variable& h) const override;
   Pooled merge(const Variable& summaries) const override;
+  bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
 }  // namespace detail

@@ -22,6 +22,7 @@ struct ResidualBlock : Layer {
     for (const Variable& each : second.parameters()) Tensor(each.value()).assign(Tensor::zeros({}));
   }
   Variable forward(const Variable& x) const override { return relu(x + second(relu(first(x)))); }
+  bool treats_instances_apart() const override { return true; }
   std::shared_ptr<Module> rebuild() const override {
     return std::make_shared<ResidualBlock>(first.bias.size(0));
   }
@@ -33,7 +34,7 @@ struct ResidualBlock : Layer {
 Index detail::add_resnet(Sequential& encoder, const Shape& image) {
   Index channels = image[0], longer = std::max(image[1], image[2]), shorter = std::min(image[1], image[2]);
   require(shorter >= 2, "images of {}x{} are too small for the convolutions", image[1], image[2]);
-  require_modest({64, channels, 5, 5});
+  require_weights_within_limit({64, channels, 5, 5});
   do {
     longer /= 2;
     shorter /= 2;

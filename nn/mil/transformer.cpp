@@ -6,7 +6,7 @@
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>
 #include <milgrad/nn/activations.hpp>
-#include <milgrad/nn/mil/registry.hpp>
+#include <milgrad/nn/mil/model_registry.hpp>
 #include <milgrad/nn/multihead_attention.hpp>
 #include <milgrad/nn/norm_layers.hpp>
 #include <milgrad/tensor/random.hpp>
@@ -56,6 +56,8 @@ struct Transformer : Model {
         projection(add_module("projection", Linear(a.embed, a.hidden))),
         head(add_module("head", Linear(a.hidden, a.outputs()))) {}
 
+  std::optional<bool> allows_shortcuts() const override { return if_all_declare(encoder); }
+
   Output forward(const Variable& x, const Segments& bags) const override {
     std::vector<Variable> summaries;
     std::vector<Tensor> weights;
@@ -72,7 +74,7 @@ struct Transformer : Model {
 }  // namespace
 
 std::unique_ptr<Model> detail::make_transformer(const Architecture& a) {
-  require_modest({a.hidden, 12, a.hidden});
+  require_weights_within_limit({a.hidden, 12, a.hidden});
   return std::make_unique<Transformer>(a);
 }
 

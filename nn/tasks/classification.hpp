@@ -10,7 +10,7 @@ class Classification : public Task {
   /// The names are needed only for the columns.
   explicit Classification(std::vector<std::string> classes = {}) : classes_(std::move(classes)) {}
   std::string name() const override { return "classification"; }
-  bool is_labelled(const Bag& bag) const override { return bag.label != Bag::unlabelled; }
+  Outcome outcome() const override { return Outcome::classes; }
   Objective objective(const Bags& training, Index outputs, const LossOptions& options) const override;
   Scorer scorer(std::span<const Bag> bags, const std::vector<Prediction>& predictions) const override;
   std::vector<Figure> figures() const override;

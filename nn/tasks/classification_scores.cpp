@@ -128,7 +128,7 @@ std::vector<Metrics> evaluate_by_class(const Bags& bags, const std::vector<Predi
   std::vector<Prediction> tested;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     if (bags[i].label == Bag::unlabelled || predictions.at(i).logits.empty()) continue;
-    outcomes.push_back(detail::outcome_of(bags[i]));
+    outcomes.push_back(detail::label_only(bags[i]));
     tested.push_back(predictions[i]);
   }
   std::vector<Metrics> by_class(tested.empty() ? 0 : tested[0].probabilities().size());

@@ -11,6 +11,7 @@ namespace milgrad {
 class Survival : public Task {
  public:
   std::string name() const override { return "survival"; }
+  Outcome outcome() const override { return Outcome::time_and_event; }
   Objective objective(const Bags& training, Index outputs, const LossOptions& options) const override;
   Scorer scorer(std::span<const Bag> bags, const std::vector<Prediction>& predictions) const override;
   std::vector<Figure> figures() const override;

@@ -6,6 +6,19 @@
 #include <milgrad/tensor/elementwise.hpp>
 
 namespace milgrad {
+namespace {
+
+using TaskMaker = std::function<std::shared_ptr<const Task>(const Dataset&)>;
+
+std::map<std::string, TaskMaker>& task_makers() {
+  static std::map<std::string, TaskMaker> makers = {
+      {"classification", [](const Dataset& data) { return std::make_shared<Classification>(data.classes); }},
+      {"regression", [](const Dataset&) { return std::make_shared<Regression>(); }},
+      {"survival", [](const Dataset&) { return std::make_shared<Survival>(); }}};
+  return makers;
+}
+
+}  // namespace
 
 double Objective::loss_of(const Bags& bags, const std::vector<Prediction>& predictions) const {
   Tensor logits = detail::logits_of(predictions);
@@ -13,11 +26,24 @@ double Objective::loss_of(const Bags& bags, const std::vector<Prediction>& predi
   return loss(logits / units.slope, bags).reported;
 }
 
+void register_task(const TaskMaker& make) {
+  const std::shared_ptr<const Task> task = make(Dataset());
+  require(task_makers().emplace(task->name(), make).second, "a task '{}' is registered already",
+          task->name());
+  detail::outcomes()[task->name()] = task->outcome();
+}
+
+std::vector<std::string> registered_tasks() {
+  std::vector<std::string> names;
+  for (const auto& entry : task_makers()) names.push_back(entry.first);
+  return names;
+}
+
 std::shared_ptr<const Task> task_of(const Dataset& data) {
-  if (data.task == "classification") return std::make_shared<Classification>(data.classes);
-  if (data.task == "regression") return std::make_shared<Regression>();
-  if (data.task == "survival") return std::make_shared<Survival>();
-  fail("there is no task '{}'; there are: classification, regression, survival", data.task);
+  require(task_makers().contains(data.task),
+          "there is no task '{}' in this program; those registered are: {}", data.task,
+          fmt::join(registered_tasks(), ", "));
+  return task_makers().at(data.task)(data);
 }
 
 Metrics evaluate(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions) {
@@ -35,7 +61,7 @@ Scorer detail::scorer_of_tested(const Task& task, const Bags& bags,
   for (std::size_t i = 0; i < bags.size(); ++i) {
     if (predictions[i].logits.empty() || !task.is_labelled(bags[i])) continue;
     positions.push_back(i);
-    outcomes.push_back(outcome_of(bags[i]));
+    outcomes.push_back(label_only(bags[i]));
     tested.push_back(predictions[i]);
   }
   if (tested.empty()) return [](const std::vector<double>&) { return Scores(); };
@@ -46,7 +72,7 @@ Scorer detail::scorer_of_tested(const Task& task, const Bags& bags,
   };
 }
 
-Bag detail::outcome_of(const Bag& bag) {
+Bag detail::label_only(const Bag& bag) {
   Bag outcome;
   outcome.label = bag.label;
   outcome.target = bag.target;

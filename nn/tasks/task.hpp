@@ -43,7 +43,11 @@ class Task {
 
   virtual ~Task() = default;
   virtual std::string name() const = 0;
-  virtual bool is_labelled(const Bag& bag) const { return !bag.target.empty(); }
+  /// The readers and the report go by this, and never by the name.
+  virtual Outcome outcome() const { return Outcome::value; }
+  virtual bool is_labelled(const Bag& bag) const {
+    return outcome() == Outcome::classes ? bag.label != Bag::unlabelled : !bag.target.empty();
+  }
 
   /// For a model of `outputs` logits. It refuses bags that cannot be trained on.
   virtual Objective objective(const Bags& training, Index outputs, const LossOptions& options) const = 0;
@@ -63,6 +67,21 @@ class Task {
   virtual double value(const std::vector<double>& logits, const Prediction&) const { return logits.at(0); }
 };
 
+/// Lets a Dataset, and so a model file, ask for a task by its `name()`. Call it before work starts.
+void register_task(const std::function<std::shared_ptr<const Task>(const Dataset&)>& make);
+
+/// For a task that is constructed from the names of the classes, or from nothing.
+template <std::derived_from<Task> T>
+void register_task() {
+  register_task([](const Dataset& data) {
+    if constexpr (std::constructible_from<T, decltype(data.classes)>)
+      return std::make_shared<T>(data.classes);
+    else
+      return std::make_shared<T>();
+  });
+}
+
+std::vector<std::string> registered_tasks();
 /// The task that `data.task` names.
 std::shared_ptr<const Task> task_of(const Dataset& data);
 
@@ -74,7 +93,7 @@ namespace detail {
 /// `task.scorer`, for bags of which some may be unlabelled or untested.
 Scorer scorer_of_tested(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions);
 /// The label and the target, with nothing else to copy.
-Bag outcome_of(const Bag& bag);
+Bag label_only(const Bag& bag);
 /// Number `i` of each bag's target.
 std::vector<double> targets_of(std::span<const Bag> bags, std::size_t i);
 std::vector<double> first_logits(const std::vector<Prediction>& predictions);

@@ -42,14 +42,12 @@ History as_history(const Tensor& table) {
   return history;
 }
 
-void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint,
-                     const Fingerprint& made_from) {
+Safetensors as_file(const Checkpoint& checkpoint) {
   Safetensors file{{{"history", as_table(checkpoint.history)}}, {}};
   for (const auto& [prefix, section] : sections) {
     for (const auto& [name, tensor] : checkpoint.*section) file.tensors[std::string(prefix) + name] = tensor;
   }
-  made_from.write_to(file);
-  save_stamped(path, "checkpoint", file);
+  return file;
 }
 
 Checkpoint as_checkpoint(const Safetensors& file) {

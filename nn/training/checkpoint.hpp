@@ -1,6 +1,7 @@
 #pragma once
 
-#include <milgrad/nn/training/fingerprint.hpp>
+#include <milgrad/nn/training/options.hpp>
+#include <milgrad/tensor/io/safetensors.hpp>
 
 namespace milgrad::detail {
 
@@ -10,8 +11,7 @@ struct Checkpoint {
   NamedTensors weights, optimizer, average, kept;
 };
 
-void save_checkpoint(const std::filesystem::path& path, const Checkpoint& checkpoint,
-                     const Fingerprint& made_from);
+Safetensors as_file(const Checkpoint& checkpoint);
 /// From a file whose stamp has been checked.
 Checkpoint as_checkpoint(const Safetensors& file);
 

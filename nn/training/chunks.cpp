@@ -1,5 +1,6 @@
 #include <milgrad/nn/training/chunks.hpp>
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -18,11 +19,14 @@ Index bytes_for_an_instance(const Bag& bag) {
   return Index(sizeof(float)) * (3 * instance.count() + maps + 3072);
 }
 
-/// The machine's, or the container's if that is less.
+/// The machine's, or the process's or the container's limit if that is less.
 double bytes_of_memory() {
-  const double physical = double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
+  rlimit own{};
+  getrlimit(RLIMIT_AS, &own);
+  const double most =
+      std::min(double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE)), double(own.rlim_cur));
   double allowed = 0;
-  return std::ifstream("/sys/fs/cgroup/memory.max") >> allowed ? std::min(physical, allowed) : physical;
+  return std::ifstream("/sys/fs/cgroup/memory.max") >> allowed ? std::min(most, allowed) : most;
 }
 
 void require_room_for(const Bag& bag) {
@@ -78,6 +82,8 @@ Index instances_at_once(const Bag& bag, Index chunk) {
   constexpr Index budget = 256 << 20;
   return chunk > 0 ? chunk : std::max<Index>(1, budget / bytes_for_an_instance(bag));
 }
+
+Index instances_that_fit(const Bag& bag) { return Index(bytes_of_memory()) / bytes_for_an_instance(bag); }
 
 std::vector<std::pair<Index, Index>> chunks_of(const Bag& bag, Index chunk) {
   Index rows = instances_at_once(bag, chunk);

@@ -11,6 +11,8 @@ namespace milgrad::detail {
 
 /// How many instances like this bag's go through a model at once. A `chunk` above 0 is the user's choice.
 Index instances_at_once(const Bag& bag, Index chunk);
+/// About how many would fill this machine's memory.
+Index instances_that_fit(const Bag& bag);
 /// The ranges [begin, end) in which a bag is read: just one, if it fits.
 std::vector<std::pair<Index, Index>> chunks_of(const Bag& bag, Index chunk);
 

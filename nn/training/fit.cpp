@@ -5,10 +5,12 @@
 
 #include <milgrad/autograd/inspect.hpp>
 #include <milgrad/datasets/splits.hpp>
+#include <milgrad/datasets/summary.hpp>
 #include <milgrad/nn/clipping.hpp>
 #include <milgrad/nn/training/checkpoint.hpp>
+#include <milgrad/nn/training/description.hpp>
 #include <milgrad/nn/training/preparation.hpp>
-#include <milgrad/nn/training/probes.hpp>
+#include <milgrad/nn/training/shortcuts.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/io/files.hpp>
@@ -24,16 +26,12 @@ class Trainer {
         split_(split),
         options_(options),
         objective_(detail::prepare_model(model, split, options)),
-        shortcuts_(detail::prove_shortcuts(model, split.kept, objective_, options.batch_size, options.chunk)),
+        shortcuts_(detail::shortcuts_for(model, split.kept, objective_, options)),
         optimizer_(detail::optimizer_for(model, options)),
         full_rate_(optimizer_->learning_rate),
         augmenter_(split.kept, options.augmentation) {
     state_.weights = state_.kept = model.state();
-    if (options.checkpoint.empty()) return;
-    made_from_.add_data(split.kept);
-    made_from_.add_data(split.held_out);
-    made_from_.add_options(options);
-    if (std::filesystem::exists(options.checkpoint)) resume();
+    if (!options.checkpoint.empty() && std::filesystem::exists(options.checkpoint)) resume();
   }
 
   History run() {
@@ -152,10 +150,12 @@ class Trainer {
     return metrics;
   }
 
-  detail::Fingerprint fingerprint() {
-    detail::Fingerprint all = made_from_;
-    all.add_model(model_, split_.kept, options_);
-    return all;
+  /// The data and the options, without the model.
+  detail::RunDescription describe_run() const {
+    detail::RunDescription run(options_);
+    run.add_data(split_.kept);
+    run.add_data(split_.held_out);
+    return run;
   }
 
   /// The model is compared with the checkpoint's weights in it, and gets its own back if it is another.
@@ -163,14 +163,21 @@ class Trainer {
     const Safetensors file = load_safetensors(options_.checkpoint);
     detail::naming_file(options_.checkpoint, [&] {
       detail::require_stamp(file, "checkpoint");
-      detail::Fingerprint{made_from_.facts}.require_same_as(file);
-      const detail::Checkpoint stored = detail::as_checkpoint(file);
+      detail::RunDescription run = describe_run();
+      run.require_same_as(file);
+      detail::Checkpoint stored = detail::as_checkpoint(file);
       require(std::ssize(stored.history.epochs) <= options_.epochs,
               "the checkpoint is at epoch {} already, past {}", stored.history.epochs.size(),
               options_.epochs);
-      const detail::Trial trial(model_);
+      for (const auto& named : state_.weights) {  // format version 1 did not store the scaling
+        if (!named.first.starts_with("normalization.")) continue;
+        stored.weights.insert(named);
+        stored.kept.insert(named);
+      }
+      const detail::RestoreOnExit restore(model_);
       model_.load_state(stored.weights);
-      fingerprint().require_same_as(file);
+      run.add_code(model_, split_.kept, options_);
+      run.require_same_as(file);
       state_ = stored;
     });
     model_.load_state(state_.weights);
@@ -181,7 +188,11 @@ class Trainer {
   void save() {
     const auto start = Clock::now();
     state_.optimizer = optimizer_->state();
-    detail::save_checkpoint(options_.checkpoint, state_, fingerprint());
+    Safetensors file = detail::as_file(state_);
+    detail::RunDescription run = describe_run();
+    run.add_code(model_, split_.kept, options_);
+    run.write_to(file);
+    detail::save_stamped(options_.checkpoint, "checkpoint", file);
     model_.load_state(state_.kept);
     if (options_.on_checkpoint) options_.on_checkpoint();
     model_.load_state(state_.weights);
@@ -205,7 +216,6 @@ class Trainer {
   std::unique_ptr<Optimizer> optimizer_;
   double full_rate_;
   detail::Augmenter augmenter_;
-  detail::Fingerprint made_from_;
   detail::Checkpoint state_;
   Clock::time_point next_checkpoint_;
 };
@@ -213,7 +223,9 @@ class Trainer {
 }  // namespace
 
 History fit(Model& model, const Bags& bags, const TrainOptions& options) {
-  const Split split = detail::split_for_training(bags, options);
+  Split split = detail::split_for_training(bags, options);
+  if (!options.checkpoint.empty())
+    split = {detail::summarised(split.kept), detail::summarised(split.held_out)};
   return Trainer(model, split, options).run();
 }
 

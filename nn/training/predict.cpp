@@ -2,7 +2,7 @@
 
 #include <milgrad/nn/mil/ensemble.hpp>
 #include <milgrad/nn/training/chunks.hpp>
-#include <milgrad/nn/training/probes.hpp>
+#include <milgrad/nn/training/shortcuts.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad {

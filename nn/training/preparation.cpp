@@ -1,10 +1,31 @@
 #include <milgrad/nn/training/preparation.hpp>
 
+#include <set>
+
+#include <milgrad/autograd/node.hpp>
 #include <milgrad/nn/training/chunks.hpp>
-#include <milgrad/nn/training/probes.hpp>
 #include <milgrad/nn/training/scaling.hpp>
+#include <milgrad/nn/training/step.hpp>
 
 namespace milgrad::detail {
+namespace {
+
+/// The shapes of the parameters that `loss` depends on and the model does not have.
+std::vector<Shape> unregistered_parameters(const Model& model, const Variable& loss) {
+  std::set<const Node*> seen = {nullptr};
+  for (const Variable& variable : model.parameters()) seen.insert(node_of(variable).get());
+  std::vector<Shape> shapes;
+  for (std::vector<const Node*> waiting = {node_of(loss).get()}; !waiting.empty();) {
+    const Node* node = waiting.back();
+    waiting.pop_back();
+    if (!seen.insert(node).second) continue;
+    if (node->is_leaf) shapes.push_back(node->shape);
+    for (const auto& input : node->inputs) waiting.push_back(input.get());
+  }
+  return shapes;
+}
+
+}  // namespace
 
 Split split_for_training(const Bags& bags, const TrainOptions& options) {
   require(!bags.empty(), "fit: there are no bags");
@@ -33,7 +54,8 @@ Objective prepare_model(Model& model, const Split& split, const TrainOptions& op
   }
   Objective objective;
   {
-    const Trial trial(model);
+    const RestoreOnExit restore(model);
+    model.train();
     const Bags sample = {sample_of(split.kept, options)};
     const Output output = run_whole(model, sample);
     objective = objective_of(options, split.kept, output.logits.size(1));
@@ -76,13 +98,15 @@ Objective objective_of(const TrainOptions& options, const Bags& training, Index 
   return task_in(options).objective(training, outputs, {options.class_weights, options.label_smoothing});
 }
 
+Bag first_instances(const Bag& bag, Index most) {
+  Bag first(bag.id, bag.read(0, std::min(bag.size(), most)), bag.label);
+  first.target = bag.target;
+  return first;
+}
+
 Bag sample_of(const Bags& bags, const TrainOptions& options) {
-  const Bag& first = bags.at(0);
-  const Index room = std::min(chunks_of(first, options.chunk)[0].second,
-                              options.max_instances > 0 ? options.max_instances : first.size());
-  Bag sample(first.id, first.read(0, room), first.label);
-  sample.target = first.target;
-  return sample;
+  const Index room = chunks_of(bags.at(0), options.chunk)[0].second;
+  return first_instances(bags[0], options.max_instances > 0 ? std::min(room, options.max_instances) : room);
 }
 
 void warn_through(const TrainOptions& options, const std::string& message) {

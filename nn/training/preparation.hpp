@@ -3,6 +3,7 @@
 
 #include <milgrad/datasets/splits.hpp>
 #include <milgrad/nn/training/fit.hpp>
+#include <milgrad/tensor/random.hpp>
 
 namespace milgrad::detail {
 
@@ -14,8 +15,29 @@ std::unique_ptr<Optimizer> optimizer_for(const Model& model, const TrainOptions&
 
 const Task& task_in(const TrainOptions& options);
 Objective objective_of(const TrainOptions& options, const Bags& training, Index outputs);
+Bag first_instances(const Bag& bag, Index most);
 /// The first bag, or as much of it as a step would take at once.
 Bag sample_of(const Bags& bags, const TrainOptions& options);
 void warn_through(const TrainOptions& options, const std::string& message);
+
+/// For trying a model out. In its scope random numbers are fixed, and at its end the model gets its state and
+/// its mode back.
+class RestoreOnExit {
+ public:
+  explicit RestoreOnExit(Model& model)
+      : model_(model), state_(model.state()), was_training_(model.is_training()) {}
+  ~RestoreOnExit() {
+    model_.load_state(state_);
+    model_.train(was_training_);
+  }
+  RestoreOnExit(const RestoreOnExit&) = delete;
+  RestoreOnExit& operator=(const RestoreOnExit&) = delete;
+
+ private:
+  UseGenerator own_numbers_{Random(0)};
+  Model& model_;
+  NamedTensors state_;
+  bool was_training_;
+};
 
 }  // namespace milgrad::detail

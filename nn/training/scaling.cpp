@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include <milgrad/datasets/summary.hpp>
 #include <milgrad/nn/training/step.hpp>
 #include <milgrad/tensor/random.hpp>
 #include <milgrad/tensor/views.hpp>
@@ -10,28 +11,25 @@ namespace milgrad {
 
 Normalization detail::fit_normalization(const Bags& bags, bool robust) {
   const Shape instance = bags.at(0).instance_shape();
-  const Index features = instance[0], pixels = instance.count() / features;
-  // Sums are taken around the first instance, so that a large mean does not swamp a small deviation.
-  const std::vector<double> origin =
-      slice(reshape(bags[0].read(0, 1), {features, pixels}), 1, 0, 1).to_vector();
-  std::vector<double> sums(features), squares(features), lows(features), highs(features);
+  const Bags known = summarised(bags);
+  const auto statistics = [&](const Bag& bag) -> const Statistics& {
+    return instance.rank() == 1 ? summary_of(bag).features : summary_of(bag).channels;
+  };
+  // Sums are taken around the first bag's mean, so that a large mean does not swamp a small deviation.
+  const Index features = instance[0];
+  const std::vector<float> origin = statistics(known[0]).mean;
+  std::vector<double> sums(features), squares(features), lows(features, INFINITY), highs(features, -INFINITY);
   double count = 0;
-  for (const Bag& bag : bags) {
-    for_each_chunk(bag, [&](const Tensor& chunk) {
-      const Tensor x = chunk.to(DType::float32).contiguous();
-      for (const float *row = x.data<float>(), *end = row + x.count(); row < end; row += features * pixels) {
-        for (Index p = 0; p < pixels; ++p) {
-          for (Index f = 0; f < features; ++f) {
-            const double offset = row[f * pixels + p] - origin[f];
-            sums[f] += offset;
-            squares[f] += offset * offset;
-            lows[f] = std::min(lows[f], offset);
-            highs[f] = std::max(highs[f], offset);
-          }
-        }
-      }
-    });
-    count += double(bag.size() * pixels);
+  for (const Bag& bag : known) {
+    const Statistics& own = statistics(bag);
+    for (Index f = 0; f < features; ++f) {
+      const double offset = double(own.mean[f]) - origin[f];
+      sums[f] += double(bag.size()) * offset;
+      squares[f] += double(bag.size()) * (offset * offset + std::pow(own.deviation[f], 2.0));
+      lows[f] = std::min<double>(lows[f], own.low[f]);
+      highs[f] = std::max<double>(highs[f], own.high[f]);
+    }
+    count += double(bag.size());
   }
   std::vector<double> means(features), deviations(features);
   for (Index f = 0; f < features; ++f) {

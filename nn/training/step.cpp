@@ -42,7 +42,7 @@ Tally add_gradients(const Model& model, const Bags& batch, const Objective& obje
   for (std::span<const Bag> rest = batch; !rest.empty();) {
     const std::span<const Bag> pack = next_pack(rest, shortcuts.packs ? room : 0);
     rest = rest.subspan(pack.size());
-    const Output output = shortcuts.chunks && pack[0].size() > room
+    const Output output = pack[0].size() > shortcuts.most_whole
                               ? run_in_chunks(dynamic_cast<const MilModel&>(model), pack[0], shortcuts.chunk)
                               : run_whole(model, pack);
     const Objective::Loss loss = loss_of(model, output, pack, objective);

@@ -6,7 +6,9 @@ namespace milgrad::detail {
 
 /// Without them, each bag goes through the model whole and alone.
 struct Shortcuts {
-  bool packs = false, chunks = false;
+  bool packs = false;
+  /// A bag with more instances than this goes in chunks.
+  Index most_whole = std::numeric_limits<Index>::max();
   /// As `TrainOptions::chunk`.
   Index chunk = 0;
 };

@@ -5,9 +5,12 @@
 
 namespace milgrad::detail {
 
-/// Of models, checkpoints, and the parts and settings of a run. Version 1 has no checksum and no fingerprint,
-/// and its models are single classifiers with their normalisation in the metadata.
-constexpr int format_version = 2;
+/// Of models, checkpoints, and the parts and settings of a run.
+/// - Version 1 has no checksum and no description of its run. Its models are single classifiers, with their
+///   normalisation in the metadata.
+/// - Version 2 describes a run in words of its own, with another hash of the data.
+/// - Version 3 adds a model's own settings, registered tasks, and where a model comes from.
+constexpr int format_version = 3;
 void require_known_version(const std::string& version);
 
 /// `kind` is "model", "checkpoint" or "part".
@@ -16,9 +19,5 @@ void require_stamp(const Safetensors& file, const std::string& kind);
 
 /// Those whose names start with `prefix`, without it.
 NamedTensors named_under(std::string_view prefix, const NamedTensors& all);
-
-/// These are stored, so they must not change. They tell accidents apart, and are no defence against forgery.
-std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed = 0);
-std::uint64_t hash_numbers(const Tensor& x, std::uint64_t seed = 0);
 
 }  // namespace milgrad::detail

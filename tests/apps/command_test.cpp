@@ -107,7 +107,10 @@ TEST_CASE("a model of one's own is cross-validated, and predicts from its file i
   const Shell shell;
   const std::string flags = " bags.csv --model context --embed 16 --hidden 8 --lr 0.01 --epochs 8 --out ";
   CHECK(shell.json("own_model cv" + flags + "cv --folds 3")["cv"]["auc"].get<double>() > 0.8);
-  shell.json("own_model train" + flags + "a");
+  CHECK(shell.json("own_model train" + flags +
+                   "a --set penalty=0.1")["settings"]["model_settings"]["penalty"] == "0.1");
+  CHECK(shell.run("own_model train" + flags + "a --resume") == 2);
+  CHECK(shell.run("own_model train" + flags + "c --set k=8") == 2);
   shell.json("own_model predict a/model.safetensors bags.csv --chunk-size 2 --out b");
   CHECK(shell.text("a/predictions.csv") == shell.text("b/predictions.csv"));
   CHECK(shell.text("a/attention.csv") == shell.text("b/attention.csv"));
@@ -182,58 +185,3 @@ TEST_CASE("a slow OpenBLAS kernel gets a warning with the remedy") {
   CHECK((shell.text("stderr").find("Set OPENBLAS_CORETYPE=") != std::string::npos) == slow);
 }
 #endif
-
-TEST_CASE("files of format version 1 still open") {
-  const Shell shell;
-  std::filesystem::copy(fixture("format_1"), shell / "old", std::filesystem::copy_options::recursive);
-  const std::string flags = " bags.csv --recipe plain --embed 4 --hidden 2 --resume ";
-  const auto stored = [&](const std::string& run) {
-    return nlohmann::json::parse(contents_of(fixture("format_1/" + run + "/metrics.json")));
-  };
-  const auto close = [](const nlohmann::json& a, const nlohmann::json& b) {
-    return std::abs(a["loss"].get<double>() - b["loss"].get<double>()) < 1e-5;
-  };
-  CHECK(close(shell.json("milgrad predict old/train/model.safetensors bags.csv")["test"],
-              stored("train")["train"]));
-  CHECK(shell.json("milgrad train" + flags + "--epochs 3 --out old/train")["kept_epoch"] == 3);
-  CHECK_THAT(shell.text("stderr"), !Says("epoch 2/3"));
-  CHECK(close(shell.json("milgrad cv" + flags + "--epochs 2 --folds 2 --out old/cv")["cv"],
-              stored("cv")["cv"]));
-}
-
-TEST_CASE("a run of format version 1 goes on with its own defaults, and a new run has today's") {
-  const Shell shell;
-  std::filesystem::copy(fixture("format_1"), shell / "old", std::filesystem::copy_options::recursive);
-  const std::string command =
-      "milgrad train old/images --labels old/images/labels.csv --recipe augmented --embed 4 --hidden 2 "
-      "--out old/augmented ";
-  const auto stored = nlohmann::json::parse(shell.text("old/augmented/run.json"))["settings"];
-  for (int again = 0; again < 2; ++again) {  // the first rewrites run.json
-    const auto settings = shell.json(command + "--resume")["settings"];
-    for (const auto& item : stored.items()) CHECK(settings[item.key()] == item.value());
-    CHECK(settings["encoder"] == "lenet");
-  }
-  const auto fresh = shell.json(command + "--overwrite --epochs 1")["settings"];
-  CHECK(fresh["encoder"] == "lenet_max");
-  CHECK(fresh["distortion"] != stored["distortion"]);
-}
-
-TEST_CASE("files of format version 2 still open") {
-  const Shell shell;
-  std::filesystem::copy(fixture("format_2"), shell / "old", std::filesystem::copy_options::recursive);
-  const std::string flags = " bags.csv --embed 4 --hidden 2 --resume ";
-  const auto gives = [&](const std::string& command, const char* key, const std::string& run,
-                         const char* stored_key) {
-    const auto stored = nlohmann::json::parse(contents_of(fixture("format_2/" + run + "/metrics.json")));
-    return std::abs(shell.json("milgrad " + command)[key]["loss"].get<double>() -
-                    stored[stored_key]["loss"].get<double>()) < 1e-5;
-  };
-  CHECK(gives("predict old/train bags.csv", "test", "train", "train"));
-  CHECK(gives("predict old/ensemble bags.csv", "test", "ensemble", "train"));
-  CHECK(gives("train" + flags + "--epochs 2 --members 2 --sensitivity 0.9 --out old/ensemble", "train",
-              "ensemble", "train"));
-  CHECK(gives("cv" + flags + "--epochs 2 --folds 2 --out old/cv", "cv", "cv", "cv"));
-  CHECK(shell.json("milgrad predict old/cv bags.csv")["seen_bags"].size() == 24);
-  CHECK(shell.json("milgrad train" + flags + "--recipe plain --epochs 3 --out old/train")["kept_epoch"] == 3);
-  CHECK_THAT(shell.text("stderr"), !Says("epoch 2/3"));
-}

@@ -1,34 +1,37 @@
 #include <milgrad/tests/catch.hpp>
 
 #include <milgrad/nn/training/chunks.hpp>
-#include <milgrad/nn/training/probes.hpp>
+#include <milgrad/nn/training/step.hpp>
 
 namespace {
 
 std::unique_ptr<MilModel> small_model(const std::string& name, Index classes = 2) {
   manual_seed(2);
-  return make_model({.model = name,
-                     .input = {4},
-                     .classes = classes,
-                     .embed = 12,
-                     .hidden = 5,
-                     .branches = name.ends_with("attention") ? classes - 1 : 1});
+  return build_mil_model({.model = name,
+                          .input = {4},
+                          .classes = classes,
+                          .embed = 12,
+                          .hidden = 5,
+                          .branches = name.ends_with("attention") ? classes - 1 : 1});
 }
 
 /// With every shortcut.
 detail::Tally add_gradients_of(const MilModel& model, const Bags& batch, Index chunk) {
   const Objective objective =
       Classification().objective(batch, model.classes() == 2 ? 1 : model.classes(), {});
-  return detail::add_gradients(model, batch, objective, {.packs = true, .chunks = true, .chunk = chunk});
+  return detail::add_gradients(
+      model, batch, objective,
+      {.packs = true, .most_whole = detail::instances_at_once(batch[0], chunk), .chunk = chunk});
 }
 
 Bags one(const Tensor& x, int label) { return {Bag("", x, label)}; }
 
-/// A pooling of a user's, which knows nothing of chunks.
+/// A pooling of a user's, which has no summaries of its own.
 struct PlainMean : Pooling {
   Pooled forward(const Variable& h, const Segments& bags) const override {
     return MeanPooling().forward(h, bags);
   }
+  bool treats_instances_apart() const override { return true; }
 };
 
 }  // namespace
@@ -100,14 +103,14 @@ TEST_CASE("modules name their parameters, and check a state before they load it"
 
 TEST_CASE("the encoder is sized to fit the images") {
   for (const Shape& input : {Shape{1, 30, 30}, Shape{3, 20, 45}, Shape{1, 8, 8}, Shape{3, 128, 128}}) {
-    CHECK((*make_model({.input = input, .embed = 8, .hidden = 4}))(randn(input.inserting(0, 2)))
+    CHECK((*build_mil_model({.input = input, .embed = 8, .hidden = 4}))(randn(input.inserting(0, 2)))
               .weights()
               .count() == 2);
   }
 }
 
 TEST_CASE("permuted instances give the same output, and permuted weights") {
-  for (const std::string& name : model_names()) {
+  for (const std::string& name : papers_six) {
     INFO(name);
     const auto model = small_model(name);
     const auto rotated = [](const Tensor& x) { return concat({slice(x, 0, 2, 5), slice(x, 0, 0, 2)}); };
@@ -121,7 +124,7 @@ TEST_CASE("permuted instances give the same output, and permuted weights") {
 
 TEST_CASE("a batch of ragged bags gives the mean gradient of the bags taken singly") {
   const int classes = GENERATE(2, 3);
-  for (const std::string& name : model_names()) {
+  for (const std::string& name : papers_six) {
     INFO(name);
     const auto model = small_model(name, classes);
     const Bags batch = {{"", randn({1, 4}), 0}, {"", randn({3, 4}), 1}, {"", randn({7, 4}), classes - 1}};
@@ -147,7 +150,7 @@ TEST_CASE("a bag of one instance has weight 1, and gives the attention no gradie
 TEST_CASE("a bag in chunks of 7 gives the outputs, explanations and gradients of the whole bag") {
   const int classes = GENERATE(2, 3);
   std::vector<std::unique_ptr<MilModel>> models;
-  for (const std::string& name : model_names()) models.push_back(small_model(name, classes));
+  for (const std::string& name : papers_six) models.push_back(small_model(name, classes));
   models.push_back(std::make_unique<MilModel>(Linear(4, 6), PlainMean(), 6, classes));
   for (const auto& model : models) {
     Bags bag = one(randn({22, 4}), 1);
@@ -178,7 +181,7 @@ TEST_CASE("chunks switch on for a huge bag, and not for an ordinary slide") {
 
 TEST_CASE("contributions and the bias add up") {
   const int classes = GENERATE(2, 3);
-  for (const std::string& name : model_names()) {
+  for (const std::string& name : papers_six) {
     INFO(name);
     const Prediction p = predict(*small_model(name, classes), one(randn({6, 4}), 0)[0]);
     const double whole = name == "instance_mean" ? p.probabilities()[classes == 2 ? 1 : p.predicted()]

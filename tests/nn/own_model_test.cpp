@@ -2,7 +2,7 @@
 #include <milgrad/tests/catch.hpp>
 
 #include <milgrad/nn/training/chunks.hpp>
-#include <milgrad/nn/training/probes.hpp>
+#include <milgrad/nn/training/step.hpp>
 
 namespace {
 
@@ -86,7 +86,8 @@ TEST_CASE("a model whose instances see each other is neither packed nor chunked"
        .weight_decay = 0,
        .batch_size = 4,
        .normalize = false,
-       .chunk = chunk});
+       .chunk = chunk,
+       .on_warning = [](const std::string&) {}});
   for (const Bag& bag : bags) {
     const auto loss = [&](const Variable& logits) { return binary_cross_entropy(logits, {bag.label}); };
     (by_hand->loss((*by_hand)(bag.instances()), {Segments::single(8), {bag.label}, loss}) / 4).backward();
@@ -99,17 +100,10 @@ TEST_CASE("a model whose instances see each other is neither packed nor chunked"
         1e-4);
 }
 
-TEST_CASE("the paper's models earn both shortcuts") {
-  const Bags bags = toy_bags(10);
-  for (const std::string& name : model_names()) {
-    INFO(name);
-    const auto model = make_model({.model = name, .input = {4}, .embed = 16, .hidden = 8, .dropout = 0.5});
-    const NamedTensors before = model->state();
-    const auto shortcuts =
-        detail::prove_shortcuts(*model, bags, Classification().objective(bags, 1, {}), 4, 2);
-    CHECK((shortcuts.packs && shortcuts.chunks));
-    CHECK(distance(model->state(), before) == 0);
-  }
+TEST_CASE("check_shortcuts refuses each model whose instances see each other") {
+  const auto model = awkward_models()[GENERATE(range<std::size_t>(0, 7))]();
+  CHECK_FALSE(model->allows_shortcuts().has_value());
+  CHECK_THROWS_AS(check_shortcuts(*model, noise_bags(3, 12, 5)), Error);
 }
 
 TEST_CASE("a bag that can be neither cut nor held is refused") {
@@ -127,7 +121,8 @@ TEST_CASE("checkpoints of other data, another model or other options are refused
   const std::filesystem::path file = folder / "checkpoint";
   fit(*make(), bags, {.epochs = 2, .checkpoint = file});
   CHECK_THROWS_WITH(fit(*make(), other, {.epochs = 2, .checkpoint = file}), Says("differs in its data"));
-  CHECK_THROWS_WITH(fit(*make(), bags, {.epochs = 2, .lr = 0.1, .checkpoint = file}), Says("learning rate"));
+  CHECK_THROWS_WITH(fit(*make(), bags, {.epochs = 2, .lr = 0.1, .checkpoint = file}),
+                    Says("its lr: 0.0005, not 0.1"));
   CHECK_THROWS_WITH(fit(*another(), bags, {.epochs = 2, .checkpoint = file}), Says("differs in its model"));
   CHECK(fit(*make(), bags, {.epochs = 3, .checkpoint = file}).epochs.size() == 3);
 
@@ -146,8 +141,8 @@ TEST_CASE("a layer that was never registered gets a warning") {
 }
 
 TEST_CASE("a model's state and its clone have its scaling, and a frozen encoder stays") {
-  const auto model = make_model({.input = {4}, .embed = 6, .hidden = 3}),
-             other = make_model({.input = {4}, .embed = 6, .hidden = 3});
+  const auto model = build_mil_model({.input = {4}, .embed = 6, .hidden = 3}),
+             other = build_mil_model({.input = {4}, .embed = 6, .hidden = 3});
   const Bags bags = toy_bags(6);
   model->encoder().freeze();
   const NamedTensors encoder = model->encoder().state();

@@ -5,12 +5,12 @@
 namespace {
 
 std::unique_ptr<MilModel> toy_model(Index classes = 2) {
-  return make_model({.model = "gated_attention",
-                     .input = {4},
-                     .classes = classes,
-                     .embed = 16,
-                     .hidden = 8,
-                     .dropout = 0.1});
+  return build_mil_model({.model = "gated_attention",
+                          .input = {4},
+                          .classes = classes,
+                          .embed = 16,
+                          .hidden = 8,
+                          .dropout = 0.1});
 }
 
 std::unique_ptr<MilModel> seeded_model() {
@@ -32,10 +32,10 @@ TEST_CASE("AUC counts a tie as a half, and is undefined for one class") {
 TEST_CASE("every model learns toy bags of two and three classes") {
   const int classes = GENERATE(2, 3);
   const Bags train = toy_bags(90, classes), test = toy_bags(90, classes, 2);
-  for (const std::string& name : model_names()) {
+  for (const std::string& name : papers_six) {
     INFO(name);
     const auto model =
-        make_model({.model = name, .input = {4}, .classes = classes, .embed = 16, .hidden = 8});
+        build_mil_model({.model = name, .input = {4}, .classes = classes, .embed = 16, .hidden = 8});
     fit(*model, train, {.epochs = 15, .lr = 0.01, .batch_size = 4, .class_weights = true});
     CHECK(evaluate(predict(*model, test), labels_of(test)).auc.value() >
           (name == "instance_mean" ? 0.8 : 0.9));

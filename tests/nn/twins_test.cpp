@@ -83,7 +83,7 @@ TEST_CASE("the contributions of CLAM and DSMIL add up to each logit, and the tra
 }
 
 TEST_CASE("instance_max predicts from the top instance, and learns from all") {
-  const auto model = make_model({"instance_max", {4}, 2, 16, 3});
+  const auto model = build_mil_model({"instance_max", {4}, 2, 16, 3});
   const Variable x = parameter(randn({5, 4}));
   const Output output = (*model)(x);
   CHECK(output.logits.item() == max(model->embed(x)).item());

@@ -96,7 +96,7 @@ TEST_CASE("stored folds of other data, another model or other options are refuse
   const CvOptions stored{.folds = 2, .jobs = {.folder = folder / "folds"}};
   const double loss = cross_validate(bags, make, {.epochs = 2}, stored).mean.loss;
   CHECK_THROWS_WITH(cross_validate(other, make, {.epochs = 2}, stored), Says("differs in its data"));
-  CHECK_THROWS_WITH(cross_validate(bags, make, {.epochs = 3}, stored), Says("number of epochs"));
+  CHECK_THROWS_WITH(cross_validate(bags, make, {.epochs = 3}, stored), Says("its epochs: 2, not 3"));
   CHECK_THROWS_WITH(cross_validate(bags, another, {.epochs = 2}, stored), Says("differs in its model"));
   CHECK(cross_validate(bags, make, {.epochs = 2}, stored).mean.loss == loss);
 }

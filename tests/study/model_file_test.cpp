@@ -1,5 +1,7 @@
 #include <milgrad/tests/application.hpp>
 
+#include <milgrad/nn/training/scaling.hpp>
+
 TEST_CASE("a saved model describes itself, and its export takes the same raw input") {
   const Scratch folder;
   const Shape input = GENERATE(Shape{4}, Shape{3, 20, 24});
@@ -59,9 +61,9 @@ TEST_CASE("a PyTorch checkpoint gives PyTorch's outputs") {
 TEST_CASE("a newer format version is refused") {
   const Scratch folder;
   Safetensors file = load_safetensors(fixture("format_1/train/model.safetensors"));
-  file.metadata["format_version"] = "3";
+  file.metadata["format_version"] = "4";
   save_safetensors(folder / "newer", file);
-  CHECK_THROWS_WITH(load_model(folder / "newer"), Says("format version 3, from a newer milgrad"));
+  CHECK_THROWS_WITH(load_model(folder / "newer"), Says("format version 4, from a newer milgrad"));
 }
 
 TEST_CASE("save_model refuses a network that its architecture does not describe") {

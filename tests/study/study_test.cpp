@@ -1,6 +1,9 @@
 // Tasks, calibration, ensembles and provenance.
 #include <milgrad/tests/application.hpp>
 
+#include <milgrad/nn/training/scaling.hpp>
+#include <milgrad/nn/training/stored_file.hpp>
+
 namespace {
 
 /// Each bag's target follows the share of its 12 instances that are shifted.

@@ -140,7 +140,7 @@ TEST_CASE("Adam in one pass matches the plain update") {
 
 TEST_CASE("with reference kernels no fast kernel runs, and the result is the same") {
   manual_seed(1);
-  const auto model = make_model({.model = "gated_attention", .embed = 40, .hidden = 20});
+  const auto model = build_mil_model({.model = "gated_attention", .embed = 40, .hidden = 20});
   const Tensor x = randn({3, 1, 28, 28});
   const auto gradients = [&] {
     binary_cross_entropy((*model)(x).logits, {1}).backward();

@@ -7,7 +7,7 @@
 #include <milgrad/tensor/runtime/cores.hpp>
 
 TEST_CASE("a steady training step takes no memory from the system") {
-  const auto model = make_model({.model = "gated_attention"});
+  const auto model = build_mil_model({.model = "gated_attention"});
   const Tensor x = randn({6, 1, 28, 28});
   Adam adam(model->parameters());
   std::int64_t after_warm_up = 0;

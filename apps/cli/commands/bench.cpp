@@ -23,7 +23,7 @@ namespace {
 constexpr int passes = 6;  // the first one warms up
 
 struct Workload {
-  std::unique_ptr<MilModel> model;
+  std::unique_ptr<Model> model;
   Bags bags;
   std::string data = "random";
   TrainOptions training = {.normalize = false};
@@ -44,7 +44,7 @@ Bags random_bags(Index count, const Shape& shape) {
 
 /// Real images where there are some, since the backward pass skips what ReLU has zeroed. It never downloads.
 Workload digit_workload(const Flags& flags, Index count, Index length) {
-  Workload work{make_model({.model = "gated_attention"}), {}};
+  Workload work{build_model({.model = "gated_attention"}), {}};
   MnistOptions options = flags.mnist;
   options.offline = true;
   try {
@@ -67,14 +67,14 @@ Workload slide_workload(bool plain) {
   auto files = std::make_unique<SlideFolder>();
   const Dataset data = read_dataset(files->path());
   const Recipe recipe = plain ? plain_recipe(data) : augmented_recipe(data);
-  return {make_model(recipe.architecture), data.bags, "random", recipe.training, std::move(files)};
+  return {build_model(recipe.architecture), data.bags, "random", recipe.training, std::move(files)};
 }
 
 Workload make_workload(const Flags& flags) {
   const std::string& name = flags.workload;
   const auto features = [](Index count, Index size, Index width, Index embed, Index hidden) {
     return Workload{
-        make_model({.model = "gated_attention", .input = {width}, .embed = embed, .hidden = hidden}),
+        build_model({.model = "gated_attention", .input = {width}, .embed = embed, .hidden = hidden}),
         random_bags(count, {size, width})};
   };
   if (name.starts_with("slide-epoch")) return slide_workload(name.ends_with("plain"));

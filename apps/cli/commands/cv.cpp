@@ -7,7 +7,8 @@ namespace milgrad::app {
 namespace {
 
 /// The baselines and the interval are there to catch a figure that means less than it seems.
-void doubt(Findings& findings, const Task& task, const CvResult& result, const std::string& model) {
+void compare_with_baselines(Findings& findings, const Task& task, const CvResult& result,
+                            const std::string& model) {
   const Task::Figure main = task.figures()[0];
   const std::string& key = main.key;
   const double chance = task.chance();
@@ -77,7 +78,7 @@ void run_cv(const Flags& flags) {
       detail::splits_for(task, data.bags, options, flags.seed);  // refused before any folder is made
   Json settings = {{"folds", splits[0].size()}, {"repeats", splits.size()}};
   settings.update(settings_of(recipe, check, options.splits));
-  const RunFolder folder(flags, settings);
+  const RunFolder folder(flags, settings, &check);
 
   const std::string model = recipe.candidates.empty() ? recipe.architecture.model : "auto",
                     method = method_of(flags, options, model);
@@ -106,7 +107,7 @@ void run_cv(const Flags& flags) {
   findings.results["gain_over_linear"] = as_json(result.gain.mean);
   findings.results["gain_over_linear"]["interval"] = {
       {"level", 0.95}, {"low", as_json(result.gain.low)}, {"high", as_json(result.gain.high)}};
-  doubt(findings, task, result, model);
+  compare_with_baselines(findings, task, result, model);
   if (!flags.leave_out.empty() && std::count(flags.by.begin(), flags.by.end(), flags.leave_out) == 0)
     findings.warn_if_column_predicts(data, flags.leave_out);
   std::vector<std::vector<double>> shares(result.parts.size());

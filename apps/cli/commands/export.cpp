@@ -1,11 +1,11 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/run_folder.hpp>
+#include <milgrad/apps/cli/training_plan.hpp>
 #include <milgrad/apps/study/model_file.hpp>
 
 namespace milgrad::app {
 
 void run_export(const Flags& flags) {
-  const TrainedModel model = load_trained(flags.model_file).as<MilModel>();
+  const Trained<MilModel> model = load_model_file(flags.model_file).as<MilModel>();
   std::error_code absent;
   require(!std::filesystem::equivalent(flags.model_file, flags.export_file, absent),
           "the export would replace the model itself; give another FILE");

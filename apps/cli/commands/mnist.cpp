@@ -118,7 +118,6 @@ void run_mnist(const Flags& flags) {
   const auto [train, test] = sample_bags(images, flags.bags, flags.test_bags, flags.seed);
   Recipe recipe = recipe_from(flags, train, init);
   if (!init || !init->takes_raw_inputs) recipe.normalization = mnist_normalization();
-  for (Recipe& candidate : recipe.candidates) candidate.normalization = recipe.normalization;
   Json settings = {{"dataset", images.name},
                    {"sampler", flags.bags.balanced ? "balanced" : "natural"},
                    {"target_number", flags.bags.target},

@@ -4,35 +4,16 @@
 #include <milgrad/apps/study/fold_models.hpp>
 #include <milgrad/apps/study/report/csv_files.hpp>
 #include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/nn/training/scaling.hpp>
-#include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
 namespace {
 
-/// For a model without a provenance. It catches other units, such as pixels up to 1 in place of 255.
-std::optional<std::string> scale_warning(const Model& network, const Bags& bags) {
-  if (!network.normalization) return std::nullopt;
-  Bags sample;
-  for (std::size_t i = 0; i < std::min<std::size_t>(bags.size(), 16); ++i)
-    sample.emplace_back("", bags[i].read(0, std::min<Index>(bags[i].size(), 8)), 0);
-  const Tensor deviations = detail::fit_normalization(sample).deviation;
-  std::vector<double> ratios = zip(deviations, network.normalization->deviation, [](auto own, auto trained) {
-                                 return own == 1 ? 1 : own / trained;
-                               }).to_vector();
-  std::sort(ratios.begin(), ratios.end());
-  const double ratio = ratios[ratios.size() / 2];
-  if (ratio > 1.0 / 30 && ratio < 30) return std::nullopt;
-  return fmt::format(
-      "These numbers vary {:.2g} times as much as the model's training data. Are they in the same units?",
-      ratio);
-}
-
 /// One file, the model in a run's folder, or all the folds' models of a finished cv.
 std::vector<Trained<Model>> load_models(const std::filesystem::path& path) {
-  if (!std::filesystem::is_directory(path)) return {load_trained(path)};
-  if (std::filesystem::exists(path / "model.safetensors")) return {load_trained(path / "model.safetensors")};
+  if (!std::filesystem::is_directory(path)) return {load_model_file(path)};
+  if (std::filesystem::exists(path / "model.safetensors"))
+    return {load_model_file(path / "model.safetensors")};
   require(std::filesystem::exists(path / "fold-models"),
           "{} holds no model: no model.safetensors, and no fold-models of a cv run", path.string());
   require(std::filesystem::exists(path / "metrics.json"),
@@ -50,7 +31,8 @@ std::vector<Trained<Model>> load_models(const std::filesystem::path& path) {
 void run_predict(const Flags& flags) {
   const std::vector<Trained<Model>> models = load_models(flags.model_file);
   const Trained<Model> model = models.size() == 1 ? models[0] : mean_of_models(models);
-  const DataCheck check = load_data(flags, model, false);
+  DataCheck check = load_data(flags, model, false);
+  if (!model.origin.is_finished) check.warnings.push_back(unfinished_model);
   const Dataset& data = check.data;
   for (const std::string& column : flags.by)
     column_of(data.bags, column);  // refused before any folder is made
@@ -75,9 +57,9 @@ void run_predict(const Flags& flags) {
                   models.size() == 1 ? "" : fmt::format(", by the mean of {} folds' models", models.size()));
   std::vector<Provenance> known(models.size());
   std::transform(models.begin(), models.end(), known.begin(), std::mem_fn(&Trained<Model>::provenance));
+  if (known[0].bags.empty() && model.network->normalization)
+    known = {detail::provenance_from(*model.network->normalization)};
   findings.warn_of_familiarity(known, data.bags, "the model");
-  if (const auto warning = known[0].bags.empty() ? scale_warning(*model.network, data.bags) : std::nullopt)
-    findings.warn(*warning);
   findings.tell_calibration(model);
   findings.score_unseen("test", data, {predictions});
   findings.explain(data, predictions, model.architecture.model);

@@ -36,10 +36,10 @@ double test_auc(const Mnist& images, const Cell& cell, const Flags& flags, std::
   const auto [train, test] = sample_bags(images, options, flags.test_bags, seed);
   Recipe recipe = plain_recipe(train);
   recipe.architecture.model = cell.model;
-  recipe.training.epochs = flags.epochs.value_or(recipe.training.epochs);
+  recipe.training.epochs = flags.epochs;
   recipe.training.seed = seed;
   manual_seed(seed);
-  const auto model = make_model(recipe.architecture);
+  const auto model = build_model(recipe.architecture);
   model->normalization = mnist_normalization();
   fit(*model, train.bags, recipe.training);
   return evaluate(predict(*model, test.bags), labels_of(test.bags)).auc.value();
@@ -83,7 +83,7 @@ void run_reproduce(const Flags& flags) {
   const Numbers lengths = chosen(flags.lengths, flags.full ? Numbers{10, 50, 100} : Numbers{10});
   const Numbers counts = chosen(
       flags.bag_counts, flags.full ? Numbers{50, 100, 150, 200, 300, 400, 500} : Numbers{50, 100, 200});
-  const std::vector<std::string> models = chosen(flags.models, model_names());
+  const std::vector<std::string> models = chosen(flags.models, papers_models);
   require(flags.test_bags >= 2, "an AUC needs at least 2 test bags");
   std::vector<Cell> cells;
   for (const Index length : lengths) {
@@ -98,7 +98,7 @@ void run_reproduce(const Flags& flags) {
                          {"bags", counts},
                          {"seeds", flags.seeds},
                          {"seed", flags.seed},
-                         {"epochs", flags.epochs.value_or(TrainOptions().epochs)},
+                         {"epochs", flags.epochs},
                          {"target_number", flags.bags.target},
                          {"num_bags_test", flags.test_bags}};
   const RunFolder folder(flags, settings);

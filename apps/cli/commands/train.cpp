@@ -45,9 +45,7 @@ void run_train(const Flags& flags) {
   recipe.training.task->objective(training.bags, recipe.architecture.outputs(),
                                   {});  // refused before any folder is made
   recipe.training.validation_bags = detail::with_role(data.bags, fold, Role::validation);
-  for (Recipe& candidate : recipe.candidates)
-    candidate.training.validation_bags = recipe.training.validation_bags;
-  const RunFolder folder(flags, settings_of(recipe, check, given));
+  const RunFolder folder(flags, settings_of(recipe, check, given), &check);
 
   const Progress clock;
   const Fitted fitted = train_in(folder, training, recipe);

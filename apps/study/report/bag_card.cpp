@@ -49,13 +49,13 @@ std::string heat_maps(const Bag& bag, const Prediction& prediction, const Colour
 /// The label, if there is one, and the prediction.
 std::vector<std::string> outcome_facts(const Dataset& data, const Bag& bag, const Prediction& prediction) {
   std::vector<std::string> facts;
-  if (data.task == "classification") {
+  if (data.has_classes()) {
     const int explained = data.classes.size() == 2 ? 1 : prediction.predicted();
     if (bag.label != Bag::unlabelled) facts.push_back("label " + data.classes.at(bag.label));
     facts.push_back("predicted " + data.classes.at(prediction.predicted()));
     facts.push_back(
         fmt::format("p({}) = {:.3f}", data.classes[explained], prediction.probabilities()[explained]));
-  } else if (data.task == "survival") {
+  } else if (data.outcome() == Outcome::time_and_event) {
     if (!bag.target.empty())
       facts.push_back(
           fmt::format("{} at {:.6g}", bag.target.at(1) == 1 ? "event" : "censored", bag.target[0]));
@@ -68,8 +68,8 @@ std::vector<std::string> outcome_facts(const Dataset& data, const Bag& bag, cons
 }
 
 std::string what_red_argues_for(const Dataset& data) {
-  if (data.task == "survival") return "an earlier event";
-  if (data.task != "classification") return "a higher value";
+  if (data.outcome() == Outcome::time_and_event) return "an earlier event";
+  if (!data.has_classes()) return "a higher value";
   return data.classes.size() == 2 ? fmt::format("class '{}'", data.classes[1]) : "the bag's predicted class";
 }
 
@@ -80,7 +80,7 @@ std::string bag_card(const Dataset& data, const Bag& bag, const Prediction& pred
   const bool images = bag.shape.rank() == 4,
              explained = prediction.weights.defined() || prediction.contributions.defined();
   std::string verdict, instances;
-  if (data.task == "classification" && bag.label != Bag::unlabelled)
+  if (data.has_classes() && bag.label != Bag::unlabelled)
     verdict =
         fmt::format(R"(<em class="{0}">{0}</em>)", bag.label == prediction.predicted() ? "right" : "wrong");
 

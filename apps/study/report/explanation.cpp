@@ -13,7 +13,7 @@ std::vector<Index> heaviest(const Prediction& prediction, Index count) {
 
 std::vector<std::string> warnings_about(const Dataset& data, const std::vector<Prediction>& predictions,
                                         const std::string& model) {
-  const bool has_classes = data.task == "classification";
+  const bool has_classes = data.has_classes();
   std::set<double> predicted;
   std::set<int> labels;
   Index several = 0, flat = 0;

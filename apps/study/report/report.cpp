@@ -47,7 +47,7 @@ Examples examples_of_values(const Dataset& data, const std::vector<Prediction>& 
   for (std::size_t i = 0; i < data.bags.size(); ++i) {
     if (predictions[i].logits.empty()) continue;
     falling.emplace_back(-predictions[i].logits[0], i);
-    if (data.task == "regression" && !data.bags[i].target.empty())
+    if (data.outcome() == Outcome::value && !data.bags[i].target.empty())
       examples.mistakes.emplace(-std::abs(predictions[i].logits[0] - data.bags[i].target[0]), i);
   }
   std::sort(falling.begin(), falling.end());
@@ -123,7 +123,7 @@ void Report::predictions(const Dataset& data, const std::vector<Prediction>& pre
     if (predictions[i].logits.empty()) continue;
     tested = &predictions[i];
     if (!task->is_labelled(data.bags[i])) continue;
-    scored.bags.push_back(detail::outcome_of(data.bags[i]));
+    scored.bags.push_back(detail::label_only(data.bags[i]));
     scores.push_back(predictions[i]);
   }
   if (tested == nullptr) return;
@@ -137,8 +137,8 @@ void Report::predictions(const Dataset& data, const std::vector<Prediction>& pre
       html += bag_card(data, data.bags[entry->second], predictions[entry->second], scale, target);
     return html;
   };
-  const Examples examples = data.task == "classification" ? examples_of_classes(data.bags, predictions)
-                                                          : examples_of_values(data, predictions);
+  const Examples examples = data.has_classes() ? examples_of_classes(data.bags, predictions)
+                                               : examples_of_values(data, predictions);
   const std::string key = evidence_of(*tested).empty() ? "" : colour_key(data, scale);
   section("What the model looked at", key + cards(examples.typical, example_bags),
           examples.typical_lead + " " + how_to_read(*tested));

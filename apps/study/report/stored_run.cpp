@@ -67,7 +67,8 @@ Prediction stored_class(const StoredTable& table, Index row, const std::vector<s
 }
 
 void read_stored_rows(const StoredTable& table, StoredRun& run) {
-  const bool survival = run.task == "survival", has_classes = run.task == "classification";
+  const bool survival = outcome_of(run.task) == Outcome::time_and_event,
+             has_classes = outcome_of(run.task) == Outcome::classes;
   require(!has_classes || run.classes.size() >= 2, "it has no columns of probabilities");
   std::map<std::string, int> folds;
   for (Index row = 1; row < table.rows(); ++row) {

@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t most_charted_classes = 12;
 
 bool has_charted_classes(const Dataset& data) {
-  return data.task == "classification" && data.classes.size() <= most_charted_classes;
+  return data.has_classes() && data.classes.size() <= most_charted_classes;
 }
 
 /// For each probability of one class, from the highest down: the bags of other classes, and of that one.
@@ -101,7 +101,7 @@ Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictio
   for (const bool high : {false, true}) {
     Bags group;
     for (std::size_t i = 0; i < bags.size(); ++i) {
-      if (is_high[i] == high) group.push_back(detail::outcome_of(bags[i]));
+      if (is_high[i] == high) group.push_back(detail::label_only(bags[i]));
     }
     if (group.empty()) continue;
     Series steps{fmt::format("{} risk ({})", high ? "high" : "low", detail::counted(group.size(), "bag")),
@@ -120,8 +120,9 @@ Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictio
 std::vector<std::pair<std::string, Chart>> charts_of(const Dataset& data,
                                                      const std::vector<Prediction>& predictions) {
   if (data.bags.empty()) return {};
-  if (data.task == "regression") return {{"scatter", scatter_plot(data.bags, predictions)}};
-  if (data.task == "survival") return {{"kaplan-meier", survival_curves(data.bags, predictions)}};
+  if (data.outcome() == Outcome::value) return {{"scatter", scatter_plot(data.bags, predictions)}};
+  if (data.outcome() == Outcome::time_and_event)
+    return {{"kaplan-meier", survival_curves(data.bags, predictions)}};
   if (has_charted_classes(data)) return class_charts(data, predictions);
   return {};
 }

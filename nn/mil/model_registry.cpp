@@ -1,4 +1,4 @@
-#include <milgrad/nn/mil/registry.hpp>
+#include <milgrad/nn/mil/model_registry.hpp>
 
 #include <milgrad/nn/mil/attention.hpp>
 #include <milgrad/nn/mil/instance_models.hpp>
@@ -37,8 +37,14 @@ Maker one_branch(const Maker& make) {
   };
 }
 
-std::vector<std::pair<std::string, Maker>>& registry() {
-  static std::vector<std::pair<std::string, Maker>> makers = {
+struct Entry {
+  std::string name;
+  Maker make;
+  Settings defaults = {};
+};
+
+std::vector<Entry>& registry() {
+  static std::vector<Entry> makers = {
       {"attention", with_attention<AttentionPooling>},
       {"gated_attention", with_attention<GatedAttentionPooling>},
       {"max", with_pooling<MaxPooling>},
@@ -53,54 +59,53 @@ std::vector<std::pair<std::string, Maker>>& registry() {
   return makers;
 }
 
-const Maker* find_maker(const std::string& name) {
-  for (const auto& [own, maker] : registry()) {
-    if (own == name) return &maker;
+const Entry& entry_of(const std::string& name) {
+  for (const Entry& entry : registry()) {
+    if (entry.name == name) return entry;
   }
-  return nullptr;
+  fail("there is no model '{}' in this program; those registered are: {}", name,
+       fmt::join(registered_models(), ", "));
 }
 
 }  // namespace
 
-void register_model(const std::string& name, const Maker& make) {
+void register_model(const std::string& name, const Maker& make, const Settings& defaults) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
   };
   require(!name.empty() && std::all_of(name.begin(), name.end(), is_plain),
           "a model's name has letters, digits, '_' and '-', unlike '{}'", name);
-  require(find_maker(name) == nullptr, "a model '{}' is registered already", name);
-  registry().emplace_back(name, make);
+  require(std::ranges::count(registry(), name, &Entry::name) == 0, "a model '{}' is registered already",
+          name);
+  registry().push_back({name, make, defaults});
 }
 
 std::vector<std::string> registered_models() {
   std::vector<std::string> names;
-  for (const auto& entry : registry()) names.push_back(entry.first);
+  for (const auto& entry : registry()) names.push_back(entry.name);
   return names;
 }
 
-std::unique_ptr<Model> build_model(const Architecture& a) {
+Settings detail::all_model_settings(const Architecture& a) {
+  Settings all = entry_of(a.model).defaults;
+  for (const auto& [name, value] : a.settings) {
+    require(all.contains(name), "the model '{}' has no setting '{}'; it has {}", a.model, name,
+            all.empty() ? "none" : fmt::format("{}", all));
+    all[name] = value;
+  }
+  return all;
+}
+
+std::unique_ptr<Model> build_model(const Architecture& architecture) {
+  Architecture a = architecture;
+  a.settings = detail::all_model_settings(a);
   require((a.input.rank() == 1 || a.input.rank() == 3) && a.input.count() > 0,
           "an instance must be [features] or [channels, height, width], not {}", a.input);
-  detail::require_modest({a.hidden, a.embed});
-  detail::require_modest({a.classes, a.branches, std::max(a.embed, a.hidden)});
-  const Maker* make = find_maker(a.model);
-  require(make != nullptr, "there is no model '{}' in this program; those registered are: {}", a.model,
-          fmt::join(registered_models(), ", "));
-  std::unique_ptr<Model> model = (*make)(a);
+  detail::require_weights_within_limit({a.hidden, a.embed});
+  detail::require_weights_within_limit({a.classes, a.branches, std::max(a.embed, a.hidden)});
+  std::unique_ptr<Model> model = entry_of(a.model).make(a);
   detail::ModuleInternals::set_constructor(*model, [a](const Module&) { return build_model(a); });
   return model;
-}
-
-const std::vector<std::string>& model_names() {
-  static const std::vector<std::string> names = {"attention", "gated_attention", "max",
-                                                 "mean",      "instance_max",    "instance_mean"};
-  return names;
-}
-
-std::unique_ptr<MilModel> make_model(const Architecture& a) {
-  std::unique_ptr<Model> model = build_model(a);
-  require(dynamic_cast<MilModel*>(model.get()) != nullptr, "'{}' is no MilModel: call build_model", a.model);
-  return std::unique_ptr<MilModel>(static_cast<MilModel*>(model.release()));
 }
 
 }  // namespace milgrad

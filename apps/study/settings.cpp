@@ -1,0 +1,218 @@
+#include <milgrad/apps/study/settings.hpp>
+
+#include <set>
+#include <utility>
+
+#include <milgrad/datasets/option_name.hpp>
+
+namespace milgrad {
+namespace {
+
+using detail::OptionName;
+using detail::Setting;
+
+const std::map<std::string, Recipe (*)(const Dataset&)> named_recipes = {
+    {"plain", plain_recipe}, {"augmented", augmented_recipe}, {"auto", auto_recipe}};
+
+bool is_unbalanced(const Dataset& data) {
+  std::vector<Index> sizes(data.classes.size());
+  for (const Bag& bag : data.bags) {
+    if (bag.label != Bag::unlabelled) ++sizes.at(bag.label);
+  }
+  return data.has_classes() && std::ranges::max(sizes) > 2 * std::ranges::min(sizes);
+}
+
+void assign_all(const Settings& given, Recipe& recipe) {
+  const std::vector<Setting> table = detail::settings_of(recipe);
+  for (const auto& [name, text] : given) {
+    if (const auto row = std::ranges::find(table, name, &Setting::name); row != table.end()) {
+      detail::assign(*row, text);
+    } else {
+      require(name.starts_with("model."), "there is no setting '{}'", name);
+      recipe.architecture.settings[name.substr(name.find('.') + 1)] = text;
+    }
+    recipe.defaults.erase(name);  // so it counts as changed, even if it is the default
+  }
+}
+
+void start_from(const Trained<Model>& start, const Settings& given, Recipe& recipe) {
+  const Architecture &own = start.architecture, data = recipe.architecture;
+  const OptionName option{"Recipe::start"};
+  start.require_input(data.input);
+  require(start.members.empty(), "{} takes one network, and this file has an ensemble of {}", option,
+          start.members.size());
+  require(own.classes == data.classes, "{} has {} classes, but the data has {}", option, own.classes,
+          data.classes);
+  recipe.architecture = own;
+  recipe.architecture.input = data.input;
+  recipe.training.normalize = false;
+  recipe.start = start;
+
+  Recipe changed = recipe;
+  assign_all(given, changed);
+  const Settings before = detail::as_text(recipe), after = detail::as_text(changed);
+  for (const char* name : {"model", "embed", "hidden", "branches", "encoder"}) {
+    require(before.at(name) == after.at(name), "{} takes the architecture from its file, which has {} {}",
+            option, OptionName{name}, before.at(name));
+  }
+}
+
+/// The defaults that depend on other settings, or on the data.
+void derive_defaults(const Dataset& data, const Settings& given, Recipe& recipe) {
+  TrainOptions& training = recipe.training;
+  if (!given.contains("lr") && recipe.architecture.model == "transformer")
+    training.lr /= 5;  // at the usual rate it may never start
+  if (!given.contains("validation") && training.patience > 0) training.validation = 0.2;
+  if (!given.contains("class_weights"))
+    training.class_weights = (!given.contains("recipe") || recipe.name != "plain") && is_unbalanced(data);
+}
+
+void require_consistent(const Dataset& data, const Settings& given, const Recipe& recipe) {
+  const bool images = recipe.architecture.input.rank() == 3;
+  const OptionName sensitivity{"wanted_sensitivity"};
+  require(!images || recipe.architecture.input_dropout == 0, "{} is for features, not images",
+          OptionName{"input_dropout"});
+  require(images || !given.contains("encoder"), "{} is for images, not features", OptionName{"encoder"});
+  require(
+      data.has_classes() || (!recipe.calibrate && recipe.sensitivity == 0 && !recipe.training.class_weights),
+      "{}, {} and {} are for classes, not for {}", OptionName{"calibrate"}, sensitivity,
+      OptionName{"class_weights"}, data.task);
+  require(recipe.sensitivity == 0 || data.classes.size() == 2, "{} is for two classes, not {}", sensitivity,
+          data.classes.size());
+  require(recipe.training.patience == 0 || recipe.training.validation > 0, "{} needs a {} above 0",
+          OptionName{"patience"}, OptionName{"validation"});
+}
+
+/// Drops the candidates that cannot take the given settings, and those that these make copies of another.
+void prune_candidates(const Settings& given, Recipe& recipe) {
+  const Recipe resolved = detail::with_candidates_resolved(recipe);
+  std::set<Settings> seen;
+  std::vector<Recipe> kept;
+  for (std::size_t c = 0; c < recipe.candidates.size(); ++c) {
+    Recipe candidate = recipe.candidates[c];
+    const std::string own_model = candidate.architecture.model;
+    const Architecture& network = resolved.candidates[c].architecture;
+    if (network.branches > 1 && !given.contains("model") && !network.model.ends_with("attention")) continue;
+    Settings settings = detail::as_text(resolved.candidates[c]);
+    settings.erase("recipe");
+    candidate.name.replace(0, own_model.size(), network.model);
+    if (seen.insert(settings).second) kept.push_back(candidate);
+  }
+  recipe.candidates = kept;
+}
+
+/// The candidate takes what was changed in the recipe, unless it was changed in the candidate too.
+void inherit(Recipe recipe, Recipe& candidate) {
+  const Settings theirs = detail::as_text(recipe), own = detail::as_text(candidate);
+  const std::vector<Setting> from = detail::settings_of(recipe), to = detail::settings_of(candidate);
+  for (std::size_t row = 0; row < to.size(); ++row) {
+    const std::string& name = to[row].name;
+    if (name == "recipe" || theirs.at(name) == recipe.defaults[name] ||
+        own.at(name) != candidate.defaults[name])
+      continue;
+    std::visit([&]<class T>(T* value) { *value = *std::get<T*>(from[row].value); }, to[row].value);
+  }
+  if (recipe.start && !candidate.start) candidate.architecture = recipe.architecture;
+  if (candidate.architecture.model == recipe.architecture.model)
+    candidate.architecture.settings.merge(recipe.architecture.settings);
+  const auto fill = [](auto& value, const auto& other) { value = value ? value : other; };
+  fill(candidate.start, recipe.start);
+  fill(candidate.normalization, recipe.normalization);
+  fill(candidate.training.make_optimizer, recipe.training.make_optimizer);
+  fill(candidate.training.schedule, recipe.training.schedule);
+  candidate.training.task = recipe.training.task;
+}
+
+}  // namespace
+
+std::vector<Setting> detail::settings_of(Recipe& recipe) {
+  Architecture& a = recipe.architecture;
+  std::vector<std::string> recipes;
+  for (const auto& named : named_recipes) recipes.push_back(named.first);
+  std::vector<Setting> table = {
+      {"recipe", &recipe.name,
+       "plain (the default for images): the optimiser alone. augmented (the default for features): dropout, "
+       "label smoothing and weight averaging for features; for images, distortions and redrawn negative "
+       "bags, which assumes that a negative bag has no positive instance. auto: a calibrated blend of a few "
+       "candidates, weighed inside the training bags",
+       0, 0, recipes},
+      {"model", &a.model, "The model (attention)", 0, 0, registered_models()},
+      {"encoder",
+       &a.encoder,
+       "For images (lenet; large ones: lenet_max)",
+       0,
+       0,
+       {"lenet", "lenet_max", "resnet"}},
+      {"embed", &a.embed, "The embedding's width (images: 500; features: 256)", 1, 65536},
+      {"hidden", &a.hidden, "The attention's width (images: 128; features: 64)", 1, 65536},
+      {"branches", &a.branches, "Attention branches (1)", 1, 1024},
+      {"dropout", &a.dropout, "Dropout after the embedding (0; augmented features: 0.25)", 0, 0.999},
+      {"input_dropout", &a.input_dropout, "Dropout on the features (0; augmented: 0.2)", 0, 0.999},
+      {"conv_blocks", &a.conv_blocks},
+      {"squash", &a.squash},
+      {"members", &recipe.members,
+       "An ensemble of so many models (1); with auto, so many times the inner folds", 1, 100},
+      {"calibrate", &recipe.calibrate,
+       "Calibrate the probabilities by a cross-validation inside the training bags"},
+      {"wanted_sensitivity", &recipe.sensitivity,
+       "Calibrate, and set the threshold to find this share of the positives", 0, 1}};
+  for (const Setting& setting : settings_of(recipe.training)) table.push_back(setting);
+  return table;
+}
+
+Settings detail::as_text(Recipe recipe) {
+  Settings all;
+  for (const Setting& setting : settings_of(recipe))
+    all[setting.name] = std::visit([](const auto* value) { return fmt::to_string(*value); }, setting.value);
+  return all;
+}
+
+void detail::assign(const Setting& setting, const std::string& text) {
+  const auto choose = [&](const std::vector<std::string>& choices) {
+    const auto choice = std::ranges::find(choices, text);
+    require(choice != choices.end(), "{} must be one of {}, not '{}'", OptionName{setting.name},
+            fmt::join(choices, ", "), text);
+    return choice - choices.begin();
+  };
+  const auto set = [&]<class T>(T* value) {
+    if constexpr (std::same_as<T, std::string>) {
+      *value = setting.choices[choose(setting.choices)];
+    } else if constexpr (std::same_as<T, bool>) {
+      *value = text == "true" ||
+               (text != "false" && choose(setting.choices.empty() ? std::vector<std::string>{"false", "true"}
+                                                                  : setting.choices) == 1);
+    } else {
+      require(read_number(text, *value) && double(*value) >= setting.least && double(*value) <= setting.most,
+              "{} must be a {} from {} to {}, not '{}'", OptionName{setting.name},
+              std::integral<T> ? "whole number" : "number", setting.least, setting.most, text);
+    }
+  };
+  std::visit(set, setting.value);
+}
+
+Recipe detail::with_candidates_resolved(Recipe recipe) {
+  std::vector<Recipe> candidates = std::exchange(recipe.candidates, {});
+  for (Recipe& candidate : candidates) {
+    if (!candidate.defaults.empty()) inherit(recipe, candidate);
+    if (!recipe.training.validation_bags.empty())
+      candidate.training.validation_bags = recipe.training.validation_bags;
+    if (recipe.training.on_warning) candidate.training.on_warning = recipe.training.on_warning;
+  }
+  recipe.candidates = std::move(candidates);
+  return recipe;
+}
+
+Recipe make_recipe(const Dataset& data, const Settings& given, const std::optional<Trained<Model>>& start) {
+  Recipe named = plain_recipe(data);
+  if (named.architecture.input.rank() == 1) named.name = "augmented";
+  assign_all(given, named);
+  Recipe recipe = named_recipes.at(named.name)(data);
+  if (start) start_from(*start, given, recipe);
+  assign_all(given, recipe);
+  derive_defaults(data, given, recipe);
+  require_consistent(data, given, recipe);
+  prune_candidates(given, recipe);
+  return recipe;
+}
+
+}  // namespace milgrad

@@ -109,19 +109,19 @@ class Loan {
 };
 
 void note_gradients(Boxes& boxes, const Variable& root) {
-  detail::Witness witness;
+  detail::GraphRecorder recorder;
   std::list<Loan> loans;
   for (auto& entry : boxes) {
     Box& box = entry.second;
     loans.emplace_back(*box.node);
     if (box.node->is_leaf) continue;
-    box.node->backward = [&box, &witness, own = box.node->backward](const Tensor& dy, InputGrads& grads) {
+    box.node->backward = [&box, &recorder, own = box.node->backward](const Tensor& dy, InputGrads& grads) {
       std::map<std::size_t, Tensor> sent;
-      witness.hear = [&](std::size_t input, const Tensor& part) {
+      recorder.on_gradient = [&](std::size_t input, const Tensor& part) {
         sent[input] = sent.contains(input) ? sent[input] + part : part;
       };
       own(dy, grads);
-      witness.hear = nullptr;
+      recorder.on_gradient = nullptr;
       if (sent.empty()) {  // it used `total` or `add_through`, so it runs once more, on its own
         detail::BackwardPass alone;
         InputGrads apart(*box.node, alone);
@@ -186,7 +186,7 @@ std::string to_html(const Variable& root, const NamedVariables& names, const std
 
 std::string to_html(const std::function<Variable()>& forward, const NamedVariables& names,
                     const std::string& report) {
-  const detail::Witness keeps_values;
+  const detail::GraphRecorder keeps_values;
   return to_html(forward(), names, report);
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 thread_local int anomaly_scopes = 0;
 thread_local Profiler* profiler = nullptr;
-thread_local detail::Witness* witness = nullptr;
+thread_local detail::GraphRecorder* recorder = nullptr;
 
 std::string dot_escaped(std::string_view text) {
   std::string result;
@@ -48,11 +48,11 @@ std::string to_dot(const Variable& root, const NamedVariables& names) {
   return dot + "}\n";
 }
 
-detail::Witness::Witness() : outer(std::exchange(witness, this)) {}
-detail::Witness::~Witness() { witness = outer; }
+detail::GraphRecorder::GraphRecorder() : outer(std::exchange(recorder, this)) {}
+detail::GraphRecorder::~GraphRecorder() { recorder = outer; }
 
 Tensor detail::kept_to_show(const Tensor& value) {
-  return witness != nullptr || (value.defined() && value.count() <= 64) ? value : Tensor();
+  return recorder != nullptr || (value.defined() && value.count() <= 64) ? value : Tensor();
 }
 
 DetectAnomalies::DetectAnomalies() { ++anomaly_scopes; }
@@ -73,7 +73,7 @@ void detail::check_gradient(const Node& node, std::size_t i, const Tensor& gradi
   require(gradient.defined() && gradient.shape() == input.shape && gradient.dtype() == input.dtype,
           "{}: backward gives input {} a gradient of {} {}, but the input is {} {}", node.op, i,
           name_of(gradient.dtype()), gradient.shape(), name_of(input.dtype), input.shape);
-  if (witness != nullptr && witness->hear) witness->hear(i, gradient);
+  if (recorder != nullptr && recorder->on_gradient) recorder->on_gradient(i, gradient);
   require(anomaly_scopes == 0 || all_finite(gradient),
           "anomaly: the backward pass of '{}' made a NaN or an infinity for input {}", node.op, i);
 }

@@ -55,14 +55,15 @@ class Profiler {
 
 namespace detail {
 
-/// While one lives, this thread's nodes keep every value, and it hears of each gradient that is handed on.
-struct Witness {
-  Witness();
-  ~Witness();
-  Witness(const Witness&) = delete;
-  Witness& operator=(const Witness&) = delete;
-  std::function<void(std::size_t input, const Tensor& gradient)> hear;
-  Witness* outer;
+/// While one lives, this thread's nodes keep every value, and `on_gradient` gets each gradient that is handed
+/// on.
+struct GraphRecorder {
+  GraphRecorder();
+  ~GraphRecorder();
+  GraphRecorder(const GraphRecorder&) = delete;
+  GraphRecorder& operator=(const GraphRecorder&) = delete;
+  std::function<void(std::size_t input, const Tensor& gradient)> on_gradient;
+  GraphRecorder* outer;
 };
 
 void after_forward(const std::string& op, const Tensor& value, const std::vector<Variable>& inputs);

@@ -88,8 +88,8 @@ Estimate Findings::score_unseen(const std::string& key, const Dataset& data,
       rows[row].push_back(rounded(metrics[task->figures()[row - 1].key]));
   }
   table(fmt::format("All figures, with bootstrap intervals by {}", unit), rows);
-  const std::string doubt = too_few_for_intervals(*task, data.bags, repeats, data.group_noun);
-  if (!doubt.empty()) warn(doubt);
+  const std::string too_few = too_few_for_intervals(*task, data.bags, repeats, data.group_noun);
+  if (!too_few.empty()) warn(too_few);
 
   if (data.has_classes()) score_by_class(scores, data, repeats);
   score_by_patient(scores, data, repeats);

@@ -129,13 +129,13 @@ std::string too_few_for_intervals(const Task& task, const Bags& bags, const Repe
     for (const Index i : groups[g]) groups_of_kind[task.kind_of(bags[i])].insert(g);
     grouped = grouped || groups[g].size() > 1;
   }
-  const auto doubt = [&](std::size_t count, const std::string& kind) {
+  const auto warning = [&](std::size_t count, const std::string& kind) {
     return fmt::format("There are too few {}s{} for sound intervals ({}): read them as too narrow.",
                        grouped ? group_noun : "bag", kind, count);
   };
-  if (groups.size() < fewest_groups) return doubt(groups.size(), "");
+  if (groups.size() < fewest_groups) return warning(groups.size(), "");
   for (const auto& [kind, members] : groups_of_kind) {
-    if (!kind.empty() && members.size() < fewest_of_a_kind) return doubt(members.size(), " " + kind);
+    if (!kind.empty() && members.size() < fewest_of_a_kind) return warning(members.size(), " " + kind);
   }
   return "";
 }

@@ -102,9 +102,9 @@ Comparison compare_runs(const std::vector<std::filesystem::path>& folders, std::
           folders[i].string()));
     }
   }
-  const std::string doubt =
+  const std::string too_few =
       too_few_for_intervals(*task, data.bags, result.runs[0].predictions, data.group_noun);
-  if (!doubt.empty()) result.warnings.push_back(doubt);
+  if (!too_few.empty()) result.warnings.push_back(too_few);
   return result;
 }
 

@@ -24,6 +24,11 @@ inline void gradcheck(const std::string& names, const std::vector<Matrix>& value
                       const std::function<Var<Matrix>(const Vars&)>& op) {
   Vars inputs;
   for (const Matrix& value : values) inputs.push_back(leaf(value));
+  op(inputs);
+  if (inputs[0].use_count() > 1) {
+    fail("After the result had gone, its graph still owned the input " + names.substr(0, 1) + ".",
+         "That is the leak of chapter 4. A closure captures matrices, and never a Var.");
+  }
   const Var<Matrix> y = op(inputs);
   Random random(7);
   const Matrix dy = random_matrix(y->value.rows, y->value.cols, random);

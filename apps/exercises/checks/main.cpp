@@ -44,11 +44,17 @@ void explain_crashes() {
 
 int main(int count, char** arguments) {
   explain_crashes();
+  // A new destructor that crashes would crash the earlier checks too, whose hints are about other things.
+  course::quiet = true;
+  if (count > 2) course::verdict(course::exercises.at(std::stoi(arguments[count - 1])));
   for (int i = 1; i < count; ++i) {
     course::quiet = i + 1 < count;
     const std::string failure = course::verdict(course::exercises.at(std::stoi(arguments[i])));
     if (failure.empty()) continue;
-    if (course::quiet) std::printf("This builds on exercise %s, which does not pass.\n", arguments[i]);
+    if (course::quiet)
+      std::printf(
+          "This builds on exercise %s, which does not pass. If it did before, look at your changes since.\n",
+          arguments[i]);
     std::printf("%s", failure.c_str());
     return 1;
   }

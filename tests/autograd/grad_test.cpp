@@ -1,8 +1,8 @@
 #include <milgrad/tests/catch.hpp>
 
-namespace {
-
 using V = const Variable&;
+
+namespace {
 
 Variable first_order_cube(V x) {
   const Tensor& v = x.value();

@@ -1,9 +1,10 @@
 // Ops with the faults that users make, and right ones that are hard to check.
 #include <milgrad/tests/catch.hpp>
 
+using V = const Variable&;
+
 namespace {
 
-using V = const Variable&;
 using OfTensor = std::function<Tensor(const Tensor&)>;
 
 /// a b, by a loop that takes both for contiguous.

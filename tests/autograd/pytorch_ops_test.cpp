@@ -1,9 +1,9 @@
 // The ops of tests/fixtures/make_ops.py, under the same names.
 #include <milgrad/tests/catch.hpp>
 
-namespace {
-
 using V = const Variable&;
+
+namespace {
 
 /// A weight of any shape, out of the list w.
 Variable part_of(V w, Index start, const Shape& shape) {

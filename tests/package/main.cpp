@@ -3,11 +3,12 @@
 
 using namespace milgrad;
 
-/// y = x sigmoid(x),  dx = dy (s + y (1 - s)), with s = sigmoid(x)
+/// y = x s,  dx = dy s (1 + x (1 - s)), with s = sigmoid(x)
 Variable swish(const Variable& x) {
-  const Tensor s = sigmoid(x.value()), y = x.value() * s;
-  return make_op("swish", y, {x},
-                 [s, y](const Tensor& dy, InputGrads& grads) { grads.add(0, dy * (s + y * (1 - s))); });
+  return record_op("swish", x.value() * sigmoid(x.value()), {x}, [v = x.value()](auto dy, auto& grads) {
+    const auto input = grads.input(0, v), s = sigmoid(input);
+    grads.add(0, dy * s * (1 + input * (1 - s)));
+  });
 }
 
 struct Swish : Layer {
@@ -15,7 +16,7 @@ struct Swish : Layer {
 };
 
 int main() {
-  gradcheck(swish, randn({3, 4}));
+  gradgradcheck(swish, randn({3, 4}));
 
   Bags bags;
   for (int i = 0; i < 80; ++i)

@@ -16,12 +16,16 @@ struct Augmentation {
 
 namespace detail {
 
+/// The bag, with `count` of its instances drawn from this thread's generator, in their order.
+Bag draw_instances(const Bag& bag, Index count);
+
 class Augmenter {
  public:
   /// `bags` must outlive it.
   Augmenter(const Bags& bags, const Augmentation& options);
-  /// A variation of bag i. Its `read` draws from this thread's generator too.
-  Bag operator()(Index i) const;
+  /// A variation of bag i, with at most `most` instances if that is above 0. Its `read` draws from this
+  /// thread's generator too.
+  Bag operator()(Index i, Index most = 0) const;
 
  private:
   const Bags& bags_;

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <numbers>
 
+#include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/random.hpp>
+#include <milgrad/tensor/reduce.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
@@ -20,8 +22,11 @@ struct AffineMap {
 
 AffineMap random_map(const Distortion& limits, double height, double width, Random& random) {
   const auto within = [&](double limit) { return random.uniform(-limit, limit); };
-  const double angle = within(limits.degrees) * std::numbers::pi / 180, shear = within(limits.shear);
-  const double scale_x = 1 + within(limits.scale), scale_y = 1 + within(limits.scale);
+  const double turns = limits.quarter_turns ? double(random.below(4)) : 0;
+  const double sign = limits.mirror && random.below(2) == 1 ? -1 : 1;
+  const double angle = (90 * turns + within(limits.degrees)) * std::numbers::pi / 180,
+               shear = within(limits.shear);
+  const double scale_x = sign * (1 + within(limits.scale)), scale_y = 1 + within(limits.scale);
   const double cos = std::cos(angle), sin = std::sin(angle), centre_x = (width - 1) / 2,
                centre_y = (height - 1) / 2;
   const Point across = {float(cos * scale_x), float(sin * scale_x)};
@@ -69,7 +74,12 @@ Tensor distort(const Tensor& images, const Distortion& limits) {
       }
     }
   });
-  return result;
+  if (limits.stain == 0) return result;
+  const Tensor centred = result - mean(result, {0, 2, 3}, true),
+               deviation = sqrt(mean(centred * centred, {0, 2, 3}, true));
+  const Tensor contrast = limits.stain * randn(deviation.shape()),
+               brightness = limits.stain * randn(deviation.shape());
+  return result + contrast * centred + brightness * deviation;
 }
 
 }  // namespace milgrad

@@ -37,12 +37,17 @@ std::pair<Dataset, std::vector<Prediction>> only_tested(Dataset data,
 
 Findings::Findings(const Flags& flags, const RunFolder& folder, const std::string& title,
                    const std::string& lead, const std::vector<std::string>& data_warnings)
-    : report(title, lead), flags_(flags), folder_(folder), warnings_(data_warnings) {
-  for (const std::string& warning : data_warnings) report.notice(warning);
+    : report(title, lead), flags_(flags), folder_(folder) {
+  for (const std::string& warning : data_warnings) repeat_warning(warning);
 }
 
 void Findings::warn(const std::string& text) {
   app::warn(text);
+  repeat_warning(text);
+}
+
+void Findings::repeat_warning(const std::string& text) {
+  if (text.empty()) return;
   report.notice(text);
   warnings_.push_back(text);
 }

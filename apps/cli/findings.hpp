@@ -13,6 +13,8 @@ class Findings {
            const std::vector<std::string>& data_warnings = {});
 
   void warn(const std::string& text);
+  /// For a warning that the terminal has shown already. An empty one is none.
+  void repeat_warning(const std::string& text);
   /// In the summary and in the report.
   void table(const std::string& heading, const Report::Rows& rows);
 
@@ -21,6 +23,9 @@ class Findings {
   /// New bags: with intervals, by class, by patient and by each --by column. `beside` adds columns.
   Estimate score_unseen(const std::string& key, const Dataset& data, const RepeatedPredictions& repeats,
                         const std::vector<std::pair<std::string, Metrics>>& beside = {});
+  /// The same beside the baselines, with a warning if the model does no better than they or than chance.
+  void score_with_baselines(const std::string& key, const Dataset& data, const CvResult& result,
+                            const std::string& model);
   /// What the candidates' shares were, as a mean over `shares`, and any calibration.
   void tell_choices(const Recipe& recipe, const std::vector<std::vector<double>>& shares);
   void tell_calibration(const Trained<Model>& model);

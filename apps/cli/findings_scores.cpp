@@ -98,6 +98,45 @@ Estimate Findings::score_unseen(const std::string& key, const Dataset& data,
   return estimate;
 }
 
+/// The baselines and the interval are there to catch a figure that means less than it seems.
+void Findings::score_with_baselines(const std::string& part, const Dataset& data, const CvResult& result,
+                                    const std::string& model) {
+  score_unseen(part, data, result.predictions(),
+               {{"linear model", result.linear_baseline}, {"bag size alone", result.size_baseline}});
+  results["size_baseline"] = as_json(result.size_baseline);
+  results["linear_baseline"] = as_json(result.linear_baseline);
+  results["gain_over_linear"] = with_interval(result.gain, resampled_unit(data.bags, data.group_noun));
+
+  const auto task = task_of(data);
+  const Task::Figure main = task->figures()[0];
+  const std::string& key = main.key;
+  const double chance = task->chance();
+  if (std::isnan(result.mean[key])) return;
+  if (result.high[key] < chance) {
+    warn(fmt::format(
+        "The {}'s interval lies wholly below {}: the model does worse than chance, as one often does that "
+        "has learned nothing.",
+        main.title, chance));
+  } else if (result.low[key] <= chance) {
+    warn(fmt::format("The {}'s interval includes {}: the model may be no better than chance.", main.title,
+                     chance));
+  }
+  if (result.size_baseline[key] > chance + 0.1 && result.size_baseline[key] >= result.low[key])
+    warn("The size of a bag alone predicts its label about as well as the model does.");
+
+  const std::string gain = fmt::format("{} {:+.3f} ({:+.3f} to {:+.3f})", main.title, result.gain.mean[key],
+                                       result.gain.low[key], result.gain.high[key]);
+  const std::string verdict =
+      fmt::format("The {} model {} a linear model of each bag's mean and maximum: {}.", model,
+                  result.gain.low[key] > 0    ? "beats"
+                  : result.gain.mean[key] > 0 ? "does not clearly beat"
+                                              : "does not beat",
+                  gain);
+  if (result.gain.mean[key] <= 0) return warn(verdict);
+  summary += "\n" + verdict + "\n";
+  report.figure("gain over a linear model", result.gain.mean[key], verdict);
+}
+
 void Findings::score_by_class(Json& scores, const Dataset& data, const RepeatedPredictions& repeats) {
   const std::vector<Metrics> by_class = evaluate_classes(data.bags, repeats);
   Report::Rows rows = {{"class", "bags", "AUC", "AUPRC", "sensitivity", "specificity", "PPV", "NPV"}};
@@ -120,6 +159,8 @@ void Findings::score_by_patient(Json& scores, const Dataset& data, const Repeate
   if (names.size() == data.bags.size()) return;
   const auto task = task_of(data);
   const auto [patients, pooled] = pool_by_patient(data.bags, repeats);
+  if (2 * patients.size() < names.size())
+    return inform("note: there are no figures by patient, since most patients' bags differ in label");
   const Estimate estimate = evaluate_with_intervals(*task, patients, pooled, flags_.seed);
   if (estimate.mean.scores.empty()) return;
   Index count = 0;

@@ -189,6 +189,9 @@ std::optional<Flags> parse_flags(int argc, const char* const* argv) {
   const int sources = int(!f.split_column.empty()) + int(!f.splits.empty()) + int(!f.leave_out.empty()) +
                       int(f.folds || f.repeats);
   require(sources <= 1, "give only one of --split-column, --splits, --leave-out, and --folds or --repeats");
+  if (f.settings.contains("recipe") && f.settings["recipe"] == "ct" && f.init.empty() &&
+      f.read.imaging.resize == 0)
+    f.read.imaging.resize = 128;  // the size that the recipe was chosen at
   f.read.has_splits = !f.splits.empty();
   f.read.bag_columns = f.by;
   for (const std::string& column : {f.split_column, f.leave_out}) {

@@ -26,9 +26,11 @@ Recipe recipe_from(const Flags& flags, const Dataset& data, const std::optional<
   Settings given = flags.settings;
   given.insert({{"seed", std::to_string(flags.seed)}, {"chunk_size", std::to_string(flags.chunk)}});
   if (flags.command == "mnist") given.emplace("class_weights", "none");
-  if (const Json stored = RunFolder::settings_to_go_on_with(flags); stored.is_object())
-    given.merge(detail::first_defaults_of(stored, data));
+  const Json stored = RunFolder::settings_to_go_on_with(flags);
+  if (stored.is_object()) given.merge(detail::first_defaults_of(stored, data));
   Recipe recipe = make_recipe(data, given, init);
+  if (stored.contains("candidates") && stored["candidates"].size() + 1 == recipe.candidates.size())
+    recipe.candidates.pop_back();  // format version 2 had no sum among them
   recipe.training.on_warning = warn;
 
   const TrainOptions& t = recipe.training;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/datasets/splits.hpp>
 #include <milgrad/nn/mil/ensemble.hpp>
 #include <milgrad/nn/optimizers.hpp>
 #include <milgrad/nn/tasks/classification.hpp>
@@ -11,19 +12,48 @@
 namespace milgrad {
 namespace {
 
-/// A new positive is equally likely to fall in any of the n + 1 gaps between n known ones.
+/// The positions of each positive patient's positive bags.
+std::vector<std::vector<Index>> positive_patients(const Bags& bags) {
+  Bags by_patient(bags.size());
+  for (std::size_t i = 0; i < bags.size(); ++i)
+    by_patient[i].group = bags[i].patient.empty() ? bags[i].group : bags[i].patient;
+  std::vector<std::vector<Index>> patients = detail::groups_of(by_patient);
+  for (std::vector<Index>& own : patients) std::erase_if(own, [&](Index i) { return bags[i].label != 1; });
+  std::erase(patients, std::vector<Index>());
+  return patients;
+}
+
+/// A new positive patient is equally likely to fall in any of the n + 1 gaps between n known ones.
+double gaps_to_spare(double sensitivity, std::size_t patients) {
+  return (1 - sensitivity) * double(patients + 1) + 1e-9;
+}
+
+/// Each patient counts once, and shares that among their bags.
 double threshold_for(double sensitivity, const Bags& bags, const std::vector<Prediction>& predictions) {
-  std::vector<double> positives;
-  for (std::size_t i = 0; i < bags.size(); ++i) {
-    if (bags[i].label == 1) positives.push_back(predictions[i].logits[0]);
+  const auto patients = positive_patients(bags);
+  require(!patients.empty(), "a sensitivity needs positive bags among the training bags");
+  std::multimap<double, double> weight_at;
+  for (const std::vector<Index>& own : patients) {
+    for (const Index i : own) weight_at.emplace(predictions[i].logits[0], 1 / double(own.size()));
   }
-  require(!positives.empty(), "a sensitivity needs positive bags among the training bags");
-  std::sort(positives.begin(), positives.end());
-  const auto gaps_below = Index((1 - sensitivity) * double(positives.size() + 1) + 1e-9);
-  return positives[std::clamp<Index>(gaps_below - 1, 0, std::ssize(positives) - 1)];
+  double threshold = weight_at.begin()->first, spare = gaps_to_spare(sensitivity, patients.size());
+  for (const auto& [logit, weight] : weight_at) {
+    spare -= weight;
+    if (spare >= 0) threshold = logit;
+  }
+  return threshold;
 }
 
 }  // namespace
+
+std::string too_few_for_sensitivity(const Bags& bags, double sensitivity) {
+  const std::size_t count = positive_patients(bags).size();
+  if (gaps_to_spare(sensitivity, count) >= 1) return "";
+  return fmt::format(
+      "There are too few positive patients ({}) to promise a sensitivity of {}. The threshold is the lowest "
+      "of their scores, which promises {:.2f}.",
+      count, sensitivity, double(count) / double(count + 1));
+}
 
 /// The slope stays positive, so no ranking is turned round. A weak prior keeps it finite where the classes do
 /// not overlap: its logarithm is a standard normal.

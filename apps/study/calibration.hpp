@@ -6,9 +6,11 @@
 namespace milgrad {
 
 /// The slope and the intercepts under which the labels are likeliest. With a `sensitivity` above 0, also the
-/// highest threshold that a new positive bag passes with at least that chance.
+/// highest threshold that a bag of a new positive patient passes with at least that chance.
 Calibration fit_calibration(const Bags& bags, const std::vector<Prediction>& predictions,
                             double sensitivity = 0);
+/// Why no threshold can promise that sensitivity; empty if these bags have enough positive patients.
+std::string too_few_for_sensitivity(const Bags& bags, double sensitivity);
 
 namespace detail {
 

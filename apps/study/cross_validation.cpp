@@ -57,23 +57,11 @@ std::vector<bool> parts_to_explain(const std::vector<CvResult::Part>& parts) {
   return explains;
 }
 
-void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed) {
-  Index outputs = 0;
-  for (CvResult::Repeat& repeat : result.repeats) repeat.metrics = evaluate(task, bags, repeat.predictions);
-  for (CvResult::Part& part : result.parts) {
-    const std::vector<Prediction> own =
-        with_role(result.repeats[part.repeat].predictions, part.fold, Role::test);
-    part.metrics = evaluate(task, with_role(bags, part.fold, Role::test), own);
-    outputs = std::ssize(own[0].logits);
-  }
-  const Estimate estimate = evaluate_with_intervals(task, bags, result.predictions(), seed);
-  std::tie(result.mean, result.low, result.high) = std::tie(estimate.mean, estimate.low, estimate.high);
-  const RepeatedPredictions linear =
-      detail::predict_linearly(task, bags, detail::means_and_maxima(bags), outputs, result.splits());
-  result.size_baseline =
-      detail::mean_metrics(task, bags, detail::predict_from_size(task, bags, outputs, result.splits()));
-  result.linear_baseline = detail::mean_metrics(task, bags, linear);
-  result.gain = evaluate_difference(task, bags, result.predictions(), linear, seed);
+/// Whether they are other than the stratified folds that the seed draws.
+bool are_given(const detail::Splits& splits, const Bags& bags, std::uint64_t seed) {
+  if (splits[0].size() < 2) return false;
+  return detail::fingerprint_of(splits) !=
+         detail::fingerprint_of(detail::random_splits(bags, int(splits[0].size()), int(splits.size()), seed));
 }
 
 /// `in_turn`, if given, is held from before a fold's model is made until it has predicted.
@@ -121,7 +109,7 @@ CvResult run_folds(const Bags& bags, const Learner& learn, const TrainOptions& t
     detail::unpack_fold((*packed)[number], bags, folds_so_far[part.repeat]++, part,
                         result.repeats[part.repeat]);
   }
-  add_statistics(result, task, bags, training.seed);
+  detail::add_statistics(result, task, bags, training.seed);
   return result;
 }
 
@@ -134,6 +122,32 @@ void require_fit_for_folds(const Bags& bags, TrainOptions training) {
 }
 
 }  // namespace
+
+void detail::add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed) {
+  const Splits splits = result.splits();
+  RepeatedPredictions model = result.predictions();
+  const Index outputs = std::ssize(with_role(model[0], splits[0][0], Role::test).at(0).logits);
+  RepeatedPredictions linear = predict_linearly(task, bags, means_and_maxima(bags), outputs, splits),
+                      size = predict_from_size(task, bags, outputs, splits);
+  result.ranks_within_folds = are_given(splits, bags, seed) && rank_within_folds(task, bags, model);
+  if (result.ranks_within_folds) rank_within_folds(task, bags, linear), rank_within_folds(task, bags, size);
+
+  for (std::size_t r = 0; r < model.size(); ++r) {
+    result.repeats[r].predictions = model[r];
+    result.repeats[r].metrics = evaluate(task, bags, model[r]);
+  }
+  for (CvResult::Part& part : result.parts)
+    part.metrics = evaluate(task, with_role(bags, part.fold, Role::test),
+                            with_role(model[part.repeat], part.fold, Role::test));
+  const Estimate estimate = evaluate_with_intervals(task, bags, model, seed);
+  std::tie(result.mean, result.low, result.high) = std::tie(estimate.mean, estimate.low, estimate.high);
+  result.size_baseline = mean_metrics(task, bags, size);
+  result.linear_baseline = mean_metrics(task, bags, linear);
+  result.gain = evaluate_difference(task, bags, model, linear, seed);
+  result.over_folds = evaluate_over_folds(task, bags, model);
+  result.linear_over_folds = evaluate_over_folds(task, bags, linear);
+  result.size_over_folds = evaluate_over_folds(task, bags, size);
+}
 
 std::vector<std::vector<Fold>> detail::splits_for(const Task& task, const Bags& bags,
                                                   const CvOptions& options, std::uint64_t seed) {

@@ -47,6 +47,11 @@ struct CvResult {
   Estimate gain = {};
   /// Each fold of each repeat.
   std::vector<Part> parts = {};
+  /// Of the model, the linear baseline and the size baseline.
+  OverFolds over_folds = {}, linear_over_folds = {}, size_over_folds = {};
+  /// Folds that were given may differ in prevalence, and their models in offset. So bags are ranked only
+  /// within a fold, unless these are the very folds that the seed would draw.
+  bool ranks_within_folds = false;
 
   RepeatedPredictions predictions() const;
   /// Each bag's first prediction.
@@ -66,6 +71,8 @@ CvResult cross_validate_recipe(const Dataset& data, const Recipe& recipe, const 
 namespace detail {
 /// For `CvOptions::fixed_folds`.
 std::vector<std::vector<Fold>> fixed_splits(const Bags& bags, const CvOptions& options);
+/// Fills in all but the predictions and the folds.
+void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed);
 /// The splits that these options ask for, checked.
 std::vector<std::vector<Fold>> splits_for(const Task& task, const Bags& bags, const CvOptions& options,
                                           std::uint64_t seed);

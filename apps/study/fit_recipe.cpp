@@ -5,6 +5,7 @@
 #include <milgrad/apps/study/calibration.hpp>
 #include <milgrad/apps/study/runs/recipe_description.hpp>
 #include <milgrad/apps/study/settings.hpp>
+#include <milgrad/autograd/ops/statistics.hpp>
 #include <milgrad/datasets/summary.hpp>
 #include <milgrad/nn/mil/ensemble.hpp>
 #include <milgrad/nn/training/checkpoint.hpp>
@@ -28,11 +29,15 @@ struct Member {
   Tensor logits = {};  // [tested, outputs]
 };
 
-NamedTensors train_member(const Member& member, const Bags& bags, std::uint64_t seed, bool tells_warnings) {
+Split split_of(const Member& member, const Bags& bags) {
   Split split;
   for (Index i = 0; i < std::ssize(bags); ++i)
-    (std::binary_search(member.tested.begin(), member.tested.end(), i) ? split.held_out : split.kept)
-        .push_back(bags[i]);
+    (std::ranges::binary_search(member.tested, i) ? split.held_out : split.kept).push_back(bags[i]);
+  return split;
+}
+
+NamedTensors train_member(const Member& member, const Bags& bags, std::uint64_t seed, bool tells_warnings) {
+  const Split split = split_of(member, bags);
   TrainOptions options = member.recipe->training;
   options.seed = seed;
   options.checkpoint.clear();
@@ -159,6 +164,26 @@ void fit_single(Fitted& fitted, const Bags& bags, const Recipe& recipe,
   fitted.history = fit(*fitted.model.network, bags, options);
 }
 
+/// Each model has an offset and a scale of its own, so one's threshold does not hold for another. This moves
+/// the members' logits to those of `model`, as each shows on the bags that it was trained on.
+void rescale_to(Model& model, std::vector<Member>& members, const Bags& bags, Index chunk) {
+  const auto offset_and_scale = [&](Model& network, const Bags& trained_on) {
+    const Tensor logits = detail::logits_of(predict(network, trained_on, chunk));
+    double total = 0, positives = 0;
+    for (Index i = 0; i < std::ssize(trained_on); ++i) {
+      total += trained_on[i].label * logits.at({i, 0});
+      positives += trained_on[i].label;
+    }
+    return std::pair(total / std::max(positives, 1.0), std::sqrt(var(logits, {}, false, 0).item()) + 1e-9);
+  };
+  const auto [offset, scale] = offset_and_scale(model, bags);
+  for (Member& member : members) {
+    if (member.tested.empty()) continue;
+    const auto [own_offset, own_scale] = offset_and_scale(*member.network, split_of(member, bags).kept);
+    member.logits = (member.logits - own_offset) * (scale / own_scale) + offset;
+  }
+}
+
 /// Members that train on all the bags. A calibration comes from further ones, which are then dropped.
 void fit_members(Fitted& fitted, const Bags& bags, const Recipe& recipe, const JobOptions& jobs,
                  const std::filesystem::path& model_file) {
@@ -168,6 +193,7 @@ void fit_members(Fitted& fitted, const Bags& bags, const Recipe& recipe, const J
   if (!members.empty()) train_members(members, bags, recipe, jobs);
   if (recipe.members == 1) fit_single(fitted, bags, recipe, model_file);
   if (recipe.members > 1) make_ensemble(fitted, {members.begin(), members.begin() + recipe.members}, {});
+  if (recipe.sensitivity > 0) rescale_to(*fitted.model.network, members, bags, recipe.training.chunk);
   if (calibrates)
     fitted.model.network->calibration =
         fit_calibration(bags, out_of_fold(members, recipe, std::ssize(bags)), recipe.sensitivity);
@@ -206,6 +232,8 @@ Fitted fit_recipe(const Dataset& data, const Recipe& given, const JobOptions& jo
           "a calibration and a sensitivity are for classes, not for {}", data.task);
   require(recipe.sensitivity == 0 || data.classes.size() == 2, "a sensitivity is for two classes, not {}",
           data.classes.size());
+  const std::string too_few = too_few_for_sensitivity(bags, recipe.sensitivity);
+  if (!too_few.empty()) detail::warn_through(recipe.training, too_few);
   Fitted fitted{{.architecture = recipe.architecture,
                  .network = nullptr,
                  .classes = data.classes,

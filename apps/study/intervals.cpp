@@ -42,7 +42,11 @@ Scorer mean_scorer(const Task& task, const Bags& bags, const RepeatedPredictions
   return [scorers](const std::vector<double>& times) {
     std::vector<Scores> all(scorers.size());
     for (std::size_t r = 0; r < all.size(); ++r) all[r] = scorers[r](times);
-    return reduce_each(all, average_of);
+    Scores means = reduce_each(all, average_of);
+    for (std::size_t s = 0; s < all[0].size(); ++s) {  // a mean of p-values is no p-value
+      if (means[s].first.ends_with("_p")) means[s] = all[0][s];
+    }
+    return means;
   };
 }
 
@@ -89,6 +93,40 @@ Metrics detail::mean_metrics(const Task& task, const Bags& bags, const RepeatedP
   return Metrics::from(mean_scorer(task, bags, repeats)(std::vector<double>(bags.size(), 1)));
 }
 
+OverFolds evaluate_over_folds(const Task& task, const Bags& bags, const RepeatedPredictions& repeats) {
+  std::vector<Scores> all;
+  for (const std::vector<Prediction>& predictions : repeats) {
+    std::map<int, std::pair<Bags, std::vector<Prediction>>> folds;
+    for (std::size_t i = 0; i < bags.size(); ++i) {
+      if (predictions[i].logits.empty()) continue;
+      folds[predictions[i].fold].first.push_back(detail::label_only(bags[i]));
+      folds[predictions[i].fold].second.push_back(predictions[i]);
+    }
+    for (const auto& fold : folds)
+      all.push_back(evaluate(task, fold.second.first, fold.second.second).scores);
+  }
+  for (Scores& scores : all)
+    std::erase_if(scores, [](const auto& score) { return score.first.ends_with("_p"); });
+  const auto deviation = [](std::vector<double>& values) {
+    double squares = 0;
+    for (const double centre = average_of(values); const double value : values)
+      squares += std::pow(value - centre, 2);
+    return std::sqrt(squares / double(values.size() - 1));
+  };
+  return {Metrics::from(reduce_each(all, average_of)), Metrics::from(reduce_each(all, deviation))};
+}
+
+bool detail::rank_within_folds(const Task& task, const Bags& bags, RepeatedPredictions& repeats) {
+  RepeatedPredictions within = repeats;
+  for (std::vector<Prediction>& predictions : within) {
+    for (Prediction& one : predictions) one.stratum = one.fold;
+  }
+  const std::vector<std::string> names = task.ranking_scores();
+  if (names.empty() || std::isnan(mean_metrics(task, bags, within)[names[0]])) return false;
+  repeats = std::move(within);
+  return true;
+}
+
 Estimate evaluate_with_intervals(const Task& task, const Bags& bags, const RepeatedPredictions& repeats,
                                  std::uint64_t seed) {
   return resample(mean_scorer(task, bags, repeats), tested_groups(task, bags, repeats), bags.size(), seed);
@@ -103,7 +141,8 @@ Estimate evaluate_difference(const Task& task, const Bags& bags, const RepeatedP
                            of_b = mean_scorer(task, bags, b)](const std::vector<double>& times) {
     Scores scores = of_a(times);
     const Scores other = of_b(times);
-    for (std::size_t s = 0; s < scores.size(); ++s) scores[s].second -= other.at(s).second;
+    for (std::size_t s = 0; s < scores.size(); ++s)
+      scores[s].second -= scores[s].first.ends_with("_p") ? NAN : other.at(s).second;
     return scores;
   };
   return resample(difference, groups, bags.size(), seed);
@@ -162,7 +201,8 @@ std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const Rep
                               ? Prediction()
                               : Prediction{.logits = mean(detail::logits_of(tested), 0).to_vector(),
                                            .threshold = tested[0].threshold,
-                                           .fold = tested[0].fold});
+                                           .fold = tested[0].fold,
+                                           .stratum = tested[0].stratum});
     }
   }
   return {patients, pooled};

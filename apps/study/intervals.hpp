@@ -8,7 +8,7 @@ namespace milgrad {
 /// For each repeat of a cross-validation, or just once, a prediction for each bag.
 using RepeatedPredictions = std::vector<std::vector<Prediction>>;
 
-/// The mean over the repeats, and its interval.
+/// The mean over the repeats, and its interval. A p-value is the first repeat's.
 struct Estimate {
   Metrics mean, low, high;
 };
@@ -18,6 +18,12 @@ Estimate evaluate_with_intervals(const Task& task, const Bags& bags, const Repea
 /// a - b, with both scored on the same resamplings.
 Estimate evaluate_difference(const Task& task, const Bags& bags, const RepeatedPredictions& a,
                              const RepeatedPredictions& b, std::uint64_t seed = 1);
+
+/// Each fold is scored on its own. It has no p-values.
+struct OverFolds {
+  Metrics mean, deviation;
+};
+OverFolds evaluate_over_folds(const Task& task, const Bags& bags, const RepeatedPredictions& repeats);
 
 /// `evaluate_by_class`, as the mean over the repeats.
 std::vector<Metrics> evaluate_classes(const Bags& bags, const RepeatedPredictions& repeats);
@@ -31,6 +37,8 @@ std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const Rep
 
 namespace detail {
 Metrics mean_metrics(const Task& task, const Bags& bags, const RepeatedPredictions& repeats);
-}
+/// Makes each fold a stratum, unless no fold can be ranked on its own, as one of a single bag cannot.
+bool rank_within_folds(const Task& task, const Bags& bags, RepeatedPredictions& repeats);
+}  // namespace detail
 
 }  // namespace milgrad

@@ -26,16 +26,18 @@ json to_json(const Architecture& a) {
           {"embed", a.embed},
           {"hidden", a.hidden},
           {"branches", a.branches},
-          {"conv_blocks", a.input.rank() == 3 ? detail::plan_convolutions(a).blocks : 0},
+          {"conv_blocks",
+           a.input.rank() == 3 && a.encoder != "histology" ? detail::plan_convolutions(a).blocks : 0},
           {"dropout", a.dropout},
           {"input_dropout", a.input_dropout},
           {"encoder", a.encoder},
           {"squash", a.squash},
           {"classes", a.classes},
+          {"views", a.views},
           {"settings", detail::all_model_settings(a)}};
 }
 
-Architecture to_architecture(const json& stored, Index classes) {
+Architecture to_architecture(const json& stored, Index classes, bool has_classes) {
   Shape input;
   for (const json& size : stored.at("input")) input.push_back(size);
   return {stored.at("model"),
@@ -49,7 +51,9 @@ Architecture to_architecture(const json& stored, Index classes) {
           stored.at("conv_blocks"),
           stored.value("encoder", "lenet"),
           stored.value("squash", 0.0),
-          stored.value("settings", Settings())};
+          stored.value("settings", Settings()),
+          stored.value("views", Index{1}),
+          has_classes};
 }
 
 std::shared_ptr<Model> build_described(const Trained<Model>& model) {
@@ -73,12 +77,14 @@ Trained<Model> read_described(Safetensors file) {
   entry("classes").get_to(model.classes);
   entry("features").get_to(model.feature_names);
   const Index classes = std::max<Index>(2, std::ssize(model.classes));
-  model.architecture = to_architecture(entry("architecture"), classes);
   model.task = file.metadata["task"];
+  const bool has_classes = outcome_of(model.task) == Outcome::classes;
+  model.architecture = to_architecture(entry("architecture"), classes, has_classes);
   update("imaging", model.imaging);
   update("provenance", model.provenance);
   update("origin", model.origin);
-  for (const json& member : entry("members")) model.members.push_back(to_architecture(member, classes));
+  for (const json& member : entry("members"))
+    model.members.push_back(to_architecture(member, classes, has_classes));
   model.network = build_described(model);
   model.network->load_state(file.tensors);
   return model;
@@ -88,6 +94,8 @@ Trained<Model> read_pytorch(const Safetensors& file) {
   const detail::UseGenerator untouched((Random()));
   Trained<Model> model = detail::import_pytorch(file.tensors).as<Model>();
   model.from_pytorch = true;
+  if (file.metadata.contains("threshold"))
+    json::parse(file.metadata.at("threshold")).get_to(model.network->calibration.threshold);
   model.takes_raw_inputs = file.metadata.contains("inputs");
   if (model.takes_raw_inputs && file.metadata.contains("classes") && file.metadata.contains("features")) {
     model.classes = json::parse(file.metadata.at("classes")).get<std::vector<std::string>>();
@@ -159,7 +167,8 @@ void detail::require_described(const Trained<Model>& model) {
 void detail::require_input(const Architecture& architecture, bool from_pytorch, const Shape& instance) {
   const Shape& own = architecture.input;
   bool fits = instance == own;
-  if (!fits && instance.rank() == 3 && own.rank() == 3 && instance[0] == own[0]) {
+  if (!fits && instance.rank() == 3 && own.rank() == 3 && instance[0] == own[0] &&
+      architecture.encoder != "histology") {
     // Any image will do that pools down to the same maps: 30x30 as well as 28x28.
     Architecture other = architecture;
     other.input = instance;

@@ -54,6 +54,7 @@ void export_pytorch_as(const std::filesystem::path& path, const Trained<MilModel
   require(!images || a.encoder == "lenet", "the {} encoder has no PyTorch form", a.encoder);
   require(a.model == "attention" || a.model == "gated_attention",
           "a '{}' model has no PyTorch form: only the attention models do", a.model);
+  require(a.views == 1, "a model that averages over views has no PyTorch form");
   require(a.squash == 0, "a model that squashes its features has no PyTorch form");
   require(a.classes == 2, "a model of {} classes has no PyTorch form: that has two", a.classes);
   require(a.branches == 1, "a model of {} branches has no PyTorch form: that has one", a.branches);
@@ -76,6 +77,7 @@ void export_pytorch_as(const std::filesystem::path& path, const Trained<MilModel
   save_safetensors(path, {renamed,
                           {{"format", "pt"},
                            {"inputs", "raw"},
+                           {"threshold", fmt::to_string(calibration.threshold)},
                            {"classes", nlohmann::json(model.classes).dump()},
                            {"features", nlohmann::json(model.feature_names).dump()}}});
 }

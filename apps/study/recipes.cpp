@@ -5,9 +5,13 @@
 namespace milgrad {
 namespace {
 
-Recipe with_defaults_noted(Recipe recipe) {
-  recipe.defaults = detail::as_text(recipe);
-  for (Recipe& candidate : recipe.candidates) candidate.defaults = detail::as_text(candidate);
+Recipe image_recipe(const std::string& name, const Dataset& data) {
+  Recipe recipe = plain_recipe(data);
+  require(recipe.architecture.input.rank() == 3, "the recipe '{}' is for images, not features", name);
+  recipe.name = name;
+  recipe.architecture.model = "gated_attention";
+  recipe.architecture.embed = 512;
+  recipe.training.cosine_schedule = true;
   return recipe;
 }
 
@@ -22,6 +26,7 @@ Recipe plain_recipe(const Dataset& data) {
   network.input = data.bags[0].instance_shape();
   network.encoder = detail::encoder_for(network.input);
   network.classes = data.has_classes() ? std::ssize(data.classes) : 2;
+  network.has_classes = data.has_classes();
   if (network.input.rank() == 1) {
     network.embed = 256;
     network.hidden = 64;
@@ -50,9 +55,31 @@ Recipe augmented_recipe(const Dataset& data) {
   return recipe;
 }
 
-/// A key instance suits attention or a maximum, and a share of instances the mean. Squashed features are safe
-/// from outliers, and plain ones keep a rare large value that is the sign. A maximum over the embeddings
-/// gives every instance a say, and needs a strong weight decay not to learn their noise.
+Recipe histology_recipe(const Dataset& data) {
+  Recipe recipe = image_recipe("histology", data);
+  Architecture& network = recipe.architecture;
+  network.encoder = "histology";
+  network.dropout = 0.5;
+  network.views = network.input[1] == network.input[2] ? 8 : 2;
+  recipe.training.epochs = 30;
+  recipe.training.max_instances = 48;
+  recipe.training.augmentation.distortion = {
+      .mirror = true, .quarter_turns = network.views == 8, .stain = 0.1};
+  return recipe;
+}
+
+Recipe ct_recipe(const Dataset& data) {
+  Recipe recipe = image_recipe("ct", data);
+  recipe.architecture.encoder = "small_max";
+  recipe.architecture.views = 2;
+  recipe.training.augmentation.distortion = {.mirror = true};
+  return recipe;
+}
+
+/// A key instance suits attention or a maximum, a share of instances the mean, and their number the sum.
+/// Squashed features are safe from outliers, and plain ones keep a rare large value that is the sign. A
+/// maximum over the embeddings gives every instance a say, and needs a strong weight decay not to learn their
+/// noise.
 Recipe auto_recipe(const Dataset& data) {
   const Recipe base = augmented_recipe(data);
   Recipe recipe = base;
@@ -69,18 +96,23 @@ Recipe auto_recipe(const Dataset& data) {
   if (base.architecture.input.rank() == 3) {
     add("attention", as_usual);
     add("max", as_usual);
-    return with_defaults_noted(recipe);
+  } else {
+    add("attention", as_usual).training.weight_decay = 0.005;
+    add("gated_attention", by_quartiles);
+    add("mean", by_quartiles);
+    Recipe& maxima = add("max", squashed);
+    maxima.architecture.dropout = 0;
+    maxima.training.weight_decay = 0.02;
+    Recipe& top_instance = add("instance_max", by_quartiles);
+    top_instance.architecture.dropout = 0;
+    top_instance.training.label_smoothing = 0;
   }
-  add("attention", as_usual).training.weight_decay = 0.005;
-  add("gated_attention", by_quartiles);
-  add("mean", by_quartiles);
-  Recipe& maxima = add("max", squashed);
-  maxima.architecture.dropout = 0;
-  maxima.training.weight_decay = 0.02;
-  Recipe& top_instance = add("instance_max", by_quartiles);
-  top_instance.architecture.dropout = 0;
-  top_instance.training.label_smoothing = 0;
-  return with_defaults_noted(recipe);
+  const auto [smallest, largest] = std::ranges::minmax(data.bags, {}, &Bag::size);
+  if (smallest.size() < largest.size())
+    add("sum", base.architecture.input.rank() == 3 ? as_usual : by_quartiles);
+  recipe.defaults = detail::as_text(recipe);
+  for (Recipe& candidate : recipe.candidates) candidate.defaults = detail::as_text(candidate);
+  return recipe;
 }
 
 }  // namespace milgrad

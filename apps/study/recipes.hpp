@@ -37,6 +37,13 @@ Recipe plain_recipe(const Dataset& data);
 /// has no positive instance. For features: robust scaling, dropout, label smoothing and weight averaging.
 Recipe augmented_recipe(const Dataset& data);
 
+/// For tiles of stained tissue, which has no up or left: the paper's network, on turned, mirrored and
+/// restained draws of tiles.
+Recipe histology_recipe(const Dataset& data);
+
+/// For slices of a head or a body, which may be mirrored but not turned over. It was chosen at 128 x 128.
+Recipe ct_recipe(const Dataset& data);
+
 /// A few candidates that differ in pooling, scaling and regularisation. What you change in the recipe holds
 /// for each of them, unless you change it in the candidate too.
 Recipe auto_recipe(const Dataset& data);

@@ -11,8 +11,11 @@ namespace {
 using detail::OptionName;
 using detail::Setting;
 
-const std::map<std::string, Recipe (*)(const Dataset&)> named_recipes = {
-    {"plain", plain_recipe}, {"augmented", augmented_recipe}, {"auto", auto_recipe}};
+const std::map<std::string, Recipe (*)(const Dataset&)> named_recipes = {{"plain", plain_recipe},
+                                                                         {"augmented", augmented_recipe},
+                                                                         {"auto", auto_recipe},
+                                                                         {"histology", histology_recipe},
+                                                                         {"ct", ct_recipe}};
 
 bool is_unbalanced(const Dataset& data) {
   std::vector<Index> sizes(data.classes.size());
@@ -45,6 +48,7 @@ void start_from(const Trained<Model>& start, const Settings& given, Recipe& reci
           data.classes);
   recipe.architecture = own;
   recipe.architecture.input = data.input;
+  recipe.architecture.has_classes = data.has_classes;
   recipe.training.normalize = false;
   recipe.start = start;
 
@@ -79,6 +83,8 @@ void require_consistent(const Dataset& data, const Settings& given, const Recipe
       OptionName{"class_weights"}, data.task);
   require(recipe.sensitivity == 0 || data.classes.size() == 2, "{} is for two classes, not {}", sensitivity,
           data.classes.size());
+  require(recipe.architecture.model != "sum" || recipe.training.max_instances == 0,
+          "the sum model counts, so it must see whole bags: leave out {}", OptionName{"max_instances"});
   require(recipe.training.patience == 0 || recipe.training.validation > 0, "{} needs a {} above 0",
           OptionName{"patience"}, OptionName{"validation"});
 }
@@ -93,6 +99,7 @@ void prune_candidates(const Settings& given, Recipe& recipe) {
     const std::string own_model = candidate.architecture.model;
     const Architecture& network = resolved.candidates[c].architecture;
     if (network.branches > 1 && !given.contains("model") && !network.model.ends_with("attention")) continue;
+    if (network.model == "sum" && recipe.training.max_instances > 0) continue;
     Settings settings = detail::as_text(resolved.candidates[c]);
     settings.erase("recipe");
     candidate.name.replace(0, own_model.size(), network.model);
@@ -134,15 +141,10 @@ std::vector<Setting> detail::settings_of(Recipe& recipe) {
        "plain (the default for images): the optimiser alone. augmented (the default for features): dropout, "
        "label smoothing and weight averaging for features; for images, distortions and redrawn negative "
        "bags, which assumes that a negative bag has no positive instance. auto: a calibrated blend of a few "
-       "candidates, weighed inside the training bags",
+       "candidates, weighed inside the training bags. histology: for tiles of tissue. ct: for slices",
        0, 0, recipes},
       {"model", &a.model, "The model (attention)", 0, 0, registered_models()},
-      {"encoder",
-       &a.encoder,
-       "For images (lenet; large ones: lenet_max)",
-       0,
-       0,
-       {"lenet", "lenet_max", "resnet"}},
+      {"encoder", &a.encoder, "For images (lenet; large ones: lenet_max)", 0, 0, encoder_names},
       {"embed", &a.embed, "The embedding's width (images: 500; features: 256)", 1, 65536},
       {"hidden", &a.hidden, "The attention's width (images: 128; features: 64)", 1, 65536},
       {"branches", &a.branches, "Attention branches (1)", 1, 1024},
@@ -150,6 +152,7 @@ std::vector<Setting> detail::settings_of(Recipe& recipe) {
       {"input_dropout", &a.input_dropout, "Dropout on the features (0; augmented: 0.2)", 0, 0.999},
       {"conv_blocks", &a.conv_blocks},
       {"squash", &a.squash},
+      {"views", &a.views},
       {"members", &recipe.members,
        "An ensemble of so many models (1); with auto, so many times the inner folds", 1, 100},
       {"calibrate", &recipe.calibrate,

@@ -1,7 +1,12 @@
 #include <milgrad/nn/mil/architecture.hpp>
 
+#include <numeric>
+
 #include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/indexing.hpp>
+#include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/nn/initializers.hpp>
+#include <milgrad/nn/module_tools.hpp>
 #include <milgrad/nn/settings.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/reduce.hpp>
@@ -15,6 +20,56 @@ struct Squash : Layer {
   bool treats_instances_apart() const override { return true; }
   double limit;
 };
+
+/// Outside training, the mean of an encoder's outputs for `Architecture::views` views of each image.
+struct OverViews : Layer {
+  OverViews(const Sequential& layers, Index count) : encoder(add_module("encoder", layers)), views(count) {}
+  Variable forward(const Variable& x) const override {
+    Variable view = x, total = encoder(x);
+    if (is_training()) return total;
+    for (Index i = 1; i < views; ++i) {  // mirroring and transposing in turn goes through all eight
+      std::vector<Index> backwards(view.size(3));
+      std::iota(backwards.rbegin(), backwards.rend(), 0);
+      view = i % 2 == 1 ? index_select(view, 3, backwards) : transpose(view, 2, 3);
+      total = total + encoder(view);
+    }
+    return total / double(views);
+  }
+  bool treats_instances_apart() const override { return encoder.treats_instances_apart(); }
+  std::shared_ptr<Module> rebuild() const override {
+    return std::make_shared<OverViews>(*clone(encoder), views);
+  }
+  Sequential& encoder;
+  Index views;
+};
+
+/// Adds a convolution, a ReLU and a max pool for each {filters, side}, and returns the shape of the last
+/// maps.
+Shape add_blocks(Sequential& encoder, Shape maps, const std::vector<std::pair<Index, Index>>& blocks,
+                 bool centred) {
+  for (const auto& [filters, side] : blocks) {
+    const Conv2d conv(maps[0], filters, side);
+    if (centred) detail::centre_filters(conv);
+    encoder.add(conv, ReLU(), MaxPool2d(2));
+    require(std::min(maps[1], maps[2]) > side, "the images are too small for this encoder's convolutions");
+    maps = {filters, (maps[1] - side + 1) / 2, (maps[2] - side + 1) / 2};
+  }
+  return maps;
+}
+
+/// The network of Sirinukunwattana et al. (2016), as Ilse et al. use it, up to its last layer.
+Index add_histology(Sequential& encoder, const Architecture& a) {
+  const Index features = add_blocks(encoder, a.input, {{36, 4}, {48, 3}}, false).count();
+  detail::require_weights_within_limit({512, features});
+  encoder.add(Flatten(), Linear(features, 512), ReLU(), Dropout(a.dropout));
+  return 512;
+}
+
+Index add_small_max(Sequential& encoder, const Architecture& a) {
+  const Index features = add_blocks(encoder, a.input, {{16, 3}, {32, 3}, {64, 3}}, false)[0];
+  encoder.add(AdaptiveMaxPool2d(1), Flatten());
+  return features;
+}
 
 }  // namespace
 
@@ -59,8 +114,11 @@ std::string detail::encoder_for(const Shape& input) {
 }
 
 Sequential make_encoder(const Architecture& a) {
-  require(a.encoder == "lenet" || a.encoder == "lenet_max" || a.encoder == "resnet",
-          "there is no encoder '{}'; there are: lenet, lenet_max, resnet", a.encoder);
+  require(std::ranges::count(detail::encoder_names, a.encoder) == 1,
+          "there is no encoder '{}'; there are: {}", a.encoder, fmt::join(detail::encoder_names, ", "));
+  require(
+      a.views == 1 || (a.input.rank() == 3 && (a.views == 2 || (a.views == 8 && a.input[1] == a.input[2]))),
+      "an image can have 2 views, and a square one 8; {} cannot have {}", a.input, a.views);
   Sequential encoder;
   Index features = a.input[0];
   if (a.input.rank() == 1) {
@@ -68,12 +126,14 @@ Sequential make_encoder(const Architecture& a) {
             a.encoder, features);
     if (a.squash > 0) encoder.add(Squash(a.squash));
     encoder.add(Dropout(a.input_dropout));
+  } else if (a.encoder == "histology" || a.encoder == "small_max") {
+    features = a.encoder == "histology" ? add_histology(encoder, a) : add_small_max(encoder, a);
   } else {
     features = a.encoder == "resnet" ? detail::add_resnet(encoder, a.input) : detail::add_lenet(encoder, a);
   }
   detail::require_weights_within_limit({a.embed, features});
   encoder.add(Linear(features, a.embed), ReLU(), Dropout(a.dropout));
-  return encoder;
+  return a.views == 1 ? encoder : Sequential(OverViews(encoder, a.views));
 }
 
 detail::ConvPlan detail::plan_convolutions(const Architecture& a) {

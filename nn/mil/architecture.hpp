@@ -22,15 +22,21 @@ struct Architecture {
   /// 0 stands for twice, and again while a map has more than 256 pixels.
   Index conv_blocks = 0;
   /// For images. "lenet" flattens the maps of those blocks. "lenet_max" takes each map's maximum, and so
-  /// finds a pattern wherever it lies. "resnet" does that after residual blocks.
+  /// finds a pattern wherever it lies. "resnet" does that after residual blocks, and "small_max" after three
+  /// narrow convolutions. "histology" is the paper's network for tissue.
   std::string encoder = "lenet";
   /// If above 0, a scaled feature x becomes squash * tanh(x / squash), so that no outlier lies further out.
   double squash = 0;
   /// A registered model's own settings, by name. `build_model` fills in the defaults of those that are
   /// absent.
   std::map<std::string, std::string> settings = {};
+  /// Outside training, an image's embedding is the mean over so many views of it: 1, or 2 with its mirror
+  /// image, or 8 with the quarter turns of both.
+  Index views = 1;
+  /// False for a value or a risk, where `instance_mean` has no exact contributions.
+  bool has_classes = true;
 
-  /// One of those, as a number.
+  /// One of its own settings, as a number.
   double setting(const std::string& name) const;
   /// The logits of one bag. A task without classes has one, as two classes have.
   Index outputs() const { return classes == 2 ? 1 : classes; }
@@ -40,6 +46,9 @@ struct Architecture {
 Sequential make_encoder(const Architecture& architecture);
 
 namespace detail {
+
+inline const std::vector<std::string> encoder_names = {"lenet", "lenet_max", "resnet", "small_max",
+                                                       "histology"};
 
 /// Refuses a layer of this shape if it has more than 2^28 weights.
 void require_weights_within_limit(const Shape& layer);

@@ -29,14 +29,17 @@ struct InstanceMaxModel : MilModel {
 };
 
 /// The bag's probability is the mean of its instances'. Contributions are parts of it, and there is no bias.
+/// A value or a risk is no probability, so it has no contributions.
 struct InstanceMeanModel : MilModel {
   explicit InstanceMeanModel(const Architecture& a)
-      : MilModel(make_encoder(a), LogMeanPooling(), a.embed, a.classes) {}
+      : MilModel(make_encoder(a), LogMeanPooling(), a.embed, a.classes), has_classes(a.has_classes) {}
   std::optional<bool> allows_shortcuts() const override { return if_all_declare(encoder()); }
   Variable embed(const Variable& x) const override;
   Variable classify(const Variable& z) const override;
   Tensor contributions(const Tensor& h, const Tensor& shares, Index output) const override;
+  bool has_contributions() const override { return has_classes; }
   double bias(Index) const override { return 0; }
+  bool has_classes;
 };
 
 }  // namespace milgrad::detail

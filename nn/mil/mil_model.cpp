@@ -12,6 +12,7 @@ MilModel::MilModel(const Parts& parts, Index width, Index classes)
 Output MilModel::forward(const Variable& x, const Segments& bags) const {
   const Variable h = embed(x);                      // [instances, width]
   const Pooled pooled = pooling_.forward(h, bags);  // [bags, branches * width]
+  if (!has_contributions()) return {classify(pooled.embedding), pooled};
   return {classify(pooled.embedding), pooled, [this, h = h.value(), shares = pooled.shares](Index output) {
             return Contributions{contributions(h, shares, output), bias(output)};
           }};

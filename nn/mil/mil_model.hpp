@@ -27,6 +27,7 @@ class MilModel : public Model {
   virtual Tensor contributions(const Tensor& h, const Tensor& shares, Index output) const {
     return detail::linear_contributions(head_, h, shares, output);
   }
+  virtual bool has_contributions() const { return true; }
   virtual double bias(Index output) const { return head_.bias.value().at({output}); }
   Index classes() const { return std::max<Index>(2, head_.bias.size(0)); }
   Layer& encoder() const { return encoder_; }

@@ -76,6 +76,9 @@ class Model : public Module {
   /// the model says so, each bag goes whole and alone. `check_shortcuts` tests what it says.
   virtual std::optional<bool> allows_shortcuts() const { return std::nullopt; }
 
+  /// `fit` calls it before the first step, with the sizes of the training bags.
+  virtual void adapt_to(const Segments&) {}
+
   std::optional<Normalization> normalization;
   Calibration calibration;
 

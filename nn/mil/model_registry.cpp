@@ -14,25 +14,14 @@ std::unique_ptr<Model> with_attention(const Architecture& a) {
   return std::make_unique<MilModel>(encoder, Pool(a.embed, a.hidden, a.branches), a.embed, a.classes);
 }
 
-void require_one_branch(const Architecture& a) {
-  require(a.branches == 1, "only the attention models have branches, not '{}'", a.model);
-}
-
 template <class Pool>
 std::unique_ptr<Model> with_pooling(const Architecture& a) {
-  require_one_branch(a);
   return std::make_unique<MilModel>(make_encoder(a), Pool(), a.embed, a.classes);
-}
-
-template <class M>
-std::unique_ptr<Model> without_branches(const Architecture& a) {
-  require_one_branch(a);
-  return std::make_unique<M>(a);
 }
 
 Maker one_branch(const Maker& make) {
   return [make](const Architecture& a) {
-    require_one_branch(a);
+    require(a.branches == 1, "only the attention models have branches, not '{}'", a.model);
     return make(a);
   };
 }
@@ -47,14 +36,17 @@ std::vector<Entry>& registry() {
   static std::vector<Entry> makers = {
       {"attention", with_attention<AttentionPooling>},
       {"gated_attention", with_attention<GatedAttentionPooling>},
-      {"max", with_pooling<MaxPooling>},
-      {"mean", with_pooling<MeanPooling>},
-      {"instance_max", without_branches<detail::InstanceMaxModel>},
-      {"instance_mean", without_branches<detail::InstanceMeanModel>},
+      {"max", one_branch(with_pooling<MaxPooling>)},
+      {"mean", one_branch(with_pooling<MeanPooling>)},
+      {"instance_max",
+       one_branch([](const Architecture& a) { return std::make_unique<detail::InstanceMaxModel>(a); })},
+      {"instance_mean",
+       one_branch([](const Architecture& a) { return std::make_unique<detail::InstanceMeanModel>(a); })},
       {"clam_sb", one_branch(detail::make_clam)},
       {"clam_mb", one_branch(detail::make_clam)},
       {"dsmil", one_branch(detail::make_dsmil)},
       {"transformer", one_branch(detail::make_transformer)},
+      {"sum", one_branch(detail::make_sum)},
   };
   return makers;
 }

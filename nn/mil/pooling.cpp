@@ -46,6 +46,14 @@ Pooled MeanPooling::merge(const Variable& summaries) const {
   return {sum(totals_of(summaries), 0, true) / sum(sizes), as_shares(sizes)};
 }
 
+Pooled SumPooling::forward(const Variable& h, const Segments& bags) const {
+  return {segment_sum(h, bags), equal_shares(h.value(), bags)};
+}
+
+Pooled SumPooling::merge(const Variable& summaries) const {
+  return {sum(totals_of(summaries), 0, true), as_shares(sizes_of(summaries))};
+}
+
 Pooled MaxPooling::forward(const Variable& h, const Segments& bags) const {
   const auto shares = [&](Index i) { return as_shares(is_maximum(bags.rows(h.value(), i))); };
   return {segment_max(h, bags), detail::join_segments(bags, shares)};

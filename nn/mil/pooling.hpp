@@ -40,6 +40,13 @@ struct MeanPooling : Pooling {
   bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
+/// z = the sum of h. Unlike the others it grows with the bag, so it can count. The shares are the mean's.
+struct SumPooling : MeanPooling {
+  Pooled forward(const Variable& h, const Segments& bags) const override;
+  Pooled merge(const Variable& summaries) const override;
+  bool treats_instances_apart() const override { return is_exactly(this); }
+};
+
 /// z = the maximum of h, for each feature. Instances that tie have equal shares.
 struct MaxPooling : Pooling {
   Pooled forward(const Variable& h, const Segments& bags) const override;

@@ -14,6 +14,7 @@ class Classification : public Task {
   Objective objective(const Bags& training, Index outputs, const LossOptions& options) const override;
   Scorer scorer(std::span<const Bag> bags, const std::vector<Prediction>& predictions) const override;
   std::vector<Figure> figures() const override;
+  std::vector<std::string> ranking_scores() const override { return {"auc", "auprc"}; }
   double chance() const override { return 0.5; }
   std::string kind_of(const Bag& bag) const override;
   std::vector<std::string> columns() const override;

@@ -124,16 +124,20 @@ Metrics evaluate(const std::vector<Prediction>& predictions, const std::vector<i
 }
 
 std::vector<Metrics> evaluate_by_class(const Bags& bags, const std::vector<Prediction>& predictions) {
-  Bags outcomes;
-  std::vector<Prediction> tested;
-  for (std::size_t i = 0; i < bags.size(); ++i) {
-    if (bags[i].label == Bag::unlabelled || predictions.at(i).logits.empty()) continue;
-    outcomes.push_back(detail::label_only(bags[i]));
-    tested.push_back(predictions[i]);
+  /// Classification, scored for one class against the rest.
+  struct OfClass : Classification {
+    Scorer scorer(std::span<const Bag> tested, const std::vector<Prediction>& made) const override {
+      return OneAgainstRest(tested, made, own);
+    }
+    int own = 0;
+  } task;
+  const auto first =
+      std::ranges::find_if(predictions, [](const Prediction& one) { return !one.logits.empty(); });
+  std::vector<Metrics> by_class;
+  for (; first != predictions.end() && task.own < std::ssize(first->probabilities()); ++task.own) {
+    Metrics own = evaluate(task, bags, predictions);
+    if (!own.scores.empty()) by_class.push_back(std::move(own));
   }
-  std::vector<Metrics> by_class(tested.empty() ? 0 : tested[0].probabilities().size());
-  for (int c = 0; c < std::ssize(by_class); ++c)
-    by_class[c] = Metrics::from(OneAgainstRest(outcomes, tested, c)(std::vector<double>(tested.size(), 1)));
   return by_class;
 }
 

@@ -20,6 +20,8 @@ struct Prediction {
   Tensor embedding = {}, members = {};
   /// In a cross-validation, whose model made it.
   int fold = 0;
+  /// It is ranked only against predictions of the same stratum: the fold, where folds differ by design.
+  int stratum = 0;
 
   std::vector<double> log_probabilities() const;
   std::vector<double> probabilities() const;

@@ -15,6 +15,7 @@ class Survival : public Task {
   Objective objective(const Bags& training, Index outputs, const LossOptions& options) const override;
   Scorer scorer(std::span<const Bag> bags, const std::vector<Prediction>& predictions) const override;
   std::vector<Figure> figures() const override;
+  std::vector<std::string> ranking_scores() const override { return {"c_index"}; }
   double chance() const override { return 0.5; }
   std::string kind_of(const Bag& bag) const override { return bag.target.at(1) == 1 ? "with an event" : ""; }
   std::vector<std::string> columns() const override { return {"time", "event", "risk"}; }
@@ -27,5 +28,9 @@ std::vector<bool> high_risk(const std::vector<double>& risks);
 /// The Kaplan-Meier estimate: (time, the share without the event from then on), at 0, at each event, and at
 /// the last time.
 std::vector<std::pair<double, double>> kaplan_meier(const Bags& bags);
+
+namespace detail {
+std::vector<bool> high_risk_in_stratum(const std::vector<Prediction>& predictions);
+}
 
 }  // namespace milgrad

@@ -40,22 +40,28 @@ double concordance(const detail::Ties& by_time, const std::vector<double>& event
   return right / pairs;
 }
 
-/// At each time, the high group's events against its share of those at risk.
+/// At each time, the high group's events against its share of those at risk, within each stratum.
 /// Chi-squared, with one degree of freedom.
 double log_rank_p(const detail::Ties& by_time, const std::vector<double>& events,
-                  const std::vector<bool>& high) {
-  double at_risk = 0, high_at_risk = 0, excess = 0, variance = 0;
-  for (auto tie = by_time.rbegin(); tie != by_time.rend(); ++tie) {
-    double all_events = 0;
-    for (const Index i : *tie) {
-      at_risk += 1;
-      all_events += events[i];
-      high_at_risk += high[i] ? 1 : 0;
-      excess += high[i] ? events[i] : 0;
+                  const std::vector<Prediction>& predictions) {
+  const std::vector<bool> high = detail::high_risk_in_stratum(predictions);
+  double excess = 0, variance = 0;
+  for (const auto& stratum : detail::strata_of(predictions)) {
+    double at_risk = 0, high_at_risk = 0;
+    for (auto tie = by_time.rbegin(); tie != by_time.rend(); ++tie) {
+      double all_events = 0;
+      for (const Index i : *tie) {
+        if (predictions[i].stratum != stratum.first) continue;
+        at_risk += 1;
+        all_events += events[i];
+        high_at_risk += high[i] ? 1 : 0;
+        excess += high[i] ? events[i] : 0;
+      }
+      if (all_events == 0) continue;
+      const double share = high_at_risk / at_risk;
+      excess -= all_events * share;
+      if (at_risk > 1) variance += all_events * share * (1 - share) * (at_risk - all_events) / (at_risk - 1);
     }
-    const double share = high_at_risk / at_risk;
-    excess -= all_events * share;
-    if (at_risk > 1) variance += all_events * share * (1 - share) * (at_risk - all_events) / (at_risk - 1);
   }
   return variance > 0 ? std::erfc(std::abs(excess) / std::sqrt(2 * variance)) : NAN;
 }
@@ -69,7 +75,7 @@ Scorer Survival::scorer(std::span<const Bag> bags, const std::vector<Prediction>
   for (Index rank = 0; rank < std::ssize(by_risk); ++rank) {
     for (const Index i : by_risk[rank]) risk_ranks[i] = rank;
   }
-  const double p = log_rank_p(by_time, events, high_risk(risks));
+  const double p = log_rank_p(by_time, events, predictions);
   return [=](const std::vector<double>& times) {
     const bool resampled =
         std::count(times.begin(), times.end(), 1) < std::ssize(times);  // a p-value has no interval
@@ -84,6 +90,17 @@ std::vector<bool> high_risk(const std::vector<double>& risks) {
   for (const std::vector<Index>& tie : detail::ties_of(risks)) {
     for (const Index i : tie) high[i] = below > (risks.size() - 1) / 2;
     below += tie.size();
+  }
+  return high;
+}
+
+std::vector<bool> detail::high_risk_in_stratum(const std::vector<Prediction>& predictions) {
+  std::vector<bool> high(predictions.size());
+  for (const auto& [stratum, positions] : strata_of(predictions)) {
+    std::vector<double> risks;
+    for (const std::size_t i : positions) risks.push_back(predictions[i].logits[0]);
+    const std::vector<bool> own = high_risk(risks);
+    for (std::size_t k = 0; k < own.size(); ++k) high[positions[k]] = own[k];
   }
   return high;
 }

@@ -18,6 +18,22 @@ std::map<std::string, TaskMaker>& task_makers() {
   return makers;
 }
 
+/// Scores the bags at these positions alone.
+Scorer scorer_at(const std::vector<std::size_t>& positions, const Task& task, const Bags& bags,
+                 const std::vector<Prediction>& predictions) {
+  Bags labels;
+  std::vector<Prediction> own_predictions;
+  for (const std::size_t i : positions) {
+    labels.push_back(detail::label_only(bags[i]));
+    own_predictions.push_back(predictions[i]);
+  }
+  return [positions, scorer = task.scorer(labels, own_predictions)](const std::vector<double>& times) {
+    std::vector<double> own(positions.size());
+    for (std::size_t i = 0; i < own.size(); ++i) own[i] = times[positions[i]];
+    return scorer(own);
+  };
+}
+
 }  // namespace
 
 double Objective::loss_of(const Bags& bags, const std::vector<Prediction>& predictions) const {
@@ -55,21 +71,43 @@ Scorer detail::scorer_of_tested(const Task& task, const Bags& bags,
                                 const std::vector<Prediction>& predictions) {
   require(bags.size() == predictions.size(), "evaluate: {} predictions for {} bags", predictions.size(),
           bags.size());
-  std::vector<std::size_t> positions;
-  Bags outcomes;
-  std::vector<Prediction> tested;
+  std::vector<std::size_t> tested;
+  std::map<int, std::vector<std::size_t>> strata;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     if (predictions[i].logits.empty() || !task.is_labelled(bags[i])) continue;
-    positions.push_back(i);
-    outcomes.push_back(label_only(bags[i]));
-    tested.push_back(predictions[i]);
+    tested.push_back(i);
+    strata[predictions[i].stratum].push_back(i);
   }
   if (tested.empty()) return [](const std::vector<double>&) { return Scores(); };
-  return [positions, scorer = task.scorer(outcomes, tested)](const std::vector<double>& times) {
-    std::vector<double> own(positions.size());
-    for (std::size_t i = 0; i < own.size(); ++i) own[i] = times[positions[i]];
-    return scorer(own);
+  if (strata.size() == 1) return scorer_at(tested, task, bags, predictions);
+
+  std::vector<std::pair<double, Scorer>> within;  // a stratum counts by its number of bags
+  within.reserve(strata.size());
+  for (const auto& stratum : strata)
+    within.emplace_back(stratum.second.size(), scorer_at(stratum.second, task, bags, predictions));
+  return [within, pooled = scorer_at(tested, task, bags, predictions),
+          names = task.ranking_scores()](const std::vector<double>& times) {
+    Scores scores = pooled(times);
+    std::vector<double> totals(scores.size()), sizes(scores.size());
+    for (const auto& [size, scorer] : within) {
+      const Scores own = scorer(times);
+      for (std::size_t s = 0; s < scores.size(); ++s) {
+        if (std::isnan(own[s].second)) continue;
+        totals[s] += size * own[s].second;
+        sizes[s] += size;
+      }
+    }
+    for (std::size_t s = 0; s < scores.size(); ++s) {
+      if (std::ranges::count(names, scores[s].first) > 0) scores[s].second = totals[s] / sizes[s];
+    }
+    return scores;
   };
+}
+
+std::map<int, std::vector<std::size_t>> detail::strata_of(const std::vector<Prediction>& predictions) {
+  std::map<int, std::vector<std::size_t>> strata;
+  for (std::size_t i = 0; i < predictions.size(); ++i) strata[predictions[i].stratum].push_back(i);
+  return strata;
 }
 
 Bag detail::label_only(const Bag& bag) {

@@ -57,6 +57,8 @@ class Task {
   /// The scores to show. The first is the main one: higher is better, and knowing nothing gets `chance`.
   virtual std::vector<Figure> figures() const = 0;
   virtual double chance() const = 0;
+  /// The scores that rank bags against each other. Each is computed within each stratum, and then averaged.
+  virtual std::vector<std::string> ranking_scores() const { return {}; }
   /// Words for a kind of bag of which an interval needs enough, such as "with an event"; or none.
   virtual std::string kind_of(const Bag&) const { return ""; }
 
@@ -92,6 +94,8 @@ namespace detail {
 
 /// `task.scorer`, for bags of which some may be unlabelled or untested.
 Scorer scorer_of_tested(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions);
+/// The positions of the predictions in each stratum.
+std::map<int, std::vector<std::size_t>> strata_of(const std::vector<Prediction>& predictions);
 /// The label and the target, with nothing else to copy.
 Bag label_only(const Bag& bag);
 /// Number `i` of each bag's target.

@@ -131,6 +131,7 @@ Output explain_in_chunks(const MilModel& model, const Bag& bag, Index chunk) {
   const Index likeliest = output.logits.size(1) == 1 ? 0 : output.predictions()[0];
   const auto [weights, parts] = second_pass(likeliest);
   output.pooled.shares = weights;
+  if (!model.has_contributions()) return output;
   output.contributions = [&model, second_pass, likeliest, known = parts](Index column) {
     return Contributions{column == likeliest ? known : second_pass(column).second, model.bias(column)};
   };

@@ -63,14 +63,6 @@ class Trainer {
     return options_.schedule ? rate * options_.schedule(done) : rate;
   }
 
-  Bag training_bag(Index i) const {
-    Bag bag = augmenter_(i);
-    bag.id = split_.kept[i].id;
-    bag.target = split_.kept[i].target;
-    const Index most = options_.max_instances;
-    return most > 0 && bag.size() > most ? detail::draw_instances(bag, most) : bag;
-  }
-
   Epoch train_epoch(int number) {
     const kernels::FlushDenormals flush;
     const detail::UseGenerator own_numbers(Random(options_.seed, number));
@@ -86,7 +78,7 @@ class Trainer {
       optimizer_->learning_rate = rate_at(done);
       Bags batch;
       for (Index i = begin; i < std::min(count, begin + options_.batch_size); ++i)
-        batch.push_back(training_bag(order[i]));
+        batch.push_back(augmenter_(order[i], options_.max_instances));
 
       if (const Index next = begin + options_.batch_size; next < count && split_.kept[order[next]].read_ahead)
         split_.kept[order[next]].read_ahead();

@@ -52,6 +52,7 @@ Objective prepare_model(Model& model, const Split& split, const TrainOptions& op
     const Normalization usual = fit_normalization(split.kept, options.robust_scaling);
     model.normalization = options.quartile_scaling ? fit_quartiles(split.kept, usual) : usual;
   }
+  model.adapt_to(segments_of(split.kept));
   Objective objective;
   {
     const RestoreOnExit restore(model);

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
+#include <milgrad/datasets/augmentation.hpp>
 #include <milgrad/datasets/summary.hpp>
-#include <milgrad/nn/training/step.hpp>
 #include <milgrad/tensor/random.hpp>
 #include <milgrad/tensor/views.hpp>
 

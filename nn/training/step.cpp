@@ -1,10 +1,8 @@
 #include <milgrad/nn/training/step.hpp>
 
 #include <milgrad/autograd/node.hpp>
-#include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/nn/training/chunks.hpp>
 #include <milgrad/tensor/elementwise.hpp>
-#include <milgrad/tensor/random.hpp>
 
 namespace milgrad::detail {
 namespace {
@@ -53,24 +51,6 @@ Tally add_gradients(const Model& model, const Bags& batch, const Objective& obje
     tally.correct += loss.accuracy * bags;
   }
   return tally;
-}
-
-/// Each instance is taken with the chance (still wanted) / (still to come): all subsets are equally likely.
-Bag draw_instances(const Bag& bag, Index count) {
-  std::vector<Tensor> drawn;
-  Index wanted = count, to_come = bag.size();
-  for_each_chunk(bag, [&](const Tensor& chunk) {
-    std::vector<Index> rows;
-    for (Index row = 0; row < chunk.size(0); ++row) {
-      if (generator().below(to_come--) >= wanted) continue;
-      rows.push_back(row);
-      --wanted;
-    }
-    if (!rows.empty()) drawn.push_back(index_select(chunk, 0, rows));
-  });
-  Bag result(bag.id, concat(drawn), bag.label);
-  result.target = bag.target;
-  return result;
 }
 
 }  // namespace milgrad::detail

@@ -26,7 +26,4 @@ Objective::Loss loss_of(const Model& model, const Output& output, std::span<cons
 Tally add_gradients(const Model& model, const Bags& batch, const Objective& objective,
                     const Shortcuts& shortcuts);
 
-/// The bag, with `count` of its instances drawn from this thread's generator, in their order.
-Bag draw_instances(const Bag& bag, Index count);
-
 }  // namespace milgrad::detail

@@ -80,10 +80,12 @@ class OpenBlas {
  public:
   decltype(&cblas_sgemm) sgemm = find<decltype(cblas_sgemm)>("cblas_sgemm");
   decltype(&cblas_dgemm) dgemm = find<decltype(cblas_dgemm)>("cblas_dgemm");
-  void (*set_threads)(int) = find<void(int)>("openblas_set_num_threads");
-  int (*thread_count)() = find<int()>("openblas_get_num_threads");
   const char* kernel = find<char*()>("openblas_get_corename")();
   int flavour = find<int()>("openblas_get_parallel")();
+  void (*set_threads)(int) = find<void(int)>(flavour == OPENBLAS_OPENMP ? "omp_set_num_threads"
+                                                                        : "openblas_set_num_threads");
+  int (*thread_count)() = find<int()>(flavour == OPENBLAS_OPENMP ? "omp_get_max_threads"
+                                                                 : "openblas_get_num_threads");
 
   /// How many calls may run at once. The serial build has no locks, and would give two the same work area.
   /// Under a cap on memory the areas are mapped now, while there is room; OpenBLAS keeps them.
@@ -129,16 +131,17 @@ Turns& turns() {
 
 BlasCall::BlasCall() : sgemm(openblas().sgemm), dgemm(openblas().dgemm) {
   std::unique_lock lock(turns().mutex);
-  // The program may have linked OpenBLAS itself. The OpenMP build keeps this setting for each thread.
-  thread_local bool is_set = false;
-  if (!is_set && (openblas().thread_count() != 1 || openblas().flavour == OPENBLAS_OPENMP))
-    openblas().set_threads(1);
-  is_set = true;
+  // The program may have linked OpenBLAS itself. The OpenMP build follows this thread's OpenMP setting, which
+  // the program's own code needs back afterwards.
+  const int count = openblas().thread_count();
+  if (count != 1) openblas().set_threads(1);
+  if (openblas().flavour == OPENBLAS_OPENMP) openmp_threads_ = count;
   turns().freed.wait(lock, [] { return turns().left > 0; });
   --turns().left;
 }
 
 BlasCall::~BlasCall() {
+  if (openmp_threads_ > 1) openblas().set_threads(openmp_threads_);
   const std::lock_guard lock(turns().mutex);
   ++turns().left;
   turns().freed.notify_one();

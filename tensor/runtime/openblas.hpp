@@ -16,6 +16,9 @@ class BlasCall {
 
   decltype(&cblas_sgemm) sgemm;
   decltype(&cblas_dgemm) dgemm;
+
+ private:
+  int openmp_threads_ = 1;
 };
 
 }  // namespace milgrad::detail

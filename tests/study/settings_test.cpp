@@ -53,7 +53,7 @@ TEST_CASE("settings are resolved in order: the recipe, those given, and the cand
   // A given value holds for every candidate, even if it is the recipe's default.
   const Recipe blend =
       detail::with_candidates_resolved(make_recipe(data, {{"recipe", "auto"}, {"weight_decay", "0.0001"}}));
-  CHECK(blend.candidates.size() == 5);
+  CHECK(blend.candidates.size() == 6);
   for (const Recipe& candidate : blend.candidates) CHECK(candidate.training.weight_decay == 1e-4);
   CHECK(make_recipe(data, {{"recipe", "auto"}, {"branches", "2"}}).candidates.size() == 2);
   CHECK_THROWS_WITH(make_recipe(data, {{"epoch", "2"}}), Says("no setting 'epoch'"));

@@ -1,40 +1,39 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
+#include <milgrad/apps/study/calibration.hpp>
+#include <milgrad/apps/study/folds.hpp>
 #include <milgrad/apps/study/report/csv_files.hpp>
 
 namespace milgrad::app {
 namespace {
 
-/// The baselines and the interval are there to catch a figure that means less than it seems.
-void compare_with_baselines(Findings& findings, const Task& task, const CvResult& result,
-                            const std::string& model) {
+/// Each fold's model has an offset and a scale of its own, so scores that are ranked together can mislead.
+void tell_spread(Findings& findings, const Task& task, const CvResult& result) {
   const Task::Figure main = task.figures()[0];
-  const std::string& key = main.key;
-  const double chance = task.chance();
-  if (result.high[key] < chance) {
-    findings.warn(fmt::format(
-        "The {}'s interval lies wholly below {}: the model does worse than chance, as one often does that "
-        "has learned nothing.",
-        main.title, chance));
-  } else if (result.low[key] <= chance) {
-    findings.warn(fmt::format("The {}'s interval includes {}: the model may be no better than chance.",
-                              main.title, chance));
-  }
-  if (result.size_baseline[key] > chance + 0.1 && result.size_baseline[key] >= result.low[key])
-    findings.warn("The size of a bag alone predicts its label about as well as the model does.");
+  Report::Rows rows = {{"", result.ranks_within_folds ? "ranked within folds" : "all folds together",
+                        "the folds' mean", "their deviation"}};
+  const auto add = [&](const std::string& name, const std::string& key, const Metrics& all,
+                       const OverFolds& folds) {
+    rows.push_back(
+        {name, rounded(all[main.key]), rounded(folds.mean[main.key]), rounded(folds.deviation[main.key])});
+    findings.results[key]["over_folds"] = {{"mean", as_json(folds.mean)},
+                                           {"deviation", as_json(folds.deviation)}};
+  };
+  add("model", "cv", result.mean, result.over_folds);
+  add("linear model", "linear_baseline", result.linear_baseline, result.linear_over_folds);
+  add("bag size alone", "size_baseline", result.size_baseline, result.size_over_folds);
+  findings.table(main.title + " over the folds", rows);
+  findings.results["ranks_within_folds"] = result.ranks_within_folds;
 
-  const std::string gain = fmt::format("{} {:+.3f} ({:+.3f} to {:+.3f})", main.title, result.gain.mean[key],
-                                       result.gain.low[key], result.gain.high[key]);
-  const std::string verdict =
-      fmt::format("The {} model {} a linear model of each bag's mean and maximum: {}.", model,
-                  result.gain.low[key] > 0    ? "beats"
-                  : result.gain.mean[key] > 0 ? "does not clearly beat"
-                                              : "does not beat",
-                  gain);
-  if (result.gain.mean[key] <= 0) return findings.warn(verdict);
-  findings.summary += "\n" + verdict + "\n";
-  findings.report.figure("gain over a linear model", result.gain.mean[key], verdict);
+  const double gap = std::abs(result.mean[main.key] - result.over_folds.mean[main.key]);
+  const double standard_error = result.over_folds.deviation[main.key] / std::sqrt(result.parts.size());
+  if (std::ranges::count(task.ranking_scores(), main.key) == 0 || !(gap > std::max(0.05, standard_error)))
+    return;
+  findings.warn(
+      fmt::format("The {} is {}, but the folds' mean is {}: the folds' models score on different scales, or "
+                  "the folds are too small. Report both.",
+                  main.title, rows[1][1], rows[1][2]));
 }
 
 void tell_folds(Findings& findings, const Task& task, const CvResult& result) {
@@ -100,14 +99,10 @@ void run_cv(const Flags& flags) {
   }();
   if (result.repeats.empty()) return folder.finish_shard();
 
-  findings.score_unseen("cv", data, result.predictions(),
-                        {{"linear model", result.linear_baseline}, {"bag size alone", result.size_baseline}});
-  findings.results["size_baseline"] = as_json(result.size_baseline);
-  findings.results["linear_baseline"] = as_json(result.linear_baseline);
-  findings.results["gain_over_linear"] = as_json(result.gain.mean);
-  findings.results["gain_over_linear"]["interval"] = {
-      {"level", 0.95}, {"low", as_json(result.gain.low)}, {"high", as_json(result.gain.high)}};
-  compare_with_baselines(findings, task, result, model);
+  findings.score_with_baselines("cv", data, result, model);
+  tell_spread(findings, task, result);
+  findings.repeat_warning(
+      too_few_for_sensitivity(detail::with_role(data.bags, splits[0][0], Role::train), recipe.sensitivity));
   if (!flags.leave_out.empty() && std::count(flags.by.begin(), flags.by.end(), flags.leave_out) == 0)
     findings.warn_if_column_predicts(data, flags.leave_out);
   std::vector<std::vector<double>> shares(result.parts.size());

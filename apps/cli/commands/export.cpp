@@ -15,6 +15,12 @@ void run_export(const Flags& flags) {
 
   const Architecture& a = model.architecture;
   const bool folded = model.network->normalization.has_value();
+  const double threshold = model.network->calibration.threshold;
+  if (threshold != 0)
+    warn(
+        fmt::format("PyTorch's network has no threshold: predict '{}' from a logit of {:.4g} on, not from 0. "
+                    "The file's metadata keeps it, for milgrad.",
+                    model.classes[1], threshold));
   finish_without_files(
       flags,
       {{"file", flags.export_file.string()},
@@ -25,7 +31,7 @@ void run_export(const Flags& flags) {
        {"positive", model.classes[1]},
        {"features", model.feature_names},
        {"normalization_folded", folded},
-       {"threshold_logit", model.network->calibration.threshold}},
+       {"threshold_logit", threshold}},
       fmt::format(
           "Wrote {} (safetensors): {}, input {}, embed {}, hidden {}. It gives the logit of class '{}'.\n{}",
           flags.export_file.string(), a.model, a.input, a.embed, a.hidden, model.classes[1],

@@ -1,6 +1,7 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/findings.hpp>
 #include <milgrad/apps/cli/training_plan.hpp>
+#include <milgrad/apps/study/calibration.hpp>
 #include <milgrad/apps/study/folds.hpp>
 #include <milgrad/apps/study/report/csv_files.hpp>
 
@@ -74,8 +75,16 @@ void run_train(const Flags& flags) {
                           : fmt::format("The model is an ensemble of {}.\n", fitted.model.members.size());
   findings.summary += caveat + "\n";
   findings.tell_calibration(fitted.model);
-  findings.score_unseen("test", data, {only(Role::test, fold, predictions)});
-  if (!test.empty()) findings.warn_of_familiarity({fitted.model.provenance}, test, "the model");
+  findings.repeat_warning(too_few_for_sensitivity(training.bags, recipe.sensitivity));
+  if (!test.empty()) {
+    CvResult split;
+    split.repeats = {{{}, only(Role::test, fold, predictions), {}}};
+    split.parts = {{0, fold}};
+    detail::add_statistics(split, *recipe.training.task, data.bags, flags.seed);
+    findings.score_with_baselines("test", data, split,
+                                  recipe.candidates.empty() ? recipe.architecture.model : "auto");
+    findings.warn_of_familiarity({fitted.model.provenance}, test, "the model");
+  }
   if (test.empty() && !flags.by.empty())
     findings.warn("--by is for new bags, and there are no test bags: use cv, or give a split.");
   findings.tell_choices(recipe, {fitted.shares});

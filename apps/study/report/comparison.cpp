@@ -85,6 +85,7 @@ Comparison compare_runs(const std::vector<std::filesystem::path>& folders, std::
   const auto task = task_of(data);
   for (std::size_t i = 0; i < folders.size(); ++i) {
     Comparison::Run run{folders[i], predictions_for(data.bags, stored[i])};
+    if (stored[i].has_given_folds) detail::rank_within_folds(*task, data.bags, run.predictions);
     run.estimate = evaluate_with_intervals(*task, data.bags, run.predictions, seed);
     if (i > 0)
       run.difference =

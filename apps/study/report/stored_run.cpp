@@ -107,7 +107,11 @@ StoredRun read_stored_metrics(const std::filesystem::path& path) {
     const auto lists_any = [&](const char* name) { return metrics.contains(name) && !metrics[name].empty(); };
     return {.task = metrics.value(Pointer("/settings/task"), "classification"),
             .unit = metrics.value(Pointer("/" + key + "/interval/by"), "bag"),
-            .has_seen_bags = lists_any("seen_bags") || lists_any("bags_of_seen_patients")};
+            .has_seen_bags = lists_any("seen_bags") || lists_any("bags_of_seen_patients"),
+            .has_given_folds = metrics.value(
+                "ranks_within_folds",
+                command == "cv" &&
+                    !metrics.value(Pointer("/settings/splits_fingerprint"), nlohmann::json()).is_null())};
   } catch (const nlohmann::json::exception&) {
     fail("it is damaged, or not milgrad's");
   }

@@ -19,7 +19,7 @@ struct StoredRun {
   /// What its own intervals resampled: "bag", "patient", "site" and so on.
   std::string unit = "bag";
   /// Whether its model was trained on some of these bags, or of their patients.
-  bool has_seen_bags = false;
+  bool has_seen_bags = false, has_given_folds = false;
   /// The labelled bags that it tested, by id.
   std::map<std::string, Row> rows = {};
   /// In the order of predictions.csv, on which a resampling depends.

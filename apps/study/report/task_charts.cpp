@@ -49,7 +49,9 @@ std::vector<Series::Point> reliability_points(const Tallies& tallies, double bag
 
 std::vector<std::pair<std::string, Chart>> class_charts(const Dataset& data,
                                                         const std::vector<Prediction>& predictions) {
-  Chart roc{.title = "ROC curve",
+  Chart roc{.title = detail::strata_of(predictions).size() > 1
+                         ? "ROC curve of all folds together, unlike the AUC"
+                         : "ROC curve",
             .x = "false positive rate",
             .y = "true positive rate",
             .marks = Chart::Marks::line,
@@ -97,7 +99,7 @@ Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictio
       .y = "share without the event",
       .marks = Chart::Marks::line,
       .shares = true};
-  const std::vector<bool> is_high = high_risk(detail::first_logits(predictions));
+  const std::vector<bool> is_high = detail::high_risk_in_stratum(predictions);
   for (const bool high : {false, true}) {
     Bags group;
     for (std::size_t i = 0; i < bags.size(); ++i) {

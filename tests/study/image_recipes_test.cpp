@@ -1,0 +1,56 @@
+// The recipes for tissue and for slices.
+#include <milgrad/tests/application.hpp>
+
+#include <set>
+
+namespace {
+
+Tensor mirrored(const Tensor& x) {
+  std::vector<Index> backwards;
+  for (Index i = x.size(3); i > 0; --i) backwards.push_back(i - 1);
+  return index_select(x, 3, backwards);
+}
+
+}  // namespace
+
+TEST_CASE("mirroring and quarter turns give the eight views of an image, and nothing else") {
+  manual_seed(1);
+  const Tensor views = map(distort(broadcast_to(Tensor::from({1, 1, 2, 2}, {1, 2, 3, 4}), {200, 1, 2, 2}),
+                                   {.mirror = true, .quarter_turns = true}),
+                           [](auto v) { return std::round(v); });
+  std::set<Values> seen;
+  for (Index k = 0; k < 200; ++k) seen.insert(slice(views, 0, k, k + 1).to_vector());
+  CHECK(seen.size() == 8);
+  for (const Values& view : seen) CHECK(view[0] + view[3] == 5);  // opposite corners stay opposite
+}
+
+TEST_CASE("a stain changes each channel of all the images alike") {
+  manual_seed(1);
+  const Tensor image = randn({1, 3, 4, 4}), stained = distort(concat({image, image}), {.stain = 0.1});
+  CHECK(distance(slice(stained, 0, 0, 1), slice(stained, 0, 1, 2)) == 0);
+  const double change = distance(slice(stained, 0, 0, 1), image);
+  CHECK((change > 0.01 && change < 0.5));
+}
+
+TEST_CASE("a step reads only the images that it draws") {
+  Bag bag("", randn({30, 1, 4, 4}), 0);
+  Index read = 0;
+  bag.read = [&, all = bag.read](Index begin, Index end) { return read += end - begin, all(begin, end); };
+  CHECK(detail::draw_instances(bag, 7).size() == 7);
+  CHECK(read == 7);
+}
+
+TEST_CASE("the recipes for tissue and slices give a stored model that ignores what they vary") {
+  const Scratch folder;
+  const std::string name = GENERATE("histology", "ct");
+  manual_seed(1);
+  const Dataset data{{{"a", randn({2, 3, 24, 24}), 0}, {"b", randn({3, 3, 24, 24}), 1}}};
+  fit_recipe(data, make_recipe(data, {{"recipe", name}, {"epochs", "1"}, {"embed", "8"}}), {},
+             folder / "model");
+  const auto model = load_trained(folder / "model").network;
+  const auto embedding = [&](const Tensor& x) { return predict(*model, Bag("", x, 0)).embedding; };
+  const Tensor x = data.bags[0].instances();
+  CHECK(distance(embedding(mirrored(x)), embedding(x)) < 1e-5);
+  CHECK((distance(embedding(transpose(x, 2, 3)), embedding(x)) < 1e-5) == (name == "histology"));
+  CHECK_THROWS_WITH(make_recipe(Dataset{toy_bags(4)}, {{"recipe", name}}), Says("is for images"));
+}

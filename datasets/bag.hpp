@@ -64,6 +64,20 @@ enum class Outcome { classes, value, time_and_event };
 /// Of the task with this name. A name that was never registered is taken to have a value.
 Outcome outcome_of(const std::string& task);
 
+/// What the columns were taken to mean. A model remembers it, so that new data is read in the same way.
+struct Schema {
+  struct Column {
+    /// "bag", "label", "time", "event", "censored", "patient" or "group"
+    std::string role;
+    /// `name` is the position from 1 where the file has no header. A model file does not keep `file`.
+    std::string name, file = {};
+  };
+  std::vector<Column> columns = {};
+  /// As in ReadOptions.
+  std::string level = "bag", group_pattern = {};
+  std::vector<std::string> merged_classes = {};
+};
+
 struct Dataset {
   Bags bags;
   std::vector<std::string> classes = {"0", "1"};
@@ -74,6 +88,7 @@ struct Dataset {
   Imaging imaging = {};
   /// What a `Bag::group` is, for messages: "patient", a column's name such as "site", or just "group".
   std::string group_noun = "patient";
+  Schema schema = {};
 
   Outcome outcome() const { return outcome_of(task); }
   bool has_classes() const { return outcome() == Outcome::classes; }

@@ -1,6 +1,7 @@
 // Splits that the user gives, in a column.
 #include <set>
 
+#include <milgrad/datasets/option_name.hpp>
 #include <milgrad/datasets/splits.hpp>
 #include <milgrad/datasets/words.hpp>
 
@@ -101,6 +102,14 @@ std::vector<Fold> folds_from_column(const Bags& bags, const std::string& column)
             "column {} has a fold -1, which some mean for training and some for testing: give those bags a "
             "fold, or leave them out",
             in_quotes(column));
+    const auto is_flag = [](const std::string& value) {
+      return detail::is_one_of(detail::lower_case(value), "0 1 true false yes no");
+    };
+    require(!std::all_of(values.begin(), values.end(), is_flag) ||
+                (detail::has_part(column, "fold") && !detail::has_part(column, "0 1 2 3 4 5 6 7 8 9 is")),
+            "column {} may mark one part, or number two folds: write train and test in it or, for two folds, "
+            "give {}",
+            in_quotes(column), detail::OptionName{"leave_out"});
     return fold_for_each_value(values, column);
   }
   Fold fold{column, {}};
@@ -117,6 +126,13 @@ std::vector<Fold> folds_from_column(const Bags& bags, const std::string& column)
 
 std::vector<Fold> leave_out(const Bags& bags, const std::string& column) {
   return fold_for_each_value(filled_column(bags, column), column);
+}
+
+void test_on_validation(std::vector<Fold>& folds) {
+  for (Fold& fold : folds) {
+    if (std::count(fold.roles.begin(), fold.roles.end(), Role::test) == 0)
+      std::replace(fold.roles.begin(), fold.roles.end(), Role::validation, Role::test);
+  }
 }
 
 void require_separate(const Bags& bags, const Fold& fold) {

@@ -36,6 +36,8 @@ std::vector<std::string> column_of(const Bags& bags, const std::string& name);
 std::vector<Fold> folds_from_column(const Bags& bags, const std::string& column);
 /// A Fold for each value of the column, which tests the bags that have it.
 std::vector<Fold> leave_out(const Bags& bags, const std::string& column);
+/// Each fold that has no test bags is tested on its validation bags instead.
+void test_on_validation(std::vector<Fold>& folds);
 /// Throws, with the names, if a patient or a group has two roles. Call it on every Fold that a user gave.
 void require_separate(const Bags& bags, const Fold& fold);
 

@@ -18,12 +18,26 @@ std::string plain_name(std::string_view text) {
   return name;
 }
 
+std::vector<std::string_view> split_at(char separator, std::string_view text) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t begin = 0; begin <= text.size(); begin += pieces.back().size() + 1)
+    pieces.push_back(text.substr(begin, text.find(separator, begin) - begin));
+  return pieces;
+}
+
 bool is_one_of(std::string_view word, std::string_view words) {
   for (std::size_t begin = 0, end = 0; begin < words.size(); begin = end + 1) {
     end = std::min(words.find(' ', begin), words.size());
     if (words.substr(begin, end - begin) == word) return true;
   }
   return false;
+}
+
+bool has_part(std::string_view name, std::string_view words) {
+  const std::vector<std::string_view> parts = split_at(' ', words);
+  return std::any_of(parts.begin(), parts.end(), [plain = plain_name(name)](std::string_view part) {
+    return plain.find(part) != std::string::npos;
+  });
 }
 
 bool is_missing(std::string_view cell) {

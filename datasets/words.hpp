@@ -10,8 +10,11 @@ namespace milgrad::detail {
 std::string lower_case(std::string_view text);
 /// In lower case, without spaces or punctuation: "Slide ID" and "slide_id" are both "slideid".
 std::string plain_name(std::string_view text);
+std::vector<std::string_view> split_at(char separator, std::string_view text);
 /// `words` are separated by spaces.
 bool is_one_of(std::string_view word, std::string_view words);
+/// Whether the plain name has one of these words in it.
+bool has_part(std::string_view name, std::string_view words);
 /// Empty, NA, NaN and the like.
 bool is_missing(std::string_view cell);
 

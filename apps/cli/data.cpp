@@ -1,6 +1,7 @@
 #include <milgrad/apps/cli/data.hpp>
 
 #include <milgrad/apps/cli/terminal.hpp>
+#include <milgrad/apps/study/cross_validation.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::app {
@@ -14,6 +15,7 @@ void follow_model(const Trained<Model>& model, bool has_task, ReadOptions& optio
   if (!has_own_task) options.task = model.task;
   options.feature_names = model.feature_names;
   options.classes = model.classes;
+  if (!options.labels_required) options.trained = model.schema;  // training may go on with other labels
 
   const Imaging given = options.imaging, &trained = model.imaging;
   if (trained.resize > 0) options.imaging.resize = trained.resize;
@@ -28,13 +30,41 @@ void follow_model(const Trained<Model>& model, bool has_task, ReadOptions& optio
           "the model was trained with --window {},{}", trained.window_centre, trained.window_width);
 }
 
+void add_splits(const Flags& flags, CheckedData& check) {
+  const Bags& bags = check.data.bags;
+  for (const std::string& column : flags.by) column_of(bags, column);  // refused before any work is done
+  std::set<std::string> absent;
+  const bool leaves_bags_out = flags.read.skip_missing || !flags.read.where.empty();
+  if (!flags.splits.empty())
+    check.splits = read_splits(flags.splits, bags, leaves_bags_out ? &absent : nullptr);
+  if (!flags.split_column.empty()) check.splits = {folds_from_column(bags, flags.split_column)};
+  if (!flags.leave_out.empty()) check.splits = {leave_out(bags, flags.leave_out)};
+  if (!absent.empty())
+    check.warnings.push_back("left out of the split, as they are not in the data: " +
+                             detail::in_quotes({absent.begin(), absent.end()}, 20));
+  if (flags.command == "train" || check.splits.empty()) return;
+  const auto given = check.splits;
+  for (std::vector<Fold>& folds : check.splits) test_on_validation(folds);
+  if (check.splits != given)
+    check.notes.emplace_back("the split has no test bags, so cv tests on 'val', and chooses no epoch on it");
+  detail::splits_for(*task_of(check.data), bags, {.splits = check.splits}, flags.seed);
+}
+
 }  // namespace
 
-void warn_of_copies(DataCheck& check, std::size_t most) {
-  std::copy_n(check.copies.begin(), std::min(most, check.copies.size()), std::back_inserter(check.warnings));
-  if (check.copies.size() > most)
+CheckedData check_with_splits(const Flags& flags, const ReadOptions& options) {
+  CheckedData check{check_data(flags.data, options)};
+  const std::size_t copies = check.copies.size(), shown = flags.command == "check" ? copies : 5;
+  std::copy_n(check.copies.begin(), std::min(shown, copies), std::back_inserter(check.warnings));
+  if (copies > shown)
     check.warnings.push_back(
-        fmt::format("{} bags in all are duplicates; `milgrad check` lists them", check.copies.size()));
+        fmt::format("{} bags in all are duplicates; `milgrad check` lists them", copies));
+  try {
+    if (check.problems.empty()) add_splits(flags, check);
+  } catch (const Error& error) {
+    check.problems.emplace_back(error.what());
+  }
+  return check;
 }
 
 std::vector<Index> class_sizes(const Dataset& data) {
@@ -45,12 +75,13 @@ std::vector<Index> class_sizes(const Dataset& data) {
   return sizes;
 }
 
-DataCheck load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required) {
+CheckedData load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required) {
   ReadOptions options = flags.read;
   options.labels_required = labels_required;
   if (model) follow_model(*model, flags.has_task, options);
-  DataCheck check = check_data(flags.data, options);
-  warn_of_copies(check, 5);
+  CheckedData check = check_with_splits(flags, options);
+  for (const auto& [role, name, file] : check.data.schema.columns)
+    inform(fmt::format("note: {}: {} in {}", role, detail::in_quotes(name), file));
   for (const std::string& note : check.notes) inform("note: " + note);
   for (const std::string& warning : check.warnings) warn(warning);
   check.require_usable();

@@ -5,12 +5,18 @@
 
 namespace milgrad::app {
 
-/// Adds the first `most` duplicates to the warnings.
-void warn_of_copies(DataCheck& check, std::size_t most);
+struct CheckedData : DataCheck {
+  /// The folds of each repeat, if the flags give any.
+  std::vector<std::vector<Fold>> splits = {};
+};
+
+/// `check_data`, with the duplicates among its warnings, and what is wrong with the splits among its
+/// problems.
+CheckedData check_with_splits(const Flags& flags, const ReadOptions& options);
 
 /// Checks the data, tells its notes and warnings, and refuses it if it has problems. A `model` decides the
 /// task, the classes, the columns and how images are read.
-DataCheck load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required);
+CheckedData load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required);
 std::string describe(const Dataset& data);
 
 std::vector<Index> class_sizes(const Dataset& data);

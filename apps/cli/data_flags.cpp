@@ -21,12 +21,17 @@ void column_flags(Command& c, ReadOptions& read) {
            [&read](const std::string& condition) { read.where.push_back(condition); });
   c.toggle("--skip-missing", read.skip_missing,
            "Use the bags that have a file and a label, and list the rest");
+  read.level.clear();  // a model's level holds, unless one is given
   c.choice("--level", read.level, {"bag", "patient"}, "patient: a patient's bags are one bag");
 }
 
 void label_flags(Command& c, ReadOptions& read) {
   c.text("--time-column", read.time_column, "COLUMN", "For survival: the time to the event, or of follow-up");
   c.text("--event-column", read.event_column, "COLUMN", "For survival: 1 for an event, 0 if censored");
+  c.text("--censored-column", read.censored_column, "COLUMN",
+         "In place of --event-column, if 1 means censored");
+  c.option(Option::repeated, "--classes", "NEW=A,B", "These labels are one class; may be repeated",
+           [&read](const std::string& rule) { read.merged_classes.push_back(rule); });
   c.text("--positive", read.positive, "CLASS", "The positive one of two classes");
   c.option(Option::repeated, "--keep-label", "LABEL", "A class, though it looks like none, such as 'unknown'",
            [&read](const std::string& label) { read.keep_labels.push_back(label); });

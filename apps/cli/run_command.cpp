@@ -17,6 +17,7 @@ std::string flag_for(std::string_view option) {
       {"ReadOptions::ignore_columns", "--ignore-column"},
       {"ReadOptions::keep_labels", "--keep-label"},
       {"ReadOptions::bag_columns", "the bags' column"},
+      {"ReadOptions::merged_classes", "--classes"},
       {"Imaging::window_width", "--window"},
       {"Recipe::start", "--init"},
       {"wanted_sensitivity", "--sensitivity"},

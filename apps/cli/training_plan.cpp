@@ -44,14 +44,6 @@ Recipe recipe_from(const Flags& flags, const Dataset& data, const std::optional<
   return recipe;
 }
 
-std::vector<std::vector<Fold>> given_splits(const Flags& flags, const Bags& bags) {
-  for (const std::string& column : flags.by) column_of(bags, column);  // refused before any work is done
-  if (!flags.splits.empty()) return read_splits(flags.splits, bags);
-  if (!flags.split_column.empty()) return {folds_from_column(bags, flags.split_column)};
-  if (!flags.leave_out.empty()) return {leave_out(bags, flags.leave_out)};
-  return {};
-}
-
 Json settings_of(const Recipe& recipe) {
   Json settings = detail::as_json(recipe);
   double weights_sum = 0;  // tells one file's weights from another's, wherever it lies

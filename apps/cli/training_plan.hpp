@@ -17,9 +17,6 @@ std::optional<Trained<Model>> load_init(const Flags& flags);
 /// The named recipe, changed by the flags, starting from --init if there is one.
 Recipe recipe_from(const Flags& flags, const Dataset& data, const std::optional<Trained<Model>>& init);
 
-/// Those of --split-column, --splits or --leave-out; none, without these flags.
-std::vector<std::vector<Fold>> given_splits(const Flags& flags, const Bags& bags);
-
 /// All that decides the results, but for the data.
 Json settings_of(const Recipe& recipe);
 /// With the data, and the splits that were given.

@@ -240,7 +240,8 @@ Fitted fit_recipe(const Dataset& data, const Recipe& given, const JobOptions& jo
                  .feature_names = data.feature_names,
                  .task = data.task,
                  .imaging = data.imaging,
-                 .provenance = provenance_after(recipe, bags)}};
+                 .provenance = provenance_after(recipe, bags),
+                 .schema = data.schema}};
   if (!data.has_classes()) fitted.model.classes.clear();
   recipe.candidates.empty() ? fit_members(fitted, bags, recipe, jobs, model_file)
                             : blend_candidates(fitted, bags, recipe, jobs);

@@ -13,6 +13,8 @@
 namespace milgrad {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, run, fold, folds, is_finished)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema::Column, role, name)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, level, group_pattern, merged_classes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Imaging, resize, window_centre, window_width)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, bags, patients, low, high, centre, quietest, loudest, farthest)
 
@@ -83,6 +85,7 @@ Trained<Model> read_described(Safetensors file) {
   update("imaging", model.imaging);
   update("provenance", model.provenance);
   update("origin", model.origin);
+  update("schema", model.schema);
   for (const json& member : entry("members"))
     model.members.push_back(to_architecture(member, classes, has_classes));
   model.network = build_described(model);
@@ -201,6 +204,7 @@ void save_trained(const std::filesystem::path& path, const Trained<Model>& model
                          {"features", json(model.feature_names).dump()},
                          {"imaging", json(model.imaging).dump()},
                          {"origin", json(model.origin).dump()},
+                         {"schema", json(model.schema).dump()},
                          {"provenance", json(model.provenance).dump()}}});
 }
 

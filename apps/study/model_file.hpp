@@ -37,6 +37,7 @@ struct Trained {
   std::vector<Architecture> members = {};
   Provenance provenance = {};
   Origin origin = {};
+  Schema schema = {};
 
   /// Throws, with both sizes, unless the network takes instances of this shape.
   void require_input(const Shape& instance) const {
@@ -51,7 +52,7 @@ struct Trained {
             from_pytorch, takes_raw_inputs,
             task,         imaging,
             members,      provenance,
-            origin};
+            origin,       schema};
   }
 };
 

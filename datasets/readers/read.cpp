@@ -1,8 +1,9 @@
 #include <milgrad/datasets/readers/read.hpp>
 
 #include <milgrad/datasets/patients.hpp>
-#include <milgrad/datasets/readers/labels/sheet.hpp>
+#include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
@@ -11,15 +12,20 @@ namespace detail {
 namespace {
 
 void require_valid(const ReadOptions& options) {
-  require(is_one_of(options.level, "bag patient"), "{} is bag or patient, not {}", option::level,
-          in_quotes(options.level));
-  require(is_one_of(options.task, "classification regression survival"),
-          "{} is classification, regression or survival, not {}", option::task, in_quotes(options.task));
-  require(options.task == "survival" || (options.time_column.empty() && options.event_column.empty()),
-          "{} and {} need {} survival", option::time_column, option::event_column, option::task);
-  require(options.task == "classification" || options.positive.empty(), "{} names a class, and {} has none",
-          option::positive, options.task);
-  require(options.task != "survival" || options.label_column.empty(), "survival has no label: give {} and {}",
+  require(options.level.empty() || is_one_of(options.level, "bag patient"), "{} is bag or patient, not {}",
+          option::level, in_quotes(options.level));
+  require(outcomes().contains(options.task), "{}: no task {} is registered in this program", option::task,
+          in_quotes(options.task));
+  const bool has_time = outcome_of(options.task) == Outcome::time_and_event;
+  require(has_time || (options.time_column + options.event_column + options.censored_column).empty(),
+          "{}, {} and {} need {} survival", option::time_column, option::event_column,
+          option::censored_column, option::task);
+  require(options.event_column.empty() || options.censored_column.empty(), "give {} or {}, not both",
+          option::event_column, option::censored_column);
+  require(outcome_of(options.task) == Outcome::classes ||
+              (options.positive.empty() && options.merged_classes.empty()),
+          "{} and {} name classes, and {} has none", option::positive, option::merged_classes, options.task);
+  require(!has_time || options.label_column.empty(), "{} has no label: give {} and {}", options.task,
           option::time_column, option::event_column);
   require(options.imaging.resize >= 0 && options.imaging.window_width >= 0,
           "{} and the window's width cannot be negative", option::resize);
@@ -34,7 +40,7 @@ std::vector<std::string> share_columns(const Sheet& sheet, ReadOptions& for_shee
     return found;
   };
   for (const auto option : {&ReadOptions::label_column, &ReadOptions::group_column, &ReadOptions::time_column,
-                            &ReadOptions::event_column})
+                            &ReadOptions::event_column, &ReadOptions::censored_column})
     (is_the_sheets(for_sheet.*option) ? for_table.*option : for_sheet.*option).clear();
   for (const auto list : {&ReadOptions::where, &ReadOptions::bag_columns}) {
     std::erase_if(for_table.*list, [&](const std::string& entry) { return is_the_sheets(column_in(entry)); });
@@ -60,7 +66,7 @@ void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& 
   ReadOptions for_sheet = options;
   if (is_table) for_sheet.no_header = false;
   std::optional<Sheet> sheet;
-  if (!options.labels.empty()) sheet = read_sheets(for_sheet, reading.notes);
+  if (!options.labels.empty()) sheet = read_sheets(for_sheet, reading);
   if (is_table) {
     const auto the_sheets = sheet ? share_columns(*sheet, for_sheet, options) : std::vector<std::string>();
     naming_file(path,
@@ -68,19 +74,39 @@ void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& 
   }
   require(sheet || is_table || options.where.empty(), "{} needs a sheet: give {}", option::where,
           option::labels);
-  if (!options.group_pattern.empty()) apply_group_pattern(options.group_pattern, reading);
-  if (!sheet) return;
-  const std::string file = sheet->file;
-  naming_file(file, [&] { apply_sheet(std::move(*sheet), for_sheet, reading); });
+  apply_group_pattern(options, reading);
+  if (sheet) naming_file(sheet->file, [&] { apply_sheet(*sheet, for_sheet, reading); });
 }
 
-void take_patient_level(Reading& reading) {
+void take_level(const ReadOptions& options, Reading& reading) {
   const Bags& bags = reading.data.bags;
-  require(std::any_of(bags.begin(), bags.end(), [](const Bag& bag) { return !bag.patient.empty(); }),
-          "{} patient needs the patients: give {} or {}", option::level, option::group_column,
-          option::group_pattern);
+  const bool has_patients =
+      std::any_of(bags.begin(), bags.end(), [](const Bag& bag) { return !bag.patient.empty(); });
+  require(has_patients || options.level != "patient", "{} patient needs the patients: give {} or {}",
+          option::level, option::group_column, option::group_pattern);
+  if (!has_patients || (options.level.empty() ? options.trained.level : options.level) != "patient") return;
+  reading.data.schema.level = "patient";
   reading.data = by_patient(reading.data);
   reading.fingerprint = ~reading.fingerprint;
+}
+
+/// Warns where the data is not read as the model's training data was.
+void compare_with_training(const Schema& trained, Reading& reading) {
+  const auto outcome_in = [](const Schema& schema) {
+    std::set<std::string> names;
+    for (const Schema::Column& column : schema.columns) {
+      if (is_one_of(column.role, "label time event censored") && !is_number(column.name))
+        names.insert(column.role + " " + in_quotes(folded(column.name)));
+    }
+    return fmt::format("{}", fmt::join(names, " and "));
+  };
+  const Schema& own = reading.data.schema;
+  if (!outcome_in(own).empty() && !outcome_in(trained).empty() && outcome_in(own) != outcome_in(trained))
+    reading.warnings.push_back(fmt::format("the model was trained on {}, but is scored on {}",
+                                           outcome_in(trained), outcome_in(own)));
+  if (!trained.columns.empty() && own.level != trained.level)
+    reading.warnings.push_back(fmt::format("the model was trained with {} {}, but here each {} is scored",
+                                           option::level, trained.level, own.level));
 }
 
 }  // namespace
@@ -103,12 +129,20 @@ DataCheck check_data(const std::filesystem::path& path, const ReadOptions& optio
     detail::read_bags(path, options, reading);
     detail::select_bags(options, reading);
     detail::assign_groups(options, reading);
-    if (options.task == "classification") detail::assign_classes(options, reading);
+    if (reading.data.has_classes()) detail::assign_classes(options, reading);
     if (options.labels_required) detail::look_for_leaks(options, reading);
   });
   detail::check_contents(reading);
-  if (options.level == "patient" && reading.problems.empty())
-    attempt([&] { detail::take_patient_level(reading); });
+  if (options.mpp > 0 && !reading.has_used_mpp)
+    reading.warnings.push_back(
+        fmt::format("{} changes nothing, as no file has coordinates in micrometres", detail::option::mpp));
+  for (const std::string& gap : reading.gaps)
+    (reading.problems.empty() ? reading.notes : reading.problems).push_back(gap);
+  if (reading.problems.empty())
+    attempt([&] {
+      detail::take_level(options, reading);
+      detail::compare_with_training(options.trained, reading);
+    });
   return std::move(static_cast<DataCheck&>(reading));
 }
 

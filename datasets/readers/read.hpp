@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include <milgrad/datasets/splits.hpp>
 
@@ -30,12 +31,12 @@ struct ReadOptions {
   std::vector<std::string> where = {};
   /// The patient is this part of a bag's id: the regular expression's first group, or else its whole match.
   std::string group_pattern = {};
-  /// "patient" joins each patient's bags, as `by_patient` does.
+  /// "patient" joins each patient's bags, as `by_patient` does. If empty, it is the level of `trained`.
   std::string level = "bag";
   /// These are classes, though they look like missing labels, slips or measured values.
   std::vector<std::string> keep_labels = {};
 
-  /// "regression" reads the label as a number; "survival" reads the two columns below instead.
+  /// Its Outcome says what is read: a class, a number, or the two columns below.
   std::string task = "classification";
   std::string time_column = {}, event_column = {};
 
@@ -49,6 +50,13 @@ struct ReadOptions {
   std::string hdf5_key = {};
   /// Micrometres a pixel, at level 0, for files whose coordinates are in micrometres.
   double mpp = 0;
+
+  /// In place of `event_column`, where 1 means censored.
+  std::string censored_column = {};
+  /// Each "NEW=A,B" makes these labels one class.
+  std::vector<std::string> merged_classes = {};
+  /// A trained model's. It stands in for the options that are not given, as far as the data allows.
+  Schema trained = {};
 };
 
 struct DataCheck {
@@ -78,9 +86,10 @@ Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& optio
 
 /// A list of folds for each repeat, from a file of `write_splits`, CLAM's splits_0.csv or splits_0_bool.csv,
 /// or a folder of those. A folder's files are one repeat, unless two test the same bag: then each is its own.
-/// A file may name bags, their parts or their patients. A name that is not in `bags` is an Error, and a bag
-/// that is not named is unused.
-std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Bags& bags);
+/// A file may name bags, their parts or their patients. A name that is not in `bags` is an Error, unless
+/// there is a list for the `absent`. A bag that is not named is unused.
+std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Bags& bags,
+                                           std::set<std::string>* absent = nullptr);
 
 /// The columns are bag, repeat, fold and role. A bag trains in those folds of a repeat that do not list it.
 /// The folds of one repeat need different names.

@@ -1,8 +1,6 @@
 // What the readers share: the work in progress, and the steps that add to it, in their order.
 #pragma once
 
-#include <set>
-
 #include <milgrad/datasets/option_name.hpp>
 #include <milgrad/datasets/readers/read.hpp>
 
@@ -20,7 +18,8 @@ constexpr OptionName labels{"ReadOptions::labels"}, bag_column{"ReadOptions::bag
     time_column{"ReadOptions::time_column"}, event_column{"ReadOptions::event_column"},
     positive{"ReadOptions::positive"}, keep_labels{"ReadOptions::keep_labels"},
     hdf5_key{"ReadOptions::hdf5_key"}, resize{"Imaging::resize"}, window{"Imaging::window_width"},
-    split_column{"folds_from_column"};
+    censored_column{"ReadOptions::censored_column"}, merged_classes{"ReadOptions::merged_classes"},
+    mpp{"ReadOptions::mpp"}, split_column{"folds_from_column"};
 }  // namespace option
 
 /// What is known of a bag, but has no place in it.
@@ -50,6 +49,9 @@ struct Reading : DataCheck {
   std::vector<std::string> used_columns;
   /// The bags are unpacked or resized, so that more memory is worth spending to do it only once.
   bool is_slow_to_read = false;
+  bool has_used_mpp = false;
+  /// Why some cells of a workbook are empty, though a spreadsheet shows values there.
+  std::vector<std::string> gaps;
 
   void note_once(const std::string& note) {
     if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
@@ -57,7 +59,6 @@ struct Reading : DataCheck {
 };
 
 class TextTable;
-struct Sheet;
 
 /// One table with a row for each instance. Columns with one of `other_uses` for a name are no features.
 void read_table(TextTable table, const std::string& file, const ReadOptions& options, Reading& reading,
@@ -65,10 +66,12 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
 /// A folder of bags, or a single bag.
 void read_folder(const std::filesystem::path& path, const ReadOptions& options, Reading& reading);
 /// Takes each bag's patient from its id.
-void apply_group_pattern(const std::string& pattern, Reading& reading);
-/// Gives the bags the cells of their rows.
-void apply_sheet(Sheet sheet, const ReadOptions& options, Reading& reading);
-/// Drops the bags that are not wanted, and reports those that lack a label.
+void apply_group_pattern(const ReadOptions& options, Reading& reading);
+/// Reports bags that lack a file, a label or their numbers: as skipped, as problems, or for predictions in a
+/// note.
+void report_lacking(const std::vector<std::string>& ids, const std::string& lack, const ReadOptions& options,
+                    Reading& reading, const std::string& advice = "");
+/// Merges classes, and drops the bags that are not wanted.
 void select_bags(const ReadOptions& options, Reading& reading);
 void assign_groups(const ReadOptions& options, Reading& reading);
 /// Turns the labels' text into classes.

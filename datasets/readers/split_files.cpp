@@ -33,8 +33,13 @@ std::string split_cell(const std::string& text) {
 
 class SplitFile {
  public:
-  SplitFile(const std::filesystem::path& path, const Bags& bags, const BagIndex& index)
-      : table_(TextTable::from_file(path)), name_(path.stem().string()), bags_(bags), index_(index) {}
+  SplitFile(const std::filesystem::path& path, const Bags& bags, const BagIndex& index,
+            std::set<std::string>* absent)
+      : table_(TextTable::from_file(path)),
+        name_(path.stem().string()),
+        bags_(bags),
+        index_(index),
+        absent_(absent) {}
 
   Repeats read() {
     for (; header_ < table_.rows(); ++header_) {
@@ -72,8 +77,9 @@ class SplitFile {
     if (found.empty()) found = index_.bags_of_patient(id);
     // pandas writes 12 as 12.0 in a column that has empty cells.
     if (found.empty() && id.ends_with(".0")) found = index_.bag(id.substr(0, id.size() - 2));
-    require(!found.empty(), "line {}: bag {} is not in the data{}", table_.line(row), in_quotes(id),
-            index_.hint(id));
+    require(!found.empty() || (absent_ != nullptr && index_.hint(id).empty()),
+            "line {}: bag {} is not in the data{}", table_.line(row), in_quotes(id), index_.hint(id));
+    if (found.empty()) absent_->insert(id);
     for (const std::size_t i : found) {
       const Role first = roles.emplace(i, role).first->second;
       require(first == role, "line {}: {} puts {} {} in both {} and {}", table_.line(row), in_quotes(id),
@@ -154,6 +160,7 @@ class SplitFile {
   std::string name_;
   const Bags& bags_;
   const BagIndex& index_;
+  std::set<std::string>* absent_;
   Index header_ = 0;
 };
 
@@ -172,7 +179,8 @@ std::vector<std::filesystem::path> split_files_in(const std::filesystem::path& f
   return files;
 }
 
-bool tests_a_bag_twice(const std::vector<Fold>& folds) {
+bool tests_a_bag_twice(std::vector<Fold> folds) {
+  test_on_validation(folds);
   for (std::size_t i = 0; i < folds[0].roles.size(); ++i) {
     const auto tests = [i](const Fold& fold) { return fold.roles[i] == Role::test; };
     if (std::count_if(folds.begin(), folds.end(), tests) > 1) return true;
@@ -183,14 +191,15 @@ bool tests_a_bag_twice(const std::vector<Fold>& folds) {
 }  // namespace
 }  // namespace detail
 
-std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Bags& bags) {
+std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Bags& bags,
+                                           std::set<std::string>* absent) {
   const detail::BagIndex index(bags);
   detail::Repeats repeats;
   std::vector<Fold> all;
   const auto files = std::filesystem::is_directory(path) ? detail::split_files_in(path) : std::vector{path};
   for (const auto& file : files) {
     for (std::vector<Fold>& folds :
-         detail::naming_file(file, [&] { return detail::SplitFile(file, bags, index).read(); })) {
+         detail::naming_file(file, [&] { return detail::SplitFile(file, bags, index, absent).read(); })) {
       all.insert(all.end(), folds.begin(), folds.end());
       repeats.push_back(std::move(folds));
     }

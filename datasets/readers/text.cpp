@@ -37,10 +37,11 @@ std::string composed(std::string_view text) { return normalised(text, false).val
 std::string folded(std::string_view text) { return normalised(text, true).value_or(std::string(text)); }
 
 std::string_view trimmed(std::string_view text) {
-  for (const std::string_view space : {"\u00a0", " ", "\t"}) {
-    while (text.starts_with(space)) text.remove_prefix(space.size());
-    while (text.ends_with(space)) text.remove_suffix(space.size());
-  }
+  const auto is_space = [](char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); };
+  while (!text.empty() && (is_space(text.front()) || text.starts_with("\u00a0")))
+    text.remove_prefix(is_space(text.front()) ? 1 : 2);
+  while (!text.empty() && (is_space(text.back()) || text.ends_with("\u00a0")))
+    text.remove_suffix(is_space(text.back()) ? 1 : 2);
   return text;
 }
 

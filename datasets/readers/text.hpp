@@ -13,7 +13,7 @@ void require_utf8(std::string_view text, std::string_view where);
 std::string composed(std::string_view text);
 /// One spelling of each accent, and one letter case and width: for comparing, not for showing.
 std::string folded(std::string_view text);
-/// Without spaces, tabs or no-break spaces at its ends.
+/// Without spaces, tabs, line breaks or no-break spaces at its ends.
 std::string_view trimmed(std::string_view text);
 /// One word for a shell, whatever the text holds.
 std::string shell_word(std::string_view text);

@@ -54,6 +54,17 @@ class MadeUpCohort : public Scratch {
   }
 };
 
+using Made = MadeUpCohort;
+
+/// The first bags have `first` in place of their usual cell.
+inline Made::Cells starting_with(const std::vector<std::string>& first, const Made::Cells& usual) {
+  return [=](int bag) { return bag < std::ssize(first) ? first[bag] : usual(bag); };
+}
+
+inline Made::Cells cycling(const std::vector<std::string>& values, int run = 1) {
+  return [=](int bag) { return values[bag / run % values.size()]; };
+}
+
 inline std::string as_lines(const std::vector<std::string>& lines) {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }

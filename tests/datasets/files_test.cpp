@@ -113,6 +113,25 @@ TEST_CASE("HDF5 in other layouts, with the tile's size") {
   CHECK(only_bag(fixture("files/other_key.h5"), {.hdf5_key = "thumbnail"}).read(0, 1).at({0, 0}) == 1);
 }
 
+TEST_CASE("STAMP's micrometres are told by the unit, or by the grid of its first version") {
+  for (const char* name : {"stamp_unit", "stamp_fixed_unit", "stamp_1"}) {
+    INFO(name);
+    const DataCheck check =
+        check_data(fixture(fmt::format("files/{}.h5", name)), {.labels_required = false, .mpp = 0.5});
+    const Bag& bag = check.data.bags.at(0);
+    CHECK((bag.tile_size == 512 && bag.coordinates.at({1, 1}) == 1536 && check.warnings.empty()));
+  }
+  const DataCheck pixels =
+      check_data(fixture("files/stamp_pixels.h5"), {.labels_required = false, .mpp = 0.5});
+  CHECK((pixels.data.bags.at(0).tile_size == 256 && pixels.data.bags[0].coordinates.at({1, 1}) == 768));
+  CHECK_THAT(as_lines(pixels.warnings), Says("ReadOptions::mpp changes nothing"));
+}
+
+TEST_CASE("a slide's one vector in HDF5 is one instance, whatever coordinates lie beside it") {
+  const Bag bag = only_bag(fixture("files/one_vector.h5"));
+  CHECK((bag.shape == Shape{1, 24} && bag.instances().at({0, 23}) == 23 && !bag.coordinates.defined()));
+}
+
 TEST_CASE("HDF5 that is not whole is refused, with the true reason") {
   const Scratch folder;
   CHECK_THROWS_WITH(only_bag(fixture("files/half_written.h5")), Says("only 6 of its 400 chunks"));
@@ -189,6 +208,13 @@ TEST_CASE("a volume gives the same axial slices in any stored orientation") {
   CHECK(max(only_bag(folder / "v.nii", {.imaging = {0, -900, 100}}).instances()).item() == -850);
   CHECK_THROWS_WITH(only_bag(folder.write("v.nii", nifti_bytes(axes, {}, 2))), Says("4 axes"));
   CHECK_THROWS_WITH(only_bag(folder.write("v.nii", nifti_bytes(axes, {}).substr(0, 500))), Says("cut off"));
+  for (const float offset : {0.0F, 348.0F}) {  // both mean 352; and the file is padded
+    std::string bytes = nifti_bytes(axes, {}) + "end" + std::string(5000, '\0');
+    std::memcpy(bytes.data() + 108, &offset, sizeof offset);
+    CHECK(only_bag(folder.write("v.nii", bytes)).instances().to_vector() == expected);
+  }
+  CHECK_THROWS_WITH(only_bag(folder.write("v.nii", nifti_bytes(axes, {}) + std::string(5000, 'x'))),
+                    Says("longer than its header"));
   std::string version_2(600, '\x7f');  // with a huge number of axes
   version_2.replace(0, 8, "\x1c\x02\0\0n+2\0", 8).replace(12, 2, "\x04\0", 2);
   CHECK_THROWS_WITH(only_bag(folder.write("v.nii", version_2)), Says("damaged header"));

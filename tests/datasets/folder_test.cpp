@@ -33,9 +33,9 @@ TEST_CASE("check lists all problems at once") {
       fmt::format("{}", fmt::join(check_data(fixture("faulty"), {.labels = labels}).problems, "\n"));
   CHECK_THAT(problems, Says("bag 'empty' is empty") &&
                            Says("bag 'nan' holds a NaN at instance 2, feature 1") &&
-                           Says("bag 'narrow' has 3 features") && Says("'../arrays/float32' is missing") &&
+                           Says("bag 'narrow' has 3 features") && Says("'../arrays/float32' has no file") &&
                            Says("'unlisted' has a missing label") &&
-                           Says("duplicate of line 2, with a conflicting label"));
+                           Says("bag 'good' has conflicting labels: 'a' on line 2, and 'b' on line 3"));
 #ifdef MILGRAD_WITH_HDF5
   CHECK_THAT(problems, Says("bag 'no_tiles' is empty"));
 #endif
@@ -87,6 +87,10 @@ TEST_CASE("another format is named, with what to convert it to") {
   CHECK_THROWS_WITH(read_dataset(folder.write("a" + extension, "x")),
                     Says(extension) && Says("convert it to"));
   CHECK_THROWS_WITH(read_dataset(folder.path()), Says(extension) && Says("convert it to"));
+}
+
+TEST_CASE("a zipped table is named as such") {
+  CHECK_THROWS_WITH(read_dataset(Scratch().write("t.csv.zip", "PK")), Says("a zip archive") && Says("unzip"));
 }
 
 TEST_CASE("a row of numbers that starts every file is not taken for an instance") {

@@ -1,21 +1,6 @@
 #include <milgrad/tests/apps/shell.hpp>
 #include <milgrad/tests/datasets/cohort.hpp>
 
-namespace {
-
-using Made = MadeUpCohort;
-
-/// The first bags have `first` in place of their usual cell.
-Made::Cells starting_with(const std::vector<std::string>& first, const Made::Cells& usual) {
-  return [=](int bag) { return bag < std::ssize(first) ? first[bag] : usual(bag); };
-}
-
-Made::Cells cycling(const std::vector<std::string>& values, int run = 1) {
-  return [=](int bag) { return values[bag / run % values.size()]; };
-}
-
-}  // namespace
-
 TEST_CASE("a clean cohort gets no warning, whatever else its sheet has") {
   const Made cohort;
   cohort.sheet({{"slide_id", Made::slide},
@@ -224,6 +209,23 @@ TEST_CASE("a workbook gives what its CSV gives") {
   CHECK(cohort.usable({.labels = fixture("files/labels.xlsx")}).fingerprint == cohort.usable().fingerprint);
   CHECK_THAT(cohort.check({.labels = cohort.write("x.xlsx", "bag,label")}).problems.at(0),
              Says("not an .xlsx"));
+}
+
+TEST_CASE("a workbook is read as its standard says, and the causes of its empty cells are named") {
+  const auto odd = fixture("files/odd.xlsx");
+  const DataCheck check = check_data(odd, {.ignore_columns = {"day", "twice"}});
+  check.require_usable();
+  const Bags& bags = check.data.bags;
+  CHECK((bags.at(0).id == "2024010112000000" && bags.at(1).id == "2024010112000001"));
+  CHECK((bags[0].patient == "P_x0031_" && group_count(check) == 1 && check.data.classes[1] == "é"));
+  CHECK((bags[0].instances().item() == 1.5 && bags[1].instances().item() == 0.25));
+  CHECK(column_of(bags, "day") == std::vector<std::string>{"2024-05-12", "2024-05-12 18:00:00"});
+  CHECK_THROWS_WITH(
+      read_dataset(odd, {.label_column = "day", .ignore_columns = {"twice"}, .task = "regression"}),
+      Says("'2024-05-12' in column 5 'day' is not a finite number"));
+  CHECK_THROWS_WITH(read_dataset(odd, {.ignore_columns = {"day"}}), Says("merged cells") && Says("'G2:G3'") &&
+                                                                        Says("formulas without values") &&
+                                                                        Says("'F3'"));
 }
 #endif
 

@@ -1,3 +1,4 @@
+#include <milgrad/tests/apps/shell.hpp>
 #include <milgrad/tests/datasets/cohort.hpp>
 
 namespace {
@@ -119,4 +120,44 @@ TEST_CASE("folds balance the events, or the quarters of a value") {
   const Bags held_out = hold_out(bags, 0.2, 1).held_out;
   CHECK(std::count_if(held_out.begin(), held_out.end(),
                       [](const Bag& bag) { return std::stoi(bag.id) < 10; }) == 2);
+}
+
+TEST_CASE("a column of 0 and 1 is two folds only if its name says so") {
+  Bags bags = toy_bags(3);
+  for (const char* name : {"fold", "fold_0", "is_test", "split"}) {
+    for (int i = 0; i < 3; ++i) bags[i].columns[name] = i == 0 ? "1" : "0";
+    if (name != std::string("fold"))
+      CHECK_THROWS_WITH(folds_from_column(bags, name), Says("may mark one part"));
+  }
+  CHECK(as_letters({folds_from_column(bags, "fold")}) == ".TT T.. |");
+}
+
+TEST_CASE("folds of train and val alone are tested on val") {
+  const Scratch folder;
+  folder.write("splits_0.csv", "train,val\n0,1\n2,\n");
+  folder.write("splits_1.csv", "train,val\n1,2\n0,\n");
+  auto splits = read_splits(folder.path(), toy_bags(3));
+  test_on_validation(splits.at(0));
+  CHECK(as_letters(splits) == ".T. ..T |");
+  std::vector<Fold> whole = {{"f", {Role::train, Role::validation, Role::test}}};
+  test_on_validation(whole);
+  CHECK(as_letters({whole}) == ".vT |");
+  folder.write("splits_1.csv", "train,val\n0,1\n");
+  CHECK(as_letters(read_splits(folder.path(), toy_bags(3))) == ".v. |.v- |");
+}
+
+TEST_CASE("check validates a split as cv does, and skipped bags leave it") {
+  const Shell shell;
+  shell.write("t.csv", "pid,bag,label,f\np,a,0,1\np,b,0,2\nq,c,1,3\nr,d,0,4\ns,e,1,5\nt,x,,6\n");
+  const auto check = [&](const std::string& split) {
+    shell.write("s.csv", split);
+    return shell.run("milgrad check t.csv --skip-missing --splits s.csv");
+  };
+  CHECK(check("train,test\na,b\nc,e\n") == 2);
+  CHECK_THAT(shell.text("stdout"), Says("problem: split 's' separates") && Says("patient 'p'"));
+  CHECK(check("train,val\na,d\nb,e\nc,x\n") == 0);
+  CHECK_THAT(shell.text("stdout"), Says("cv tests on 'val'") && Says("left out of the split"));
+  CHECK(shell.run("milgrad check t.csv --skip-missing --splits absent.csv") == 2);
+  shell.json("milgrad cv t.csv --skip-missing --splits s.csv --epochs 1 --out run");
+  CHECK(shell.text("run/splits.csv").ends_with("d,1,s,test\ne,1,s,test\n"));
 }

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <utility>
 
+#include <milgrad/readers.hpp>
+
 namespace {
 
 struct Scaled : Model {
@@ -116,6 +118,16 @@ TEST_CASE("a task of one's own is cross-validated, stored and opened again") {
   CHECK(task_of({.bags = {}, .classes = opened.classes, .task = opened.task})->name() == data.task);
   CHECK(predict(*opened.network, data.bags[0]).logits.size() == (data.has_classes() ? 3 : 1));
   CHECK_THROWS_WITH(register_task<Counts>(), Says("registered already"));
+}
+
+TEST_CASE("a task of one's own is read from files, by its outcome") {
+  register_own();
+  const Scratch folder;
+  const auto table = folder.write("t.csv", "bag,label,f\na,7,1\nb,3,2\n");
+  const Dataset counts = read_dataset(table, {.task = "counts"});
+  CHECK((counts.task == "counts" && counts.bags[0].target == Values{7} && counts.classes.empty()));
+  CHECK(labels_of(read_dataset(table, {.positive = "3", .task = "grades"}).bags) == std::vector{0, 1});
+  CHECK_THROWS_WITH(read_dataset(table, {.task = "count"}), Says("no task 'count' is registered"));
 }
 
 TEST_CASE("one pass over the bags serves the scaling, the provenance and the fingerprint") {

@@ -5,10 +5,14 @@
 namespace milgrad::app {
 
 void run_check(const Flags& flags) {
-  DataCheck check = check_data(flags.data, flags.read);
-  warn_of_copies(check, check.copies.size());
+  const DataCheck check = check_with_splits(flags, flags.read);
   const Dataset& data = check.data;
-  Json classes = Json::object();
+  Json classes = Json::object(), schema = Json::array();
+  std::string summary;
+  for (const auto& [role, name, file] : data.schema.columns) {
+    schema.push_back({{"role", role}, {"column", name}, {"file", file}});
+    summary += fmt::format("{:<10}{} in {}\n", role + ":", detail::in_quotes(name), file);
+  }
   const std::vector<Index> sizes = class_sizes(data);
   for (std::size_t c = 0; c < sizes.size(); ++c) classes[data.classes[c]] = sizes[c];
   Index instances = 0, smallest = 0, largest = 0;
@@ -24,9 +28,8 @@ void run_check(const Flags& flags) {
                                       [](const auto& a, const auto& b) { return a.second < b.second; });
   const std::size_t groups = detail::groups_of(data.bags).size();
 
-  std::string summary;
   if (instances > 0) {
-    summary = fmt::format("{}\nA bag has {} to {} instances.", describe(data), smallest, largest);
+    summary += fmt::format("{}\nA bag has {} to {} instances.", describe(data), smallest, largest);
     if (groups < data.bags.size())
       summary += fmt::format(" The bags form {}.", detail::counted(groups, data.group_noun));
     summary += "\n";
@@ -50,7 +53,8 @@ void run_check(const Flags& flags) {
                         {"notes", check.notes},
                         {"warnings", check.warnings},
                         {"skipped", check.skipped},
-                        {"task", data.task}},
+                        {"task", data.task},
+                        {"schema", schema}},
                        summary);
   std::fflush(stdout);
   if (check.problems.size() > 1)

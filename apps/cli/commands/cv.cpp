@@ -66,11 +66,11 @@ std::string method_of(const Flags& flags, const CvOptions& options, const std::s
 
 void run_cv(const Flags& flags) {
   const std::optional<Trained<Model>> init = load_init(flags);
-  const DataCheck check = load_data(flags, init, true);
+  const CheckedData check = load_data(flags, init, true);
   const Dataset& data = check.data;
   const Recipe recipe = recipe_from(flags, data, init);
   const Task& task = *recipe.training.task;
-  CvOptions options{.splits = given_splits(flags, data.bags)};
+  CvOptions options{.splits = check.splits};
   options.folds = flags.folds.value_or(options.folds);
   options.repeats = flags.repeats.value_or(options.repeats);
   const auto splits =

@@ -34,8 +34,6 @@ void run_predict(const Flags& flags) {
   DataCheck check = load_data(flags, model, false);
   if (!model.origin.is_finished) check.warnings.push_back(unfinished_model);
   const Dataset& data = check.data;
-  for (const std::string& column : flags.by)
-    column_of(data.bags, column);  // refused before any folder is made
   const RunFolder folder(flags, {{"model", model.architecture.model},
                                  {"model_file", flags.model_file.string()},
                                  {"data", flags.data.string()},

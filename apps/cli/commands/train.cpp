@@ -36,10 +36,10 @@ std::vector<Prediction> only(Role role, const Fold& fold, std::vector<Prediction
 
 void run_train(const Flags& flags) {
   const std::optional<Trained<Model>> init = load_init(flags);
-  const DataCheck check = load_data(flags, init, true);
+  const CheckedData check = load_data(flags, init, true);
   const Dataset& data = check.data;
   Recipe recipe = recipe_from(flags, data, init);
-  const auto given = given_splits(flags, data.bags);
+  const auto& given = check.splits;
   const Fold fold = fold_for(flags, given, data.bags, recipe.training.validation);
   Dataset training = data;
   training.bags = detail::with_role(data.bags, fold, Role::train);

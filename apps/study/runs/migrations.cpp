@@ -22,7 +22,8 @@ void upgrade_model_file(Safetensors& file) {
                         {"members", "[]"},
                         {"imaging", "{}"},
                         {"provenance", "{}"},
-                        {"origin", "{}"}});
+                        {"origin", "{}"},
+                        {"schema", "{}"}});
   if (file.metadata["format_version"] != "1") return;
   const Json scaling = Json::parse(file.metadata["normalization"]);
   if (scaling.is_null()) return;

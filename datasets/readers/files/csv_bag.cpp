@@ -9,7 +9,7 @@ namespace {
 
 Tensor read_finite(const TextTable& table, const Columns& columns, const std::vector<Index>& which) {
   std::vector<std::string> problems;
-  Tensor numbers = parse_columns(table, columns.first_row, which, columns.names, problems);
+  Tensor numbers = parse_columns(table, columns, which, problems);
   require(problems.empty(), "{}",
           fmt::join(problems.begin(), problems.begin() + std::min<Index>(5, std::ssize(problems)), "; "));
   return numbers;
@@ -55,6 +55,9 @@ std::optional<Bag> read_csv_bag(const std::filesystem::path& path, Folder& folde
   if (columns.has_header && columns.features.size() == names.size()) select_features(names, columns);
   for (const std::string& note : columns.notes) folder.reading.note_once(note);
 
+  std::vector<Index> numeric = columns.features;
+  numeric.insert(numeric.end(), columns.coordinates.begin(), columns.coordinates.end());
+  columns.decimal_mark = decimal_mark(table, columns.first_row, numeric);
   bag.shape = bag_shape(read_finite(table, columns, columns.features).shape());
   if (!columns.coordinates.empty()) bag.coordinates = read_finite(table, columns, columns.coordinates);
   columns.names = std::vector<std::string>();  // a cohort has thousands of files with the same long header

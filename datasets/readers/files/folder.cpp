@@ -21,6 +21,20 @@ bool is_text(const fs::path& path) {
   return is_one_of(extension_of(path), ".csv .tsv") && !fs::is_directory(path);
 }
 
+bool is_image(const fs::path& path) { return is_one_of(extension_of(path), ".png .jpg .jpeg"); }
+
+bool may_be_bag(const fs::path& path) {
+  return fs::is_directory(path) || is_one_of(extension_of(path), ".npy .h5 .hdf5 .nii") ||
+         (is_text(path) && lower_case(id_of(path)) != "labels");
+}
+
+/// A folder with images in it is one bag.
+bool holds_bags(const fs::path& path) {
+  const std::vector<fs::path> entries = fs::is_directory(path) ? entries_of(path) : std::vector<fs::path>();
+  return std::any_of(entries.begin(), entries.end(), may_be_bag) &&
+         std::none_of(entries.begin(), entries.end(), is_image);
+}
+
 std::vector<fs::path> list_bags(const fs::path& folder, const ReadOptions& options, Reading& reading) {
   if (!fs::is_directory(folder)) return {folder};
   std::vector<fs::path> bags, others, sheets = options.more_labels;
@@ -30,16 +44,14 @@ std::vector<fs::path> list_bags(const fs::path& folder, const ReadOptions& optio
     if (std::any_of(sheets.begin(), sheets.end(),
                     [&](const fs::path& sheet) { return fs::equivalent(path, sheet, absent); }))
       continue;
-    const bool is_bag = fs::is_directory(path) || is_one_of(extension_of(path), ".npy .h5 .hdf5 .nii") ||
-                        (is_text(path) && lower_case(id_of(path)) != "labels");
-    (is_bag ? bags : others).push_back(path);
+    (may_be_bag(path) ? bags : others).push_back(path);
   }
   // A few text files among many others are sheets, and do not make a folder of bags.
   const bool has_bags = !std::all_of(bags.begin(), bags.end(), is_text) ||
                         bags.size() >= std::min<std::size_t>(others.size(), 4);
   for (const fs::path& path : others) {
     if (has_bags && !bags.empty()) break;
-    if (is_one_of(extension_of(path), ".png .jpg .jpeg") && bags.empty()) return {folder};
+    if (is_image(path) && bags.empty()) return {folder};
     const std::string advice = foreign_format_advice(path, true);
     if (!advice.empty()) fail("{} is {}", path.filename().string(), advice);
   }
@@ -103,6 +115,7 @@ void read_files(const std::vector<fs::path>& files, Folder& folder) {
       continue;
     }
     bag->id = id;
+    if (reading.has_labels) record.label = id_of(file.parent_path());
     if (fs::is_regular_file(file)) bag->read_ahead = [file] { read_ahead(file); };
     reading.data.bags.push_back(std::move(*bag));
     reading.records.push_back(std::move(record));
@@ -179,6 +192,7 @@ void question_volumes(const Folder& folder) {
 
 Shape bag_shape(const Shape& array) {
   if (array.rank() >= 1 && array[0] == 0) return array;
+  if (array.rank() == 1) return bag_shape(array.inserting(0, 1));
   require(array.rank() >= 2 && array.rank() <= 4,
           "the array is {}, but a bag is [K, features], [K, H, W] or [K, C, H, W]", array);
   const Shape shape = array.rank() == 3 ? array.inserting(1, 1) : array;
@@ -218,7 +232,18 @@ std::function<Tensor(Index, Index)> reading_whole(std::function<Tensor()> load) 
 }
 
 void read_folder(const fs::path& path, const ReadOptions& options, Reading& reading) {
-  const std::vector<fs::path> files = list_bags(path, options, reading);
+  const std::vector<fs::path> listed = list_bags(path, options, reading);
+  const bool is_nested = listed[0] != path && std::all_of(listed.begin(), listed.end(), holds_bags);
+  std::vector<fs::path> files = is_nested ? std::vector<fs::path>() : listed;
+  for (std::size_t i = 0; is_nested && i < listed.size(); ++i) {
+    for (const fs::path& file : list_bags(listed[i], options, reading)) files.push_back(file);
+  }
+  // Without a sheet, a few folders of bags are the classes. Many are more likely patients.
+  const auto is_part = [](const fs::path& part) { return role_named(id_of(part)).has_value(); };
+  reading.has_labels = is_nested && options.labels.empty() && reading.data.has_classes() &&
+                       listed.size() <= 10 && std::none_of(listed.begin(), listed.end(), is_part);
+  if (reading.has_labels)
+    reading.data.schema.columns.push_back({"label", "the folder's name", path.string()});
   const bool has_volumes = std::any_of(files.begin(), files.end(),
                                        [](const fs::path& file) { return extension_of(file) == ".nii"; });
   Folder folder{options, reading};

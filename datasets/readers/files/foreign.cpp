@@ -37,6 +37,8 @@ std::string foreign_format_advice(const std::filesystem::path& path, bool whole_
     return advice("a NumPy archive", by_python("numpy", "max(numpy.load(f).values(), key=numpy.size)"));
   if (is_one_of(extension, ".xls .xlsb .ods .numbers"))
     return advice("a spreadsheet", ".xlsx, or save it as 'CSV UTF-8'");
+  if (extension == ".zip")
+    return "a zip archive, which milgrad does not read; unpack it: unzip " + shell_word(path.string());
   if (extension == ".arff") return advice("a Weka ARFF file", table);
   if (extension == ".mat") return advice("a MATLAB file", table + ", or a .npy file for each bag");
   if (is_one_of(extension, ".pkl .pickle")) return advice("a Python archive", "a .npy file for each bag");

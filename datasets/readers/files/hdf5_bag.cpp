@@ -70,16 +70,22 @@ Tensor read_instances(const std::filesystem::path& path, const Hdf5Array& array,
 /// STAMP its side in micrometres, as its coordinates are.
 void find_tile_size(const Hdf5File& file, const std::string& coordinates, Bag& bag) {
   const auto attribute = [&](const char* name) { return file.attribute(coordinates, name); };
-  const bool is_old_stamp = attribute("stamp_version") && attribute("tile_size");
-  bag.in_micrometres = attribute("tile_size_um") || is_old_stamp;
+  bag.in_micrometres = attribute("tile_size_um") || is_one_of(file.text_attribute("unit"), "um µm μm");
   double scale = attribute("downsample").value_or(attribute("patch_level").value_or(0) == 0 ? 1 : 0);
   if (attribute("level0_magnification") && attribute("target_magnification"))
     scale = *attribute("level0_magnification") / *attribute("target_magnification");
-  const double side =
-      bag.in_micrometres
-          ? attribute("tile_size_um").value_or(attribute("tile_size").value_or(0))
-          : attribute("patch_size_level0").value_or(attribute("patch_size").value_or(0) * scale);
+  const double side = attribute(bag.in_micrometres ? "tile_size_um" : "patch_size_level0")
+                          .value_or(attribute("patch_size") ? *attribute("patch_size") * scale
+                                                            : attribute("tile_size").value_or(0));
   bag.tile_size = std::isfinite(side) && side > 0 ? side : 0;
+}
+
+/// STAMP 1 names its features `feats`, and stores no unit: its grid of 224 stands for tiles of 256
+/// micrometres.
+bool is_on_first_stamp_grid(const Bag& bag) {
+  if (bag.in_micrometres || bag.tile_size > 0) return !bag.in_micrometres && bag.tile_size == 224;
+  const std::vector<double> places = bag.coordinates.to_vector();
+  return std::all_of(places.begin(), places.end(), [](double x) { return std::fmod(x, 224) == 0; });
 }
 
 }  // namespace
@@ -97,6 +103,9 @@ Bag read_hdf5_bag(const std::filesystem::path& path, Folder& folder) {
       find_tile_size(file, places.name, bag);
     }
   }
+  if (features.shape.rank() == 1)  // one vector for the slide, to which no tile's coordinates belong
+    return {"", reshape(read_instances(path, features, features.shape, 0, bag.shape[1]), bag.shape),
+            Bag::unlabelled};
   features.axis = features.shape[0] == bag.size() ? 0 : 1;
   bag.read = [path, features, shape = bag.shape](Index begin, Index end) {
     return naming_file(path, [&] { return read_instances(path, features, shape, begin, end); });
@@ -111,7 +120,14 @@ Bag read_hdf5_bag(const std::filesystem::path& path, Folder& folder) {
     folder.reading.note_once(
         fmt::format("of the {} columns of coordinates, the first two are x and y", shape[1]));
   bag.coordinates = slice(read_instances(path, places, shape, 0, bag.size()), 1, 0, 2).contiguous();
+  if (features.name == "feats" && is_on_first_stamp_grid(bag)) {
+    folder.reading.note_once("the grid of 224 is taken for that of STAMP 1, with tiles of 256 micrometres");
+    bag.coordinates = bag.coordinates / 224 * 256;
+    bag.tile_size = 256;
+    bag.in_micrometres = true;
+  }
   if (bag.in_micrometres && folder.options.mpp > 0) {
+    folder.reading.has_used_mpp = true;
     bag.coordinates = bag.coordinates / folder.options.mpp;
     bag.tile_size /= folder.options.mpp;
     bag.in_micrometres = false;

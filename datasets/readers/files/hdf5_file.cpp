@@ -173,6 +173,18 @@ std::optional<double> Hdf5File::attribute(const std::string& owner, const char* 
   return std::nullopt;
 }
 
+std::string Hdf5File::text_attribute(const char* name) const {
+  if (H5Aexists(file_, name) <= 0) return "";
+  const Hdf5Handle attribute(H5Aopen(file_, name, H5P_DEFAULT)), type(H5Aget_type(attribute)),
+      space(H5Aget_space(attribute));
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return "";
+  std::array<char, 64> text{};
+  char* own = nullptr;  // the library allocates text of variable length
+  if (H5Tis_variable_str(type) > 0) H5Aread(attribute, type, static_cast<void*>(&own));
+  if (H5Tis_variable_str(type) == 0 && H5Tget_size(type) < text.size()) H5Aread(attribute, type, text.data());
+  return own != nullptr ? std::unique_ptr<char, herr_t (*)(void*)>(own, H5free_memory).get() : text.data();
+}
+
 void Hdf5File::read(const Hdf5Array& array, Index begin, Index end, char* to) const {
   const Hdf5Handle data(H5Dopen2(file_, array.name.c_str(), H5P_DEFAULT)), space(H5Dget_space(data)),
       type(H5Dget_type(data));

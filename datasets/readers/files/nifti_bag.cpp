@@ -43,7 +43,9 @@ NiftiHeader read_nifti_header(const std::filesystem::path& path) {
     return header;
   };
   nifti_image* image = nullptr;
-  if (bytes.size() >= sizeof(nifti_1_header) && bytes.substr(offsetof(nifti_1_header, magic), 3) == "n+1") {
+  const bool is_version_1 =
+      bytes.size() >= sizeof(nifti_1_header) && bytes.substr(offsetof(nifti_1_header, magic), 3) == "n+1";
+  if (is_version_1) {
     image = nifti_convert_n1hdr2nim(copied(nifti_1_header()), nullptr);
   } else if (bytes.size() == sizeof(nifti_2_header) &&
              bytes.substr(offsetof(nifti_2_header, magic), 3) == "n+2") {
@@ -54,6 +56,8 @@ NiftiHeader read_nifti_header(const std::filesystem::path& path) {
       image = nifti_convert_n2hdr2nim(header, nullptr);
   }
   require(image != nullptr, "not a NIfTI file, or one with a damaged header");
+  image->iname_offset =
+      std::max<Index>(image->iname_offset, is_version_1 ? 352 : 544);  // as the standard says
   return {image, nifti_image_free};
 }
 
@@ -115,18 +119,18 @@ Volume volume_in(const std::filesystem::path& path) {
 /// Memory grows with the bytes that are there, not with the header's claim.
 std::string voxel_bytes(const std::filesystem::path& path, const Volume& volume) {
   const std::size_t needed = volume.offset + volume.shape.count() * volume.type.bytes;
-  require(volume.offset >= 0 && needed <= most_bytes_in(path), "the file is cut off");
+  require(needed <= most_bytes_in(path), "the file is cut off");
   const ByteSource source = open_bytes(path);
   std::string bytes;
-  bytes.reserve(needed + (1 << 20));
-  while (bytes.size() <= needed) {  // to the end, where gzip's checksum is
-    const std::string block = source(1 << 20);
-    if (block.empty()) break;
-    bytes += block;
+  bytes.reserve(needed);
+  std::size_t surplus = 0;
+  for (std::string block; !(block = source(1 << 20)).empty();) {  // to the end, where gzip's checksum is
+    const auto padding = block.begin() + Index(std::min(block.size(), needed - bytes.size()));
+    bytes.append(block.begin(), padding);
+    surplus += block.end() - padding - std::count(padding, block.end(), '\0');
+    require(surplus < 4096, "the file is longer than its header says");
   }
-  require(bytes.size() >= needed, "the file is cut off");
-  require(bytes.size() < needed + volume.type.bytes * volume.shape[1],
-          "the file is longer than its header says");
+  require(bytes.size() == needed, "the file is cut off");
   return bytes;
 }
 

@@ -108,8 +108,20 @@ ClassNumbers models_numbers(const ReadOptions& options, const Spellings& names) 
                                    : numbered(options.classes);
 }
 
+/// "0,1" is the number 0.1, but beside a label 0 it may have been meant as a list of classes.
+void report_lists(const Spellings& names, const ClassNumbers& declared, Reading& reading) {
+  for (const Record& record : reading.records) {
+    const std::string key = class_key(record.label), first(split_at(',', record.label)[0]);
+    if (first == record.label || !label_number(key) || !names.contains(first) || declared.contains(key))
+      continue;
+    return reading.warnings.push_back(
+        fmt::format("the label {} is read as the number {}, and not as a list of classes: a bag has only one",
+                    in_quotes(record.label), key));
+  }
+}
+
 /// A label that one bag or one patient alone has is most often a slip.
-void report_stray_labels(const ClassNumbers& vouched_for, Reading& reading) {
+void report_stray_labels(const ClassNumbers& declared, Reading& reading) {
   const Dataset& data = reading.data;
   if (data.bags.size() < 4 * data.classes.size()) return;
   std::map<int, std::vector<std::string>> ids;
@@ -121,7 +133,7 @@ void report_stray_labels(const ClassNumbers& vouched_for, Reading& reading) {
   }
   for (const auto& [label, own] : ids) {
     const std::string name = in_quotes(data.classes[label]);
-    if (patients[label].size() > 1 || vouched_for.contains(class_key(data.classes[label]))) continue;
+    if (patients[label].size() > 1 || declared.contains(class_key(data.classes[label]))) continue;
     if (own.size() == 1) {
       (data.classes.size() > 2 ? reading.problems : reading.warnings)
           .push_back(fmt::format("only bag {} has the label {}: is it misspelt? A class needs two bags",
@@ -139,7 +151,7 @@ void report_stray_labels(const ClassNumbers& vouched_for, Reading& reading) {
 void assign_classes(const ReadOptions& options, Reading& reading) {
   Dataset& data = reading.data;
   const Spellings names = spellings_in(reading.records);
-  const ClassNumbers vouched_for = numbered(options.keep_labels);
+  const ClassNumbers declared = numbered(options.keep_labels);
   const bool own_classes = !keeps_models_classes(options, names);
   if (own_classes && std::none_of(options.keep_labels.begin(), options.keep_labels.end(), label_number))
     refuse_measured_values(names, data.bags.size());
@@ -166,7 +178,8 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
         fmt::format("{} is the positive class only because it comes later in the alphabet; see {}",
                     in_quotes(data.classes[1]), option::positive));
   }
-  if (own_classes && options.labels_required) report_stray_labels(vouched_for, reading);
+  report_lists(names, declared, reading);
+  if (own_classes && options.labels_required) report_stray_labels(declared, reading);
   if (data.classes.size() == 1 && options.labels_required)
     reading.problems.push_back(
         fmt::format("there is only one class, {}; training needs two", in_quotes(data.classes[0])));

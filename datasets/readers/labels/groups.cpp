@@ -8,17 +8,6 @@
 namespace milgrad::detail {
 namespace {
 
-/// Gives a text its first spelling.
-class FirstSpellings {
- public:
-  std::string operator()(const std::string& text) {
-    return spellings_.emplace(folded(text), text).first->second;
-  }
-
- private:
-  std::map<std::string, std::string> spellings_;
-};
-
 void report_bags_without_group(const ReadOptions& options, Reading& reading) {
   const std::string& noun = reading.data.group_noun;
   std::vector<std::string> ids;
@@ -57,12 +46,15 @@ std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern) 
   }
 }
 
-void apply_group_pattern(const std::string& pattern, Reading& reading) {
+void apply_group_pattern(const ReadOptions& options, Reading& reading) {
   const Bags& bags = reading.data.bags;
-  const std::vector<std::string> stems = stems_of(bags, pattern);
-  require(bags.empty() || std::count(stems.begin(), stems.end(), "") < std::ssize(bags),
+  const std::string pattern =
+      options.group_pattern.empty() ? options.trained.group_pattern : options.group_pattern;
+  if (pattern.empty() || bags.empty()) return;
+  const std::vector<std::string> stems = stems_of(bags, reading.data.schema.group_pattern = pattern);
+  require(options.group_pattern.empty() || std::count(stems.begin(), stems.end(), "") < std::ssize(bags),
           "{} {} matches no bag's id, such as {}", option::group_pattern, in_quotes(pattern),
-          in_quotes(bags.empty() ? "" : bags[0].id));
+          in_quotes(bags[0].id));
   for (std::size_t i = 0; i < bags.size(); ++i) {
     require_utf8(stems[i],
                  fmt::format("what {} takes from {}", option::group_pattern, in_quotes(bags[i].id)));
@@ -92,8 +84,10 @@ void join_groups(Bags& bags, const std::vector<std::pair<std::size_t, std::size_
 void assign_groups(const ReadOptions& options, Reading& reading) {
   Bags& bags = reading.data.bags;
   report_bags_without_group(options, reading);
-  FirstSpellings patient_spelling, group_spelling;
-  std::map<std::string, FirstSpellings> value_spelling;
+  std::map<std::pair<std::string, std::string>, std::string> spellings;
+  const auto first_spelling = [&](const std::string& column, const std::string& text) {
+    return spellings.try_emplace({column, folded(text)}, text).first->second;
+  };
   std::map<std::string, std::size_t> first_of_patient;
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
   std::vector<std::string> unmatched;
@@ -106,9 +100,10 @@ void assign_groups(const ReadOptions& options, Reading& reading) {
       if (!patient.empty()) pairs.emplace_back(first_of_patient.emplace(folded(patient), i).first->second, i);
     }
     if (!options.group_pattern.empty() && stem.empty()) unmatched.push_back(bag.id);
-    bag.patient = patient_spelling(stem.empty() ? cell : stem);
-    bag.group = lower_case(is_missing_label(record.group) ? bag.patient : group_spelling(record.group));
-    for (auto& [name, value] : bag.columns) value = value_spelling[name](value);
+    bag.patient = first_spelling("the patients", stem.empty() ? cell : stem);
+    bag.group =
+        lower_case(is_missing_label(record.group) ? bag.patient : first_spelling("the groups", record.group));
+    for (auto& [name, value] : bag.columns) value = first_spelling(name, value);
   }
   join_groups(bags, pairs);
   if (!unmatched.empty()) {

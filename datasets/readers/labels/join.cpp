@@ -1,9 +1,6 @@
 // Several sheets become one, with a row for each pair of rows that share an id.
-#include <set>
-#include <utility>
-
+#include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
-#include <milgrad/datasets/readers/labels/sheet.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
@@ -13,7 +10,6 @@ namespace milgrad::detail {
 namespace {
 
 using RowsById = std::map<std::string, std::vector<Index>>;
-
 using Spelling = std::string (*)(std::string_view);
 
 RowsById rows_by_id(const Sheet& sheet, Index column, Spelling spelling) {
@@ -73,71 +69,58 @@ std::optional<Key> find_key(const Sheet& left, const Sheet& right) {
 }
 
 /// Without a key, the right sheet's rows follow the left one's.
-class Join {
- public:
-  Join(const Sheet& left, const Sheet& right, const Key* key) : left_(left), right_(right) {
-    Columns& columns = joined_.columns;
-    columns.has_header = true;
-    columns.names = left.columns.names;
-    for (Index j = 0; j < std::ssize(right.columns.names); ++j) {
-      const std::string& name = right.columns.names[j];
-      const Index end = std::ssize(columns.names);
-      Index place = is_number(name) ? end : find_column(left.columns.names, name).value_or(end);
-      if (key && j == key->right) place = key->left;
-      in_right_[place] = j;
-      if (place == end) columns.names.push_back(name);
-    }
-    const RowsById partners = key ? rows_by_id(right, key->right, key->spelling) : RowsById();
-    std::set<Index> paired;
-    for (Index row = left.columns.first_row; row < left.table.rows(); ++row) {
-      const auto found = key ? partners.find(key->spelling(left.table.cell(row, key->left))) : partners.end();
-      if (found == partners.end()) {
-        add_rows(row, std::nullopt);
-        continue;
-      }
-      for (const Index partner : found->second) add_rows(row, partner);
-      paired.insert(found->second.begin(), found->second.end());
-    }
-    for (Index row = right.columns.first_row; row < right.table.rows(); ++row) {
-      if (!paired.contains(row)) add_rows(std::nullopt, row);
-    }
+Sheet join_sheets(const Sheet& left, const Sheet& right, const std::optional<Key>& key) {
+  Sheet joined{
+      TextTable(), {.has_header = true, .names = left.columns.names}, left.file + " and " + right.file};
+  std::vector<std::string>& names = joined.columns.names;
+  std::map<Index, Index> in_right;  // for the joined columns that the right sheet has
+  for (Index j = 0; j < std::ssize(right.columns.names); ++j) {
+    const std::string& name = right.columns.names[j];
+    const Index end = std::ssize(names);
+    Index place = is_number(name) ? end : find_column(left.columns.names, name).value_or(end);
+    if (key && j == key->right) place = key->left;
+    in_right[place] = j;
+    if (place == end) names.push_back(name);
   }
-
-  Sheet result() && { return std::move(joined_); }
-
- private:
-  /// Where the sheets differ in a shared column, each gives a row: a conflict, if that column is used.
-  void add_rows(std::optional<Index> left_row, std::optional<Index> right_row) {
-    require(joined_.table.rows() <= 100 * (left_.table.rows() + right_.table.rows()),
-            "{}: the column that they share repeats too often in both to be an id", joined_.file);
+  // Where the sheets differ in a shared column, each gives a row: a conflict, if that column is used.
+  const auto add_rows = [&](std::optional<Index> left_row, std::optional<Index> right_row) {
+    require(joined.table.rows() <= 100 * (left.table.rows() + right.table.rows()),
+            "{}: the column that they share repeats too often in both to be an id", joined.file);
     bool differ = false;
     for (const bool left_first : {true, false}) {
-      for (Index i = 0; i < std::ssize(joined_.columns.names); ++i) {
-        const std::string_view a = left_row ? left_.table.cell(*left_row, i) : "";
+      for (Index i = 0; i < std::ssize(names); ++i) {
+        const std::string_view a = left_row ? left.table.cell(*left_row, i) : "";
         const std::string_view b =
-            right_row && in_right_.contains(i) ? right_.table.cell(*right_row, in_right_[i]) : "";
+            right_row && in_right.contains(i) ? right.table.cell(*right_row, in_right[i]) : "";
         differ = differ || (!a.empty() && !b.empty() && a != b);
-        joined_.table.add_cell(b.empty() || (left_first && !a.empty()) ? a : b);
+        joined.table.add_cell(b.empty() || (left_first && !a.empty()) ? a : b);
       }
-      joined_.table.end_row(left_row && left_first ? left_.table.line(*left_row)
-                                                   : right_.table.line(*right_row));
+      joined.table.end_row(left_row && left_first ? left.table.line(*left_row)
+                                                  : right.table.line(*right_row));
       if (!differ) break;
     }
+  };
+  RowsById partners = key ? rows_by_id(right, key->right, key->spelling) : RowsById();
+  std::set<Index> paired;
+  for (Index row = left.columns.first_row; row < left.table.rows(); ++row) {
+    const std::vector<Index>& own = partners[key ? key->spelling(left.table.cell(row, key->left)) : ""];
+    if (own.empty()) add_rows(row, std::nullopt);
+    for (const Index partner : own) add_rows(row, partner);
+    paired.insert(own.begin(), own.end());
   }
-
-  const Sheet &left_, &right_;
-  Sheet joined_{TextTable(), {}, left_.file + " and " + right_.file, true};
-  std::map<Index, Index> in_right_;  // for the joined columns that the right sheet has
-};
+  for (Index row = right.columns.first_row; row < right.table.rows(); ++row) {
+    if (!paired.contains(row)) add_rows(std::nullopt, row);
+  }
+  return joined;
+}
 
 }  // namespace
 
-Sheet read_sheets(const ReadOptions& options, std::vector<std::string>& notes) {
+Sheet read_sheets(const ReadOptions& options, Reading& reading) {
   const auto read = [&](const std::filesystem::path& path) {
     return naming_file(path, [&] {
       Sheet sheet{TextTable::from_file(path), {}, path.string()};
-      sheet.columns = require_header(sheet.table, options);
-      for (const std::string& note : std::exchange(sheet.columns.notes, {})) notes.push_back(note);
+      sheet.columns = require_header(sheet.table, options, reading);
       return sheet;
     });
   };
@@ -156,9 +139,9 @@ Sheet read_sheets(const ReadOptions& options, std::vector<std::string>& notes) {
     const std::optional<Key> key =
         next->columns.names == sheet.columns.names ? std::nullopt : find_key(sheet, *next);
     if (key)
-      notes.push_back(fmt::format("{} and {} are joined on {}", sheet.file, next->file,
-                                  in_quotes(sheet.columns.names[key->left])));
-    sheet = Join(sheet, *next, key ? &*key : nullptr).result();
+      reading.notes.push_back(fmt::format("{} and {} are joined on {}", sheet.file, next->file,
+                                          in_quotes(sheet.columns.names[key->left])));
+    sheet = join_sheets(sheet, *next, key);
     rest.erase(next);
   }
   return sheet;

@@ -1,9 +1,8 @@
-// Columns and ids that tie bags together, or split them, and are not used.
+// The audit: columns and ids that tie bags together, or split them, and are not used. It only warns.
 #include <cmath>
-#include <set>
 
 #include <milgrad/datasets/readers/labels/label_words.hpp>
-#include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::detail {
@@ -11,66 +10,43 @@ namespace {
 
 /// How one value for each bag, such as a column's, ties bags of different groups together.
 struct Ties {
-  std::size_t values = 0, bags = 0, count = 0, with_one_label = 0;
-  /// That so many ties would each have one label, if the labels were dealt at random.
-  double chance = 1;
+  /// `count` of the values tie bags, and `mixed` of those tie bags with different labels.
+  std::size_t values = 0, bags = 0, count = 0, mixed = 0;
+  /// How many would be mixed if the labels were dealt at random.
+  double mixed_by_chance = 0;
+  /// A patient has a few bags, and there are more patients than classes. A site or a grade is not like that.
+  bool are_like_patients = false;
   std::vector<std::string> example;
 
-  bool have_one_label() const { return count >= 2 && 10 * with_one_label >= 9 * count; }
+  /// With two equal classes it takes nine pairs, which chance gives once in 500 cohorts.
+  bool share_labels() const { return 6 * double(mixed) + 4 < mixed_by_chance; }
 };
 
-class TieFinder {
- public:
-  explicit TieFinder(const Dataset& data) : data_(data), group_of_(data.bags.size()) {
-    const std::vector<std::vector<Index>> groups = groups_of(data.bags);
-    for (std::size_t group = 0; group < groups.size(); ++group) {
-      for (const Index i : groups[group]) group_of_[i] = group;
-    }
-    has_groups_ = groups.size() < data.bags.size();
-    for (const Bag& bag : data.bags) shares_[outcome_of(bag)] += 1.0 / double(data.bags.size());
+Ties ties_of(const Dataset& data, const std::vector<std::string>& values) {
+  const auto label_of = [](const Bag& bag) { return std::pair(bag.label, bag.target); };
+  std::map<std::pair<int, std::vector<double>>, double> shares;
+  std::map<std::string, std::map<std::string, const Bag*>> members;  // one bag for each group
+  Ties ties;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const Bag& bag = data.bags[i];
+    shares[label_of(bag)] += 1.0 / double(values.size());
+    if (is_missing_label(values[i])) continue;
+    members[folded(values[i])].emplace(bag.group.empty() ? "bag " + bag.id : bag.group, &bag);
+    ++ties.bags;
   }
-
-  bool has_groups() const { return has_groups_; }
-
-  /// A patient has a few bags, and there are more patients than classes. A site or a grade is not like that.
-  bool are_like_patients(const Ties& ties) const {
-    return ties.count > 0 && ties.values > std::max<std::size_t>(4, data_.classes.size()) &&
-           (ties.bags <= 10 * ties.values || ties.values >= 30);
+  for (const auto& [value, tied] : members) {
+    if (tied.size() < 2) continue;
+    const Bag& first = *tied.begin()->second;
+    const auto differs = [&](const auto& other) { return label_of(*other.second) != label_of(first); };
+    if (++ties.count == 1) ties.example = {first.id, tied.rbegin()->second->id};
+    ties.mixed += std::any_of(tied.begin(), tied.end(), differs) ? 1 : 0;
+    ties.mixed_by_chance += 1 - std::pow(shares[label_of(first)], tied.size() - 1);
   }
-
-  Ties operator()(const std::vector<std::string>& values) const {
-    std::map<std::string, std::map<std::size_t, const Bag*>> members;  // one bag for each group
-    Ties ties;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (is_missing_label(values[i])) continue;
-      members[folded(values[i])].emplace(group_of_[i], &data_.bags[i]);
-      ++ties.bags;
-    }
-    ties.values = members.size();
-    for (const auto& entry : members) {
-      if (entry.second.size() < 2) continue;
-      std::set<Outcome> outcomes;
-      for (const auto& member : entry.second) {
-        outcomes.insert(outcome_of(*member.second));
-        if (ties.count == 0 && ties.example.size() < 2) ties.example.push_back(member.second->id);
-      }
-      ++ties.count;
-      if (outcomes.size() > 1) continue;
-      ++ties.with_one_label;
-      ties.chance *= std::pow(shares_.at(*outcomes.begin()), entry.second.size() - 1);
-    }
-    return ties;
-  }
-
- private:
-  using Outcome = std::pair<int, std::vector<double>>;
-  static Outcome outcome_of(const Bag& bag) { return {bag.label, bag.target}; }
-
-  const Dataset& data_;
-  std::vector<std::size_t> group_of_;
-  std::map<Outcome, double> shares_;
-  bool has_groups_ = false;
-};
+  ties.values = members.size();
+  ties.are_like_patients = ties.count >= 2 && ties.values > std::max<std::size_t>(4, data.classes.size()) &&
+                           (ties.bags <= 10 * ties.values || ties.values >= 30);
+  return ties;
+}
 
 bool is_split(const std::string& name, const std::vector<std::string>& values) {
   std::string word = plain_name(name);
@@ -84,7 +60,17 @@ bool is_split(const std::string& name, const std::vector<std::string>& values) {
   return different.size() > 1 && ((named_so && different.size() <= 100) || roles >= 2);
 }
 
-void look_at_columns(const ReadOptions& options, const TieFinder& ties_of, Reading& reading) {
+/// Most cells start as a number does (63, <0.5, 12 mm, 3+4, a date), and the name is not that of an id.
+bool is_measured(const std::string& name, const std::vector<std::string>& values) {
+  const auto is_word = [](const std::string& value) {
+    return value.find_first_of("0123456789+-<>.") != 0 && !is_missing_label(value);
+  };
+  return 2 * std::count_if(values.begin(), values.end(), is_word) < std::ssize(values) &&
+         !names_an_id_or_label(name) &&
+         !has_part(name, "patient case subject block specimen accession biopsy barcode");
+}
+
+void look_at_columns(const ReadOptions& options, Reading& reading) {
   const Bags& bags = reading.data.bags;
   std::map<std::string, std::vector<std::string>> columns;
   for (std::size_t i = 0; i < bags.size(); ++i) {
@@ -94,19 +80,15 @@ void look_at_columns(const ReadOptions& options, const TieFinder& ties_of, Readi
   for (const std::string& name : reading.used_columns) columns.erase(name);
   std::vector<std::string> tying, example;
   for (const auto& [name, values] : columns) {
-    if (is_split(name, values)) {
-      if (options.has_splits) continue;
-      reading.warnings.push_back(
-          fmt::format("column {} looks like a split, but is not used: any bag may be trained on. To use it, "
-                      "give {} {}",
-                      in_quotes(name), option::split_column, shell_word(name)));
-      continue;
+    if (is_split(name, values) && !options.has_splits) {
+      reading.warnings.push_back(fmt::format(
+          "column {} looks like a split, but is not used: any bag may be trained on. To use it, give {} {}",
+          in_quotes(name), option::split_column, shell_word(name)));
     }
-    // Measurements tie by chance, and some of those ties have one label. Names do not.
-    const bool numeric = 2 * std::count_if(values.begin(), values.end(), label_number) > std::ssize(values);
-    const Ties ties = ties_of(values);
-    const bool is_beyond_chance = ties.chance < 0.002 || (!numeric && 2 * ties.values >= ties.bags);
-    if (!ties_of.are_like_patients(ties) || !ties.have_one_label() || !is_beyond_chance) continue;
+    if (is_split(name, values) || is_measured(name, values)) continue;
+    const Ties ties = ties_of(reading.data, values);
+    const bool are_pairs_with_one_label = ties.mixed == 0 && 2 * ties.values >= ties.bags;
+    if (!ties.are_like_patients || !(ties.share_labels() || are_pairs_with_one_label)) continue;
     if (tying.empty()) example = ties.example;
     tying.push_back(name);
   }
@@ -118,57 +100,47 @@ void look_at_columns(const ReadOptions& options, const TieFinder& ties_of, Readi
                   option::group_column, shell_word(tying[0])));
 }
 
-/// Whether the stem is needed to tell the ids apart, as in patient_4_node_2, and not in batch4_slide172.
+/// Whether what follows the stems is a short list, as in patient_4_node_2, and not in batch4_slide172.
 bool endings_repeat(const Bags& bags, const std::vector<std::string>& stems) {
-  std::set<std::string> endings;
+  std::vector<std::string> endings;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     const std::string id = composed(bags[i].id);
-    if (!stems[i].empty() && id != stems[i] && !endings.insert(id.substr(stems[i].size())).second)
-      return true;
+    if (!stems[i].empty() && id != stems[i]) endings.push_back(id.substr(stems[i].size()));
   }
-  return false;
+  return !endings.empty() && 2 * std::set(endings.begin(), endings.end()).size() <= endings.size();
 }
 
-void look_at_ids(const TieFinder& ties_of, Reading& reading) {
-  const Bags& bags = reading.data.bags;
-  const auto warn = [&](const Ties& ties, const std::string& pattern) {
-    reading.warnings.push_back(fmt::format(
-        "some ids share a stem ({}), such as {}. If it names a patient, those will be both trained on and "
-        "tested: give {} {}",
-        counted(ties.count, "stem"), in_quotes(ties.example), option::group_pattern, shell_word(pattern)));
-  };
-  const std::string tcga = "TCGA-..-....";
-  if (const Ties ties = ties_of(stems_of(bags, tcga)); ties.values > 0) {
-    if (ties.count > 0) warn(ties, tcga);
-    return;
-  }
-  // The shortest stem that fits, ending at a separator or after a number.
+/// The pattern of TCGA's patients, or else of the shortest stem that ends at a separator or after a number.
+std::string pattern_of_patients(const Dataset& data) {
+  if (ties_of(data, stems_of(data.bags, "TCGA-..-....")).values > 0) return "TCGA-..-....";
+  const bool has_groups = groups_of(data.bags).size() < data.bags.size();
   for (int pieces = 0; pieces < 6; ++pieces) {
     const auto repeated = [&](std::string_view piece) {
       return pieces == 0 ? "" : fmt::format("(?:{}){{{}}}", piece, pieces);
     };
-    const std::string words = "^[^-_. ]+" + repeated("[-_. ]+[^-_. ]+"),
-                      numbers = R"(^\D*\d+)" + repeated(R"(\D+\d+)");
-    for (const std::string& pattern : {words, numbers}) {
-      const std::vector<std::string> stems = stems_of(bags, pattern);
-      const Ties ties = ties_of(stems);
-      if (ties.count < 2 || !ties_of.are_like_patients(ties)) continue;
-      // Where some patients are known, a stem is more likely a site, so it takes two clues.
-      const bool are_small = ties.bags <= 5 * ties.values, need_stems = endings_repeat(bags, stems);
-      const bool share_labels = ties.have_one_label() && ties.chance < 0.002;
-      if (ties_of.has_groups() ? are_small && need_stems
-                               : need_stems || share_labels || (are_small && pattern == words))
-        return warn(ties, pattern);
+    for (const std::string& pattern :
+         {"^[^-_. ]+" + repeated("[-_. ]+[^-_. ]+"), R"(^\D*\d+)" + repeated(R"(\D+\d+)")}) {
+      const std::vector<std::string> stems = stems_of(data.bags, pattern);
+      const Ties ties = ties_of(data, stems);
+      // Where some patients are known, a stem is more likely a site, so only small sets count.
+      if (!ties.are_like_patients || (has_groups && ties.bags > 5 * ties.values)) continue;
+      if (endings_repeat(data.bags, stems) || ties.share_labels()) return pattern;
     }
   }
+  return "";
 }
 
 }  // namespace
 
 void look_for_leaks(const ReadOptions& options, Reading& reading) {
-  const TieFinder ties_of(reading.data);
-  look_at_columns(options, ties_of, reading);
-  look_at_ids(ties_of, reading);
+  look_at_columns(options, reading);
+  const std::string pattern = pattern_of_patients(reading.data);
+  const Ties ties = ties_of(reading.data, stems_of(reading.data.bags, pattern));
+  if (ties.count == 0) return;
+  reading.warnings.push_back(fmt::format(
+      "some ids share a stem ({}), such as {}. If it names a patient, those will be both trained on and "
+      "tested: give {} {}",
+      counted(ties.count, "stem"), in_quotes(ties.example), option::group_pattern, shell_word(pattern)));
 }
 
 }  // namespace milgrad::detail

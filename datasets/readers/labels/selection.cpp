@@ -1,15 +1,13 @@
 // Which bags are used.
-#include <set>
-
+#include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
-#include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::detail {
 namespace {
 
 /// Keys that are classes here, though they would be missing labels elsewhere.
-std::set<std::string> vouched_labels(const ReadOptions& options, const std::vector<Record>& records) {
+std::set<std::string> declared_classes(const ReadOptions& options, const std::vector<Record>& records) {
   std::set<std::string> keys;
   for (const auto* list : {&options.keep_labels, &options.classes}) {
     for (const std::string& label : *list) keys.insert(class_key(label));
@@ -22,29 +20,22 @@ std::set<std::string> vouched_labels(const ReadOptions& options, const std::vect
   return keys;
 }
 
-void report_unlabelled(const std::map<std::string, std::vector<std::string>>& ids_by_word,
-                       const ReadOptions& options, Reading& reading) {
-  for (const auto& [word, ids] : ids_by_word) {
-    std::string label = options.task == "survival" ? "a missing time or event" : "a missing label";
-    if (!word.empty()) label += ", " + in_quotes(word);
-    const std::string or_a_class =
-        word.empty() ? ""
-                     : fmt::format("; if it is a class, give {} {}", option::keep_labels, shell_word(word));
-    if (options.skip_missing) {
-      for (const std::string& id : ids)
-        reading.skipped.push_back(fmt::format("bag {} has {}", in_quotes(id), label));
-      reading.warnings.push_back(
-          fmt::format("left out {} with {}: {}", counted(ids.size(), "bag"), label, in_quotes(ids)));
-    } else if (options.labels_required) {
-      reading.problems.push_back(fmt::format("bag {} has {} ({} in all): {} leaves such bags out{}",
-                                             in_quotes(ids[0]), label, counted(ids.size(), "bag"),
-                                             option::skip_missing, or_a_class));
-      for (std::size_t i = 1; i < ids.size(); ++i)
-        reading.problems.push_back(fmt::format("bag {} has {}", in_quotes(ids[i]), label));
-    } else {
-      reading.notes.push_back(
-          fmt::format("{} with {}: {}", counted(ids.size(), "bag"), label, in_quotes(ids)));
-    }
+/// New data for a model need not have every label that a rule lists.
+void merge_classes(const ReadOptions& options, Reading& reading) {
+  Schema& schema = reading.data.schema;
+  schema.merged_classes =
+      options.merged_classes.empty() ? options.trained.merged_classes : options.merged_classes;
+  std::set<std::string> present;
+  for (const Record& record : reading.records) present.insert(record.label);
+  std::map<std::string, std::string> merged;
+  for (const std::string& rule : schema.merged_classes) {
+    for (const std::string& key :
+         listed_values(option::merged_classes, rule, present, options.labels_required))
+      require(merged.emplace(key, trimmed(column_in(rule))).second, "{} lists {} twice",
+              option::merged_classes, in_quotes(key));
+  }
+  for (Record& record : reading.records) {
+    if (merged.contains(class_key(record.label))) record.label = merged[class_key(record.label)];
   }
 }
 
@@ -53,18 +44,34 @@ void require_something_to_learn(const Dataset& data) {
   for (const Bag& bag : data.bags) {
     if (!bag.target.empty()) values.insert(bag.target.back());
   }
-  require(data.task != "regression" || values.size() != 1, "all bags have the same label");
-  require(data.task != "survival" || values != std::set{0.0}, "no bag has an event: all are censored");
+  require(data.outcome() != Outcome::value || values.size() != 1, "all bags have the same label");
+  require(data.outcome() != Outcome::time_and_event || values != std::set{0.0},
+          "no bag has an event: all are censored");
 }
 
 }  // namespace
 
+void report_lacking(const std::vector<std::string>& ids, const std::string& lack, const ReadOptions& options,
+                    Reading& reading, const std::string& advice) {
+  if (ids.empty()) return;
+  const std::string count = counted(ids.size(), "bag"),
+                    summary = fmt::format("{} with {}: {}", count, lack, in_quotes(ids));
+  if (!options.skip_missing && !options.labels_required) return reading.notes.push_back(summary);
+  std::vector<std::string>& lines = options.skip_missing ? reading.skipped : reading.problems;
+  for (const std::string& id : ids) lines.push_back(fmt::format("bag {} has {}", in_quotes(id), lack));
+  if (options.skip_missing) return reading.warnings.push_back("left out " + summary);
+  lines[lines.size() - ids.size()] +=
+      fmt::format(" ({} in all): {} leaves such bags out{}", count, option::skip_missing, advice);
+}
+
 void select_bags(const ReadOptions& options, Reading& reading) {
+  const bool has_classes = reading.data.has_classes(),
+             has_time = reading.data.outcome() == Outcome::time_and_event;
   require(reading.has_labels || !options.labels_required,
           "the bags have no labels: give {} with a sheet that has the columns slide_id and {}",
-          option::labels, options.task == "survival" ? "time and event" : "label");
-  const std::set<std::string> vouched = vouched_labels(options, reading.records);
-  const bool has_classes = options.task == "classification";
+          option::labels, has_time ? "time and event" : "label");
+  merge_classes(options, reading);
+  const std::set<std::string> declared = declared_classes(options, reading.records);
   Bags bags;
   std::vector<Record> records;
   std::map<std::string, std::vector<std::string>> unlabelled;
@@ -74,7 +81,7 @@ void select_bags(const ReadOptions& options, Reading& reading) {
     Record& record = reading.records[i];
     if (!record.is_picked) continue;
     const bool lacks_label =
-        has_classes ? is_missing_label(record.label) && !vouched.contains(class_key(record.label))
+        has_classes ? is_missing_label(record.label) && !declared.contains(class_key(record.label))
                     : bag.target.empty() && !record.has_wrong_target;
     if (lacks_label && reading.has_labels) {
       unlabelled[has_classes ? record.label : ""].push_back(bag.id);
@@ -83,7 +90,6 @@ void select_bags(const ReadOptions& options, Reading& reading) {
     }
     if (record.is_empty && options.skip_missing) {
       empty.push_back(bag.id);
-      reading.skipped.push_back(fmt::format("bag {} is empty", in_quotes(bag.id)));
       continue;
     }
     bags.push_back(std::move(bag));
@@ -91,10 +97,14 @@ void select_bags(const ReadOptions& options, Reading& reading) {
   }
   reading.data.bags = std::move(bags);
   reading.records = std::move(records);
-  report_unlabelled(unlabelled, options, reading);
-  if (!empty.empty())
-    reading.warnings.push_back(
-        fmt::format("left out {}: {}", counted(empty.size(), "empty bag"), in_quotes(empty)));
+  const std::string lack = has_time ? "a missing time or event" : "a missing label";
+  for (const auto& [word, ids] : unlabelled) {
+    const std::string advice =
+        fmt::format("; if it is a class, give {} {}", option::keep_labels, shell_word(word));
+    report_lacking(ids, word.empty() ? lack : lack + ", " + in_quotes(word), options, reading,
+                   word.empty() ? "" : advice);
+  }
+  report_lacking(empty, "an empty file", options, reading);
   require(!reading.data.bags.empty(), "no bag is left that has both a file and a label");
   if (options.labels_required) require_something_to_learn(reading.data);
 }

@@ -32,24 +32,36 @@ bool names_a_patient(const std::string& name) {
 }
 
 bool names_a_site(const std::string& name) {
-  const std::string word = plain_name(name);
-  for (const char* part : {"site", "center", "centre", "hospital", "clinic", "institut", "scanner",
-                           "provider", "batch", "cohort", "source", "country"}) {
-    if (word.find(part) != std::string::npos) return true;
+  return has_part(
+             name,
+             "site center centre hospital clinic institut scanner provider batch cohort source country") ||
+         is_one_of(plain_name(name), "lab tss");
+}
+
+std::string endpoint_of(const std::string& name) {
+  std::string rest = plain_name(name);
+  for (const std::string_view words :
+       {time_words, event_words,
+        std::string_view("survival followup censorship censored censoring censor")}) {
+    for (const std::string_view word : split_at(' ', words))
+      rest.erase(std::min(rest.find(word), rest.size()), word.size());
   }
-  return is_one_of(word, "lab tss");
+  return rest;
 }
 
 bool names_an_id_or_label(const std::string& name) {
   constexpr std::string_view other_ids =
       "index idx row rowid rownumber level0 instance instanceid instancename tile tileid patch patchid slice "
-      "sliceid conformation conformationname fold split";
-  const std::string plain = plain_name(name), lower = lower_case(name);
-  const bool ends_in_id = lower.size() > 3 && lower.ends_with("id") &&
-                          is_one_of(plain_name(lower.substr(lower.size() - 3)), "id");
+      "sliceid conformation conformationname fold split objectid cellid roiid uid uuid";
+  const std::string plain = plain_name(name);
+  // The last word is "id" in tile_id and tileID, but not in LIPID.
+  const int before = name.size() > 2 ? static_cast<unsigned char>(name[name.size() - 3]) : 'A';
+  const bool ends_in_id = name.ends_with("ID")
+                              ? std::isupper(before) == 0
+                              : lower_case(name).ends_with("id") && before < 128 && std::isalnum(before) == 0;
   return name.empty() || plain.starts_with("unnamed") || plain.ends_with("label") || ends_in_id ||
-         name.ends_with("ID") || is_one_of(plain, other_ids) || is_among(plain, bag_names) ||
-         is_among(plain, label_names) || is_one_of(plain, "group groupid") || names_a_patient(name);
+         is_one_of(plain, other_ids) || is_among(plain, bag_names) || is_among(plain, label_names) ||
+         is_one_of(plain, "group groupid") || names_a_patient(name);
 }
 
 bool is_row_index(const TextTable& table, const Columns& columns, Index column) {

@@ -19,10 +19,14 @@ inline const Ranks label_names = {"baglabel slidelabel baglabels",
 inline const Ranks time_names = {"time survivaltime", "ostime osmonths osdays survivalmonths survivaldays"};
 inline const Ranks event_names = {"event", "osevent osstatus"};
 
+constexpr std::string_view time_words = "time months month days day years year", event_words = "event status";
+
 bool is_among(const std::string& name, const Ranks& ranks);
 /// A word for a person, with words for an id around it: case_submitter_id, bcr_patient_barcode, pid.
 bool names_a_patient(const std::string& name);
 bool names_a_site(const std::string& name);
+/// "pfs" from PFS_MONTHS and from pfs.status; nothing from `time` or `event`.
+std::string endpoint_of(const std::string& name);
 bool names_an_id_or_label(const std::string& name);
 
 /// It counts the rows, or each bag's rows, and is not named like its neighbour, as f1 is like f2.

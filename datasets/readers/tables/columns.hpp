@@ -1,25 +1,28 @@
 // Where a table's header is, and what each column is for.
 #pragma once
 
-#include <optional>
-
 #include <milgrad/datasets/readers/ids.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/tables/text_table.hpp>
 
 namespace milgrad::detail {
 
+/// The schema of one table or sheet, by position.
 struct Columns {
   Index first_row = 0;
   bool has_header = false;
   /// One for each column; all empty without a header.
-  std::vector<std::string> names;
+  std::vector<std::string> names = {};
   /// `group` ties bags together, but is not the patient.
-  std::optional<Index> bag, label, patient, group, time, event;
-  /// Those of `ReadOptions::bag_columns` and `where`, by the name that they were asked for.
-  std::map<std::string, Index> asked;
-  std::vector<Index> features, coordinates;
-  std::vector<std::string> notes;
+  std::optional<Index> bag = {}, label = {}, patient = {}, group = {}, time = {}, event = {};
+  /// If `lists_patients`, the cells of `bag` name patients, each of whose bags gets the row.
+  bool lists_patients = false, has_classes = true, one_means_censored = false;
+  char decimal_mark = '.';
+  /// For `Bag::columns`: those of `ReadOptions::bag_columns`, and the others that are no features.
+  std::map<std::string, Index> asked = {}, kept = {};
+  /// `conditions` has a column for each of `ReadOptions::where`.
+  std::vector<Index> features = {}, coordinates = {}, conditions = {};
+  std::vector<std::string> notes = {};
 
   bool has_outcome() const { return label || (time && event); }
   /// "column 2 'label'"
@@ -44,10 +47,13 @@ inline std::string column_in(const std::string& condition) {
 Columns find_header(const TextTable& table, bool no_header,
                     const std::function<bool(Index row)>& names_header);
 /// The same for a table or a sheet, whose header is known by its names, and must be there unless `no_header`.
-Columns require_header(const TextTable& table, const ReadOptions& options);
+Columns require_header(const TextTable& table, const ReadOptions& options, Reading& reading);
 
-/// Finds the columns of the bag, its outcome and its patient. A sheet's cells are tried on the `bags`.
-void find_roles(const TextTable& table, const ReadOptions& options, const BagIndex* bags, Columns& columns);
+/// Decides what each column means, and adds that to the data's Schema. A sheet comes with the `bags` that its
+/// cells name. A table comes with the names that have `other_uses`, and are no features.
+void infer_schema(const TextTable& table, const std::string& file, const ReadOptions& options,
+                  const BagIndex* bags, std::vector<std::string> other_uses, Columns& columns,
+                  Reading& reading);
 /// All other columns but ids, coordinates and the `ignored` ones.
 void find_features(const TextTable& table, const ReadOptions& options,
                    const std::vector<std::string>& ignored, Columns& columns);

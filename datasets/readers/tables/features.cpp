@@ -1,6 +1,4 @@
 // Which columns are the features.
-#include <set>
-
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
@@ -30,6 +28,7 @@ std::vector<Index> free_columns(const Columns& columns, const std::vector<std::s
   std::set<std::optional<Index>> used = {columns.bag,   columns.label, columns.patient,
                                          columns.group, columns.time,  columns.event};
   for (const auto& entry : columns.asked) used.insert(entry.second);
+  used.insert(columns.conditions.begin(), columns.conditions.end());
   for (const std::string& name : ignored) used.insert(find_column(columns.names, name));
   std::vector<Index> free;
   for (Index column = 0; column < std::ssize(columns.names); ++column) {

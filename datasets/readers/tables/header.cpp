@@ -1,4 +1,5 @@
-#include <milgrad/datasets/readers/reading.hpp>
+#include <utility>
+
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
@@ -86,7 +87,8 @@ Columns find_header(const TextTable& table, bool no_header,
   return columns;
 }
 
-Columns require_header(const TextTable& table, const ReadOptions& options) {
+Columns require_header(const TextTable& table, const ReadOptions& options, Reading& reading) {
+  reading.gaps.insert(reading.gaps.end(), table.gaps.begin(), table.gaps.end());
   const Index usual = table.usual_width().first;
   const auto names_header = [&](Index row) {
     bool bag = false, label = false;
@@ -106,6 +108,7 @@ Columns require_header(const TextTable& table, const ReadOptions& options) {
           "any other id",
           table.line(columns.first_row), option::no_header, option::bag_column, option::label_column,
           columns.names.size(), option::ignore_columns);
+  for (const std::string& note : std::exchange(columns.notes, {})) reading.notes.push_back(note);
   return columns;
 }
 

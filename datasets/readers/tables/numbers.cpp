@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include <milgrad/datasets/readers/tables/columns.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::detail {
@@ -34,8 +35,12 @@ std::optional<double> parse_plain(std::string_view text) {
 }
 
 char decimal_mark(const TextTable& table, Index first_row, const std::vector<Index>& columns) {
+  Index filled = 0;
+  for (Index row = first_row; row < table.rows(); ++row) filled += table.width(row);
+  require((table.rows() - first_row) * std::ssize(columns) <= 4 * filled + 4096,
+          "most rows have far fewer cells than the {} columns of numbers", columns.size());
   const char usual = table.separator() == ';' ? ',' : '.';
-  std::string doubt;
+  std::string first_ambiguous;
   bool has_integers = false, has_usual = false, has_other = false;
   for (Index row = first_row; row < table.rows(); ++row) {
     for (const Index column : columns) {
@@ -48,15 +53,15 @@ char decimal_mark(const TextTable& table, Index first_row, const std::vector<Ind
       if (point != comma) return point ? '.' : ',';
       if (!point) continue;
       (cell.find(usual) != std::string_view::npos ? has_usual : has_other) = true;
-      if (doubt.empty())
-        doubt = fmt::format("line {}, column {}: {}", table.line(row), column + 1, in_quotes(cell));
+      if (first_ambiguous.empty())
+        first_ambiguous = fmt::format("line {}, column {}: {}", table.line(row), column + 1, in_quotes(cell));
     }
   }
   const bool only_three_decimals_after_a_point = usual == ',' && !has_integers && !has_usual;
   require(!has_other || only_three_decimals_after_a_point,
           "{} is ambiguous: the mark may be decimal or group thousands; save the numbers without thousands "
           "separators, or with another number of decimals",
-          doubt);
+          first_ambiguous);
   return has_other ? '.' : usual;
 }
 
@@ -82,21 +87,15 @@ std::optional<double> parse_number(std::string_view cell, char mark) {
   return parse_plain(text);
 }
 
-Tensor parse_columns(const TextTable& table, Index first_row, const std::vector<Index>& columns,
-                     const std::vector<std::string>& names, std::vector<std::string>& problems) {
+Tensor parse_columns(const TextTable& table, const Columns& columns, const std::vector<Index>& which,
+                     std::vector<std::string>& problems) {
   constexpr Index most_listed = 100;
-  Index filled = 0;
-  for (Index row = first_row; row < table.rows(); ++row) filled += table.width(row);
-  const Shape shape = {table.rows() - first_row, std::ssize(columns)};
-  require(shape.count() <= 4 * filled + 4096, "most rows have far fewer cells than the {} columns of numbers",
-          columns.size());
-
-  const char mark = decimal_mark(table, first_row, columns);
-  Tensor numbers = Tensor::empty(shape);
+  const char mark = columns.decimal_mark;
+  Tensor numbers = Tensor::empty({table.rows() - columns.first_row, std::ssize(which)});
   float* next = numbers.mutable_data<float>();
   Index faults = 0;
-  for (Index row = first_row; row < table.rows(); ++row) {
-    for (const Index column : columns) {
+  for (Index row = columns.first_row; row < table.rows(); ++row) {
+    for (const Index column : which) {
       const std::string_view cell = table.cell(row, column);
       const std::optional<double> value = parse_number(cell, mark);
       const bool good = value && std::abs(*value) <= std::numeric_limits<float>::max();
@@ -105,8 +104,9 @@ Tensor parse_columns(const TextTable& table, Index first_row, const std::vector<
       std::string fault = in_quotes(cell) + (value ? " is not a finite float32 number" : " is not a number");
       if (!value && is_number(cell))
         fault += fmt::format(", since other cells have '{}' as their decimal mark", mark);
+      const std::string name = columns.names.empty() ? "" : columns.names[column];
       problems.push_back(fmt::format("line {}, column {}{}: {}", table.line(row), column + 1,
-                                     names.empty() || names[column].empty() ? "" : " (" + names[column] + ")",
+                                     name.empty() ? "" : " (" + name + ")",
                                      cell.empty() ? "the cell is empty" : fault));
     }
   }

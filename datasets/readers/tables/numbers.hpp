@@ -8,6 +8,8 @@
 
 namespace milgrad::detail {
 
+struct Columns;
+
 /// Only as a program writes it, such as -1.5e3. One that is too small for a double is 0.
 std::optional<double> parse_plain(std::string_view text);
 
@@ -18,9 +20,9 @@ inline bool is_number(std::string_view cell) { return parse_number(cell, '.') ||
 /// The mark of the first cell that can be read in only one way, such as 0,5. 1,234 can be read in two.
 char decimal_mark(const TextTable& table, Index first_row, const std::vector<Index>& columns);
 
-/// The given columns of the rows from `first_row` on, as [rows, columns]. The whole table has one decimal
-/// mark. A cell that is no finite number is added to `problems` with its line and column, and reads as 0.
-Tensor parse_columns(const TextTable& table, Index first_row, const std::vector<Index>& columns,
-                     const std::vector<std::string>& names, std::vector<std::string>& problems);
+/// The cells of `which` columns, as [rows, columns]. One that is no finite number is added to `problems` with
+/// its line and column, and reads as 0.
+Tensor parse_columns(const TextTable& table, const Columns& columns, const std::vector<Index>& which,
+                     std::vector<std::string>& problems);
 
 }  // namespace milgrad::detail

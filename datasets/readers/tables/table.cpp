@@ -4,17 +4,10 @@
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/tensor/indexing.hpp>
 
 namespace milgrad::detail {
 namespace {
-
-Tensor gather_rows(const Tensor& numbers, const std::vector<Index>& rows, Index first_row) {
-  const Index width = numbers.size(1);
-  Tensor result = Tensor::empty({std::ssize(rows), width});
-  float* to = result.mutable_data<float>();
-  for (const Index row : rows) to = std::copy_n(numbers.data<float>() + (row - first_row) * width, width, to);
-  return result;
-}
 
 std::vector<std::vector<Index>> rows_of_each_bag(const TextTable& table, const Columns& columns) {
   std::vector<std::vector<Index>> rows;
@@ -51,23 +44,16 @@ void note_copies_of_label(const TextTable& table, const Columns& columns, Index 
 
 void read_table(TextTable table, const std::string& file, const ReadOptions& options, Reading& reading,
                 const std::vector<std::string>& other_uses) {
-  Columns columns = require_header(table, options);
-  find_roles(table, options, nullptr, columns);
-  std::vector<std::string> ignored = options.ignore_columns;
-  std::copy_if(other_uses.begin(), other_uses.end(), std::back_inserter(ignored),
-               [](const std::string& name) { return !is_number(name); });  // a position is the sheet's alone
-  find_features(table, options, ignored, columns);
+  Columns columns = require_header(table, options, reading);
+  infer_schema(table, file, options, nullptr, other_uses, columns, reading);
   for (Index row = columns.first_row; !options.where.empty() && row < table.rows(); ++row)
     reading.unpicked_ids.insert(folded(table.cell(row, *columns.bag)));
   pick_rows(options.where, columns, table);
 
   std::vector<std::string> problems;
-  const Tensor features = parse_columns(table, columns.first_row, columns.features, columns.names, problems);
+  const Tensor features = parse_columns(table, columns, columns.features, problems);
   const Tensor places =
-      columns.coordinates.empty()
-          ? Tensor()
-          : parse_columns(table, columns.first_row, columns.coordinates, columns.names, problems);
-  const CellReader cells(table, columns, options, reading);
+      columns.coordinates.empty() ? Tensor() : parse_columns(table, columns, columns.coordinates, problems);
   const std::vector<std::vector<Index>> rows_of_bags = rows_of_each_bag(table, columns);
   for (const std::vector<Index>& rows : rows_of_bags) {
     const std::string id(table.cell(rows[0], *columns.bag));
@@ -77,13 +63,13 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
           fmt::format("line {} has no bag id ({} in all)", table.line(rows[0]), counted(rows.size(), "row")));
       continue;
     }
-    Bag bag(id, gather_rows(features, rows, columns.first_row), Bag::unlabelled);
+    Tensor picked = Tensor::empty({std::ssize(rows)}, DType::float64);
+    std::transform(rows.begin(), rows.end(), picked.mutable_data<double>(),
+                   [&](Index row) { return double(row - columns.first_row); });
+    Bag& bag = reading.data.bags.emplace_back(id, index_select(features, 0, picked), Bag::unlabelled);
+    load_cells(table, columns, rows, bag, reading.records.emplace_back(), problems);
     bag_shape(bag.shape);
-    if (places.defined()) bag.coordinates = gather_rows(places, rows, columns.first_row);
-    Record record;
-    cells.describe(rows, bag, record, problems);
-    reading.data.bags.push_back(std::move(bag));
-    reading.records.push_back(std::move(record));
+    if (places.defined()) bag.coordinates = index_select(places, 0, picked);
   }
   for (const std::optional<Index> outcome : {columns.label, columns.time, columns.event}) {
     if (outcome) note_copies_of_label(table, columns, *outcome, reading.notes);

@@ -30,6 +30,8 @@ class TextTable {
 
   /// Which part of the file this is, if the file has others.
   std::string note;
+  /// As in `Reading`.
+  std::vector<std::string> gaps;
 
  private:
   struct Row {

@@ -1,4 +1,4 @@
-// An .xlsx file is a zip of XML parts: the workbook lists the worksheets, and all text is in one list.
+// An .xlsx file is a zip of XML parts. The workbook links to its worksheets, its texts and its styles.
 #include <milgrad/datasets/readers/tables/text_table.hpp>
 
 #ifndef MILGRAD_WITH_XLSX
@@ -11,12 +11,16 @@ milgrad::detail::TextTable milgrad::detail::read_workbook(const std::filesystem:
 
 #else
 
+#include <fmt/chrono.h>
+#include <utf8proc.h>
 #include <zip.h>
 
-#include <map>
-#include <memory>
+#include <cmath>
+#include <cstring>
 #include <pugixml.hpp>
+#include <regex>
 
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/words.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
@@ -26,32 +30,30 @@ namespace {
 constexpr std::size_t max_workbook_part = 256 << 20;
 constexpr Index max_worksheet_columns = 16'384;
 
-/// Some programs write <x:row> for <row>.
-std::vector<pugi::xml_node> elements(pugi::xml_node parent, std::string_view name) {
-  std::vector<pugi::xml_node> found;
-  for (const pugi::xml_node child : parent) {
-    const std::string_view own = child.name();
-    if (own.substr(own.find(':') + 1) == name) found.push_back(child);
+/// _x000D_ stands for a letter that XML cannot hold.
+std::string unescaped(const std::string& text) {
+  static const std::regex escape("_x([0-9A-Fa-f]{4})_");
+  std::string result;
+  auto rest = text.begin();
+  for (std::smatch match; std::regex_search(rest, text.end(), match, escape); rest = match[0].second) {
+    std::array<utf8proc_uint8_t, 5> letter{};
+    utf8proc_encode_char(std::stoi(match[1], nullptr, 16), letter.data());
+    result += match.prefix().str() + reinterpret_cast<const char*>(letter.data());
   }
-  return found;
-}
-
-pugi::xml_node element(pugi::xml_node parent, std::string_view name) {
-  const std::vector<pugi::xml_node> found = elements(parent, name);
-  return found.empty() ? pugi::xml_node() : found[0];
+  return result.append(rest, text.end());
 }
 
 /// Plain, or in runs of different styles.
 std::string text_of(pugi::xml_node item) {
-  std::string text = element(item, "t").child_value();
-  for (const pugi::xml_node run : elements(item, "r")) text += element(run, "t").child_value();
-  return text;
+  std::string text = item.child("t").child_value();
+  for (const pugi::xml_node run : item.children("r")) text += run.child("t").child_value();
+  return text.find("_x") == std::string::npos ? text : unescaped(text);
 }
 
 pugi::xml_document read_part(zip_t* archive, const std::string& name) {
   zip_stat_t entry;
-  require(zip_stat(archive, name.c_str(), 0, &entry) == 0, "the .xlsx file has no {}; convert it to CSV",
-          in_quotes(name));
+  require(zip_stat(archive, name.c_str(), ZIP_FL_NOCASE, &entry) == 0,
+          "the .xlsx file has no {}; convert it to CSV", in_quotes(name));
   require(entry.size <= max_workbook_part, "{} unpacks past the limit of 256 MiB; convert it to CSV",
           in_quotes(name));
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> file(zip_fopen_index(archive, entry.index, 0),
@@ -64,7 +66,50 @@ pugi::xml_document read_part(zip_t* archive, const std::string& name) {
           zip_fread(file.get(), &past_end, 1) == 0 &&
           part.load_buffer(bytes.data(), bytes.size(), pugi::parse_default | pugi::parse_ws_pcdata_single),
       "the .xlsx file is damaged, in {}", in_quotes(name));
+  part.find_node([](pugi::xml_node node) {  // some programs write <x:row> for <row>
+    if (const char* colon = std::strchr(node.name(), ':')) node.set_name(std::string(colon + 1).c_str());
+    return false;
+  });
   return part;
+}
+
+/// The parts that a part links to, by the link's id and by its kind, such as "styles".
+std::map<std::string, std::string> links_of(zip_t* archive, const std::filesystem::path& part) {
+  const std::string list = part.parent_path() / "_rels" / (part.filename().string() + ".rels");
+  std::map<std::string, std::string> parts;
+  if (zip_name_locate(archive, list.c_str(), ZIP_FL_NOCASE) < 0) return parts;
+  const pugi::xml_document links = read_part(archive, list);
+  for (const pugi::xml_node link : links.document_element().children("Relationship")) {
+    const std::string kind = std::filesystem::path(link.attribute("Type").value()).filename();
+    parts["kind " + kind] = parts[link.attribute("Id").value()] =
+        (part.parent_path() / link.attribute("Target").value()).lexically_normal().relative_path();
+  }
+  return parts;
+}
+
+/// What the cells of all worksheets refer to.
+struct Workbook {
+  std::vector<std::string> texts;
+  std::vector<bool> style_is_date;
+  /// Dates count the days from 1900 or from 1904. This is the number of 1 January 1970.
+  double unix_epoch;
+};
+
+/// Dates and times have one of the standard's formats, or their letters outside "..." and [...].
+std::vector<bool> date_styles(pugi::xml_node styles) {
+  const std::regex literals(R"("[^"]*"|\[[^\]]*\]|[\\_*].)");
+  std::map<int, bool> is_date;
+  for (int id = 14; id <= 58; ++id)
+    is_date[id] = id <= 22 || (id >= 27 && id <= 36) || (id >= 45 && id != 48 && id != 49);
+  for (const pugi::xml_node format : styles.child("numFmts").children("numFmt")) {
+    const std::string code = std::string(format.attribute("formatCode").value()).substr(0, 255);
+    is_date[format.attribute("numFmtId").as_int()] =
+        has_part(std::regex_replace(code, literals, ""), "d m y h s");
+  }
+  std::vector<bool> result;
+  for (const pugi::xml_node style : styles.child("cellXfs").children("xf"))
+    result.push_back(is_date[style.attribute("numFmtId").as_int()]);
+  return result;
 }
 
 /// 27 for "AB7"
@@ -77,32 +122,54 @@ Index column_in_reference(std::string_view reference) {
   return column - 1;
 }
 
-std::string value_of_cell(pugi::xml_node cell, const std::vector<std::string>& texts) {
-  const std::string_view type = cell.attribute("t").value();
-  const pugi::xml_text value = element(cell, "v").text();
-  if (type == "inlineStr") return text_of(element(cell, "is"));
+/// As the spreadsheet would save it in a CSV file, but with all the digits of a long id.
+std::string value_of_cell(pugi::xml_node cell, const Workbook& book) {
+  const std::string_view type = cell.attribute("t").as_string("n");
+  const pugi::xml_text value = cell.child("v").text();
+  if (type == "inlineStr") return text_of(cell.child("is"));
   if (value.empty()) return "";
   if (type == "b") return value.as_bool() ? "TRUE" : "FALSE";
-  if (type.empty() || type == "n")
-    return fmt::format("{:.15g}", value.as_double());  // as a spreadsheet shows it
-  if (type != "s") return value.get();
-  require(value.as_ullong() < texts.size(), "the .xlsx file is damaged: a cell's text is not there");
-  return texts[value.as_ullong()];
+  require(type != "s" || value.as_ullong() < book.texts.size(),
+          "the .xlsx file is damaged: a cell's text is not there");
+  if (type == "s") return book.texts[value.as_ullong()];
+  const std::optional<double> number = type == "n" ? parse_plain(value.get()) : std::nullopt;
+  if (!number) return unescaped(value.get());
+  const std::size_t style = cell.attribute("s").as_uint();
+  if (style < book.style_is_date.size() && book.style_is_date[style] && std::abs(*number) < 3e6) {
+    const std::tm date = fmt::gmtime(std::time_t(std::llround((*number - book.unix_epoch) * 86'400)));
+    return *number == std::floor(*number) ? fmt::format("{:%F}", date) : fmt::format("{:%F %T}", date);
+  }
+  if (std::string_view(value.get()).find_first_not_of("0123456789") == std::string_view::npos)
+    return value.get();
+  return std::abs(*number) >= 1e15 ? fmt::format("{:.0f}", *number) : fmt::format("{:.15g}", *number);
 }
 
-TextTable read_worksheet(pugi::xml_node worksheet, const std::vector<std::string>& texts) {
+TextTable read_worksheet(pugi::xml_node worksheet, const Workbook& book) {
+  std::vector<std::string> merged, uncomputed;
   TextTable table;
   Index line = 0;
-  for (const pugi::xml_node row : elements(element(worksheet, "sheetData"), "row")) {
+  for (const pugi::xml_node row : worksheet.child("sheetData").children("row")) {
     line = row.attribute("r").as_uint(unsigned(line + 1));
     Index column = 0, added = 0;
-    for (const pugi::xml_node cell : elements(row, "c")) {
+    for (const pugi::xml_node cell : row.children("c")) {
       column = std::max(column, column_in_reference(cell.attribute("r").value())) + 1;
-      const std::string value = value_of_cell(cell, texts);
+      const std::string value = value_of_cell(cell, book);
+      if (value.empty() && cell.child("f") && cell.attribute("t").value() != std::string_view("str"))
+        uncomputed.emplace_back(cell.attribute("r").value());
       while (!value.empty() && added < column) table.add_cell(++added < column ? "" : value);
     }
     table.end_row(line);
   }
+  for (const pugi::xml_node range : worksheet.child("mergeCells").children("mergeCell"))
+    merged.emplace_back(range.attribute("ref").value());
+  if (!merged.empty())
+    table.gaps.push_back(
+        "merged cells have their value only in the first; unmerge and fill any that are needed: " +
+        in_quotes(merged));
+  if (!uncomputed.empty())
+    table.gaps.push_back(
+        "formulas without values are empty; open the workbook in a spreadsheet and save it: " +
+        in_quotes(uncomputed));
   return table;
 }
 
@@ -115,32 +182,29 @@ TextTable read_workbook(const std::filesystem::path& path) {
   require(archive != nullptr,
           "not an .xlsx workbook, or one that is damaged or has a password; convert it to CSV");
 
-  std::map<std::string, std::string> parts;  // by their ids
-  std::vector<std::string> texts;
-  const pugi::xml_document links = read_part(archive.get(), "xl/_rels/workbook.xml.rels");
-  for (const pugi::xml_node link : elements(links.document_element(), "Relationship")) {
-    const std::string target = link.attribute("Target").value();
-    const std::string name = target.starts_with('/') ? target.substr(1) : "xl/" + target;
-    parts[link.attribute("Id").value()] = name;
-    if (!std::string_view(link.attribute("Type").value()).ends_with("/sharedStrings") || !texts.empty())
-      continue;
-    const pugi::xml_document list = read_part(archive.get(), name);
-    for (const pugi::xml_node item : elements(list.document_element(), "si")) texts.push_back(text_of(item));
-  }
+  const std::string name =
+      links_of(archive.get(), "").emplace("kind officeDocument", "xl/workbook.xml").first->second;
+  const pugi::xml_document workbook = read_part(archive.get(), name);
+  std::map<std::string, std::string> parts = links_of(archive.get(), name);
+  const auto linked = [&](const std::string& key) {
+    return parts.contains(key) ? read_part(archive.get(), parts[key]) : pugi::xml_document();
+  };
+  const bool from_1904 = workbook.document_element().child("workbookPr").attribute("date1904").as_bool();
+  Workbook book{{}, date_styles(linked("kind styles").document_element()), from_1904 ? 24'107.0 : 25'569.0};
+  const pugi::xml_document texts = linked("kind sharedStrings");
+  for (const pugi::xml_node item : texts.document_element().children("si"))
+    book.texts.push_back(text_of(item));
 
-  const pugi::xml_document workbook = read_part(archive.get(), "xl/workbook.xml");
-  const std::vector<pugi::xml_node> sheets =
-      elements(element(workbook.document_element(), "sheets"), "sheet");
+  const auto sheets = workbook.document_element().child("sheets").children("sheet");
   for (const pugi::xml_node sheet : sheets) {
     if (is_one_of(sheet.attribute("state").value(), "hidden veryHidden")) continue;
     const pugi::xml_attribute id = sheet.find_attribute(
         [](pugi::xml_attribute a) { return std::string_view(a.name()).ends_with(":id"); });
-    TextTable table = read_worksheet(read_part(archive.get(), parts[id.value()]).document_element(), texts);
+    TextTable table = read_worksheet(read_part(archive.get(), parts[id.value()]).document_element(), book);
     if (table.rows() == 0) continue;
-    if (sheets.size() > 1) {
-      table.note = fmt::format("of the {} worksheets in {}, only {} is read", sheets.size(), path.string(),
+    if (const auto count = std::distance(sheets.begin(), sheets.end()); count > 1)
+      table.note = fmt::format("of the {} worksheets in {}, only {} is read", count, path.string(),
                                in_quotes(sheet.attribute("name").value()));
-    }
     return table;
   }
   fail("the workbook is empty");

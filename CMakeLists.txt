@@ -8,6 +8,7 @@ option(MILGRAD_TESTS "Build the tests and the examples" OFF)
 option(MILGRAD_HDF5 "Read HDF5 files, if libhdf5 is found" ON)
 option(MILGRAD_XLSX "Read .xlsx sheets, if libzip and pugixml are found" ON)
 option(MILGRAD_NIFTI "Read NIfTI volumes, if libnifti2 is found" ON)
+option(MILGRAD_BMP "Read BMP images, if Leptonica is found" ON)
 option(MILGRAD_CURL "Download MNIST, if libcurl is found" ON)
 option(MILGRAD_FUZZ "Build the libFuzzer targets (Clang)" OFF)
 

@@ -16,6 +16,7 @@ dependencies:
   - cli11
   - fast_float
   - hdf5
+  - leptonica
   - libcurl
   - libjpeg-turbo
   - libpng

@@ -29,6 +29,12 @@ std::vector<int> labels_of(const Bags& bags) {
   return labels;
 }
 
+std::string detail::name_of_image(const Bag& bag, Index k) {
+  if (!bag.instance_names.empty()) return fmt::format("image '{}'", bag.instance_names[k]);
+  if (!bag.coordinates.defined()) return fmt::format("slice {} (from 0)", k);
+  return fmt::format("the tile at {:.7g}, {:.7g}", bag.coordinates.at({k, 0}), bag.coordinates.at({k, 1}));
+}
+
 void detail::for_each_chunk(const Bag& bag, const std::function<void(const Tensor&)>& visit) {
   const Index rows = std::max<Index>(1, (1 << 21) / bag.instance_shape().count());
   for (Index begin = 0; begin < bag.size(); begin += rows)

@@ -46,6 +46,10 @@ struct Bag {
   bool in_micrometres = false;
   /// For a bag that was joined from several, the id and the size of each, in order.
   std::vector<std::pair<std::string, Index>> parts;
+  /// 1, 0, or -1 where it is not known. They only score the attention.
+  std::vector<int> instance_labels;
+  /// The file that the tiles were cut from; for a joined bag, that of each part.
+  std::vector<std::string> tiled_images;
 };
 
 using Bags = std::vector<Bag>;
@@ -56,6 +60,10 @@ struct Imaging {
   Index resize = 0;
   /// A CT window, in Hounsfield units; none if the width is 0.
   double window_centre = 0, window_width = 0;
+  /// Each image file is a bag of tiles of this side, without the blank ones; 0 if it is one instance.
+  Index tile = 0;
+  /// Resizing fills the square. Otherwise it keeps the proportions, and adds a dark margin.
+  bool stretch = false;
   bool operator==(const Imaging&) const = default;
 };
 
@@ -100,6 +108,9 @@ namespace detail {
 
 /// By the name of each task. `register_task` adds to it.
 std::map<std::string, Outcome>& outcomes();
+
+/// For a message: "image 'a.png'", "the tile at 32, 64" or "slice 3 (from 0)".
+std::string name_of_image(const Bag& bag, Index k);
 
 /// Calls visit(instances) on the whole bag, some megabytes at a time.
 void for_each_chunk(const Bag& bag, const std::function<void(const Tensor&)>& visit);

@@ -63,6 +63,7 @@ Bags make_mnist_bags(const LabelledImages& images, const MnistBagOptions& option
         std::any_of(picks.begin(), picks.end(), [&](Index i) { return images.labels[i] == options.target; }));
     bag.shape = {size, 1, images.height, images.width};
     for (const Index pick : picks) bag.instance_names.push_back(std::to_string(images.labels[pick]));
+    for (const Index pick : picks) bag.instance_labels.push_back(int(images.labels[pick] == options.target));
     bag.read = [pixels, picks](Index begin, Index end) {
       return pixels->gather({picks.begin() + begin, picks.begin() + end});
     };

@@ -34,12 +34,22 @@ void take_outcome(Bag& whole, const Bags& parts) {
   }
 }
 
+/// The parts' lists in a row, or nothing if a part has none.
+template <class List>
+List joined(const Bags& parts, List Bag::*list) {
+  List all;
+  for (const Bag& part : parts) {
+    if ((part.*list).empty()) return {};
+    all.insert(all.end(), (part.*list).begin(), (part.*list).end());
+  }
+  return all;
+}
+
 Bag joined_bag(const std::string& id, Bags parts) {
   Bag whole = parts[0];
   whole.id = id;
   whole.shape[0] = 0;
   whole.parts.clear();
-  whole.instance_names.clear();
   take_outcome(whole, parts);
   std::vector<Tensor> places;
   for (const Bag& part : parts) {
@@ -47,8 +57,6 @@ Bag joined_bag(const std::string& id, Bags parts) {
             "the instances of bags {} and {} differ in shape", in_quotes(parts[0].id), in_quotes(part.id));
     whole.shape[0] += part.size();
     whole.parts.emplace_back(part.id, part.size());
-    whole.instance_names.insert(whole.instance_names.end(), part.instance_names.begin(),
-                                part.instance_names.end());
     if (part.coordinates.defined() && part.in_micrometres == whole.in_micrometres)
       places.push_back(part.coordinates);
     if (part.tile_size != whole.tile_size) whole.tile_size = 0;
@@ -58,7 +66,9 @@ Bag joined_bag(const std::string& id, Bags parts) {
     });
   }
   whole.coordinates = places.size() == parts.size() ? concat(places) : Tensor();
-  if (std::ssize(whole.instance_names) != whole.size()) whole.instance_names.clear();
+  whole.instance_names = joined(parts, &Bag::instance_names);
+  whole.instance_labels = joined(parts, &Bag::instance_labels);
+  whole.tiled_images = joined(parts, &Bag::tiled_images);
   whole.read = [shared = std::make_shared<const Bags>(std::move(parts))](Index begin, Index end) {
     return read_across(*shared, begin, end);
   };

@@ -19,12 +19,18 @@ void follow_model(const Trained<Model>& model, bool has_task, ReadOptions& optio
 
   const Imaging given = options.imaging, &trained = model.imaging;
   if (trained.resize > 0) options.imaging.resize = trained.resize;
+  if (trained.tile > 0) options.imaging.tile = trained.tile;
+  options.imaging.stretch |= trained.stretch;
   if (trained.window_width > 0) {
     options.imaging.window_centre = trained.window_centre;
     options.imaging.window_width = trained.window_width;
   }
   require(given.resize == 0 || given.resize == options.imaging.resize,
           "the model was trained with --resize {}", trained.resize);
+  require(given.tile == 0 || given.tile == options.imaging.tile, "the model was trained with --tile {}",
+          trained.tile);
+  require(!given.stretch || trained.stretch || trained.resize == 0,
+          "the model was trained without --stretch");
   require(given.window_width == 0 || (given.window_centre == options.imaging.window_centre &&
                                       given.window_width == options.imaging.window_width),
           "the model was trained with --window {},{}", trained.window_centre, trained.window_width);

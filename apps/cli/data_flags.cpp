@@ -38,6 +38,12 @@ void label_flags(Command& c, ReadOptions& read) {
 }
 
 void file_flags(Command& c, ReadOptions& read) {
+  c.number<Index>("--tile", read.imaging.tile, 4, 4096, "Each image file is a bag of N x N tiles");
+  c.text("--bag-pattern", read.bag_pattern, "REGEX", "An image's bag is this part of its file's name");
+  c.text("--instances", read.instances, "SHEET", "A row for each image: its file, and its bag or patient");
+  c.text("--instance-label", read.instance_label, "COLUMN",
+         "That sheet's labels of 0 and 1, which score the attention");
+  c.toggle("--stretch", read.imaging.stretch, "Resizing fills the square, and does not keep the proportions");
   c.number<Index>("--resize", read.imaging.resize, 4, 4096, "Images become N x N (large volumes: 128)");
   c.option(
       Option::value, "--window", "CENTRE,WIDTH", "A CT window, in Hounsfield units",

@@ -91,6 +91,15 @@ void Findings::explain(const Dataset& data, const std::vector<Prediction>& predi
   results["exact_contributions"] = made.at(0).contributions.defined();
   const auto [shown, shown_predictions] = only_tested(data, reported.empty() ? predictions : reported);
   report.predictions(shown, shown_predictions, target, made);
+  if (const char* key = results.contains("cv") ? "cv" : "test";
+      !flags_.read.instance_label.empty() && results.contains(key)) {
+    const auto [auc, hit_rate] = score_instances(shown.bags, shown_predictions);
+    results[key].update({{"instance_auc", as_json(auc)}, {"key_instance_hit_rate", as_json(hit_rate)}});
+    summary += fmt::format("\nIn positive bags: instance AUC {}, key-instance hit rate {}\n", rounded(auc),
+                           rounded(hit_rate));
+    report.figure("instance AUC", auc, "of the weights, in positive bags");
+    report.figure("key-instance hit rate", hit_rate, "positive bags whose heaviest instance has label 1");
+  }
   for (const std::string& warning : warnings_about(shown, shown_predictions, model)) warn(warning);
 
   if (flags_.heatmaps) {

@@ -15,7 +15,7 @@ namespace milgrad {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, run, fold, folds, is_finished)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema::Column, role, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, level, group_pattern, merged_classes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Imaging, resize, window_centre, window_width)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Imaging, resize, window_centre, window_width, tile, stretch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, bags, patients, low, high, centre, quietest, loudest, farthest)
 
 namespace {
@@ -82,6 +82,7 @@ Trained<Model> read_described(Safetensors file) {
   model.task = file.metadata["task"];
   const bool has_classes = outcome_of(model.task) == Outcome::classes;
   model.architecture = to_architecture(entry("architecture"), classes, has_classes);
+  model.imaging.stretch = true;  // as it was before a file said so
   update("imaging", model.imaging);
   update("provenance", model.provenance);
   update("origin", model.origin);

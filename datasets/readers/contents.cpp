@@ -1,4 +1,5 @@
 #include <atomic>
+#include <bit>
 
 #include <milgrad/datasets/hash.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
@@ -9,7 +10,7 @@
 namespace milgrad::detail {
 namespace {
 
-constexpr Index small_cohort_bytes = 128 << 20, small_slow_cohort_bytes = 768 << 20;
+constexpr Index small_cohort_bytes = 128 << 20, most_decoded_bytes = Index{2} << 30;
 constexpr Index most_scanners = 4;  // each may hold a whole volume
 
 void check_widths(Reading& reading) {
@@ -31,20 +32,54 @@ void check_widths(Reading& reading) {
   }
 }
 
+/// Keeps the instances as `Number`s, if that changes none of them. Returns the bytes taken, or else 0.
+template <class Number>
+Index keep_as(const Tensor& instances, Bag& bag) {
+  const float *values = instances.data<float>(), low = std::numeric_limits<Number>::min(),
+              high = std::numeric_limits<Number>::max();
+  const auto kept = std::make_shared<std::vector<Number>>(instances.count());
+  Number* to = kept->data();
+  for (Index i = 0, count = instances.count(); i < count; ++i) {
+    to[i] = values[i] >= low && values[i] <= high ? Number(values[i]) : 0;
+    if (std::bit_cast<int>(float(to[i])) != std::bit_cast<int>(values[i])) return 0;
+  }
+  bag.read = [kept, shape = bag.shape](Index begin, Index end) {
+    Tensor chunk = Tensor::empty(shape.with(0, end - begin));
+    std::copy_n(kept->data() + begin * shape.without(0).count(), chunk.count(), chunk.mutable_data<float>());
+    return chunk;
+  };
+  return instances.count() * Index{sizeof(Number)};
+}
+
+/// If there is `room` for its floats. Pixels then take the smallest type that holds them.
+void keep_in_memory(Bag& bag, std::atomic<Index>& room) {
+  const Index as_floats = 4 * bag.shape.count();
+  Index taken = 0;
+  if ((room -= as_floats) >= 0) {
+    const Tensor instances = bag.instances().contiguous();
+    for (const auto keep : {keep_as<std::uint8_t>, keep_as<std::int16_t>, keep_as<std::uint16_t>}) {
+      if (taken == 0 && bag.shape.rank() == 4) taken = keep(instances, bag);
+    }
+    if (taken == 0) std::tie(bag.read, taken) = std::pair(Bag("", instances, 0).read, as_floats);
+    bag.read_ahead = nullptr;
+  }
+  room += as_floats - taken;
+}
+
 /// A bag that cannot be read gets a fault, and an empty scan.
 std::vector<Scan> scan_all(Reading& reading) {
   Bags& bags = reading.data.bags;
   Index bytes = 0;
   for (const Bag& bag : bags) bytes += bag.read ? 4 * bag.shape.count() : 0;
-  const bool stays_in_memory =
-      bytes <= (reading.is_slow_to_read ? small_slow_cohort_bytes : small_cohort_bytes);
+  std::atomic<Index> room = reading.is_slow_to_read       ? most_decoded_bytes
+                            : bytes <= small_cohort_bytes ? bytes
+                                                          : 0;
   std::vector<Scan> scans(bags.size());
   std::atomic<std::size_t> next = 0;
   kernels::parallel_jobs(most_scanners, [&](Index) {
     for (std::size_t i = next++; i < bags.size(); i = next++) {
       try {
-        if (bags[i].read && stays_in_memory) bags[i].read = Bag("", bags[i].instances(), 0).read;
-        if (stays_in_memory) bags[i].read_ahead = nullptr;
+        if (bags[i].read) keep_in_memory(bags[i], room);
         if (bags[i].read) scans[i] = scan(bags[i]);
       } catch (const Error& error) {
         reading.records[i].fault = error.what();

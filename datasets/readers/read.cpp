@@ -1,6 +1,7 @@
 #include <milgrad/datasets/readers/read.hpp>
 
 #include <milgrad/datasets/patients.hpp>
+#include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
@@ -29,6 +30,14 @@ void require_valid(const ReadOptions& options) {
           option::time_column, option::event_column);
   require(options.imaging.resize >= 0 && options.imaging.window_width >= 0,
           "{} and the window's width cannot be negative", option::resize);
+  require(options.instance_label.empty() || !options.instances.empty(),
+          "{} is a column of {}, which is not given", option::instance_label, option::instances);
+  require(
+      int(options.imaging.tile > 0) + int(!options.bag_pattern.empty()) + int(!options.instances.empty()) <=
+          1,
+      "{}, {} and {} each say what a bag is, so give one; a model keeps its tiling. {} patient joins a "
+      "patient's images",
+      option::tile, option::bag_pattern, option::instances, option::level);
 }
 
 /// Moves to the table the options' columns that the sheet lacks, and returns the others' names.
@@ -56,23 +65,33 @@ std::vector<std::string> share_columns(const Sheet& sheet, ReadOptions& for_shee
 void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& reading) {
   require(std::filesystem::exists(path), "{}: no such file or folder", path.string());
   const bool is_folder = std::filesystem::is_directory(path);
-  const bool is_table = !is_folder && !is_one_of(extension_of(path), ".npy .h5 .hdf5 .nii");
-  if (options.labels.empty() && is_folder && std::filesystem::exists(path / "labels.csv")) {
+  const bool is_table =
+      !is_folder && !is_one_of(extension_of(path), ".npy .h5 .hdf5 .nii") && !is_image(path);
+  const bool has_rows = is_table || !options.instances.empty();  // one for each instance
+  require(
+      !is_table || (options.bag_pattern.empty() && options.instances.empty() && options.imaging.tile == 0),
+      "{}, {} and {} are for image files, and {} is {}", option::tile, option::bag_pattern, option::instances,
+      path.string(), foreign_format_advice(path).empty() ? "a table" : foreign_format_advice(path));
+  std::error_code absent;
+  if (options.labels.empty() && is_folder && std::filesystem::exists(path / "labels.csv") &&
+      !std::filesystem::equivalent(path / "labels.csv", options.instances, absent)) {
     options.labels = path / "labels.csv";
     reading.notes.push_back(fmt::format("the labels are from {}", options.labels.string()));
   }
-  if (!is_table) naming_file(path, [&] { read_folder(path, options, reading); });
+  if (!has_rows) naming_file(path, [&] { read_folder(path, options, reading); });
 
   ReadOptions for_sheet = options;
-  if (is_table) for_sheet.no_header = false;
+  if (has_rows) for_sheet.no_header = false;
   std::optional<Sheet> sheet;
   if (!options.labels.empty()) sheet = read_sheets(for_sheet, reading);
-  if (is_table) {
+  if (has_rows) {
     const auto the_sheets = sheet ? share_columns(*sheet, for_sheet, options) : std::vector<std::string>();
-    naming_file(path,
-                [&] { read_table(TextTable::from_file(path), path.string(), options, reading, the_sheets); });
+    naming_file(is_table ? path : options.instances, [&] {
+      is_table ? read_table(TextTable::from_file(path), path.string(), options, reading, the_sheets)
+               : read_listed_images(path, options, reading);
+    });
   }
-  require(sheet || is_table || options.where.empty(), "{} needs a sheet: give {}", option::where,
+  require(sheet || has_rows || options.where.empty(), "{} needs a sheet: give {}", option::where,
           option::labels);
   apply_group_pattern(options, reading);
   if (sheet) naming_file(sheet->file, [&] { apply_sheet(*sheet, for_sheet, reading); });

@@ -57,6 +57,13 @@ struct ReadOptions {
   std::vector<std::string> merged_classes = {};
   /// A trained model's. It stands in for the options that are not given, as far as the data allows.
   Schema trained = {};
+
+  /// In a flat folder of images, the bag is this part of a file's name, found as by `group_pattern`.
+  std::string bag_pattern = {};
+  /// A sheet with a row for each image: its file, and its bag.
+  std::filesystem::path instances = {};
+  /// That sheet's column for `Bag::instance_labels`. Without other labels, a bag is positive if it holds a 1.
+  std::string instance_label = {};
 };
 
 struct DataCheck {

@@ -7,6 +7,10 @@
 namespace milgrad::detail {
 
 constexpr Index max_bag_size = 20'000'000, max_features = 65'536, max_image_side = 4096;
+constexpr std::string_view whole_slide_advice =
+    "milgrad reads no whole slides: bring their tiles' features, as CLAM, TRIDENT or STAMP write them";
+
+inline bool changes_pixels(const Imaging& imaging) { return imaging.resize > 0 || imaging.window_width > 0; }
 
 /// The options that the readers' messages name.
 namespace option {
@@ -19,7 +23,9 @@ constexpr OptionName labels{"ReadOptions::labels"}, bag_column{"ReadOptions::bag
     positive{"ReadOptions::positive"}, keep_labels{"ReadOptions::keep_labels"},
     hdf5_key{"ReadOptions::hdf5_key"}, resize{"Imaging::resize"}, window{"Imaging::window_width"},
     censored_column{"ReadOptions::censored_column"}, merged_classes{"ReadOptions::merged_classes"},
-    mpp{"ReadOptions::mpp"}, split_column{"folds_from_column"};
+    mpp{"ReadOptions::mpp"}, split_column{"folds_from_column"}, tile{"Imaging::tile"},
+    bag_pattern{"ReadOptions::bag_pattern"}, instances{"ReadOptions::instances"},
+    instance_label{"ReadOptions::instance_label"};
 }  // namespace option
 
 /// What is known of a bag, but has no place in it.
@@ -65,6 +71,8 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
                 const std::vector<std::string>& other_uses = {});
 /// A folder of bags, or a single bag.
 void read_folder(const std::filesystem::path& path, const ReadOptions& options, Reading& reading);
+/// The images in a folder that `ReadOptions::instances` lists.
+void read_listed_images(const std::filesystem::path& path, const ReadOptions& options, Reading& reading);
 /// Takes each bag's patient from its id.
 void apply_group_pattern(const ReadOptions& options, Reading& reading);
 /// Reports bags that lack a file, a label or their numbers: as skipped, as problems, or for predictions in a
@@ -82,6 +90,8 @@ void look_for_leaks(const ReadOptions& options, Reading& reading);
 void check_contents(Reading& reading);
 
 /// For each id, the first group of the regular expression, or else its whole match, or else nothing.
+std::vector<std::string> matches_in(const std::vector<std::string>& ids, const std::string& pattern,
+                                    OptionName option);
 std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern);
 /// Makes one group of the groups of each pair of bags.
 void join_groups(Bags& bags, const std::vector<std::pair<std::size_t, std::size_t>>& pairs);

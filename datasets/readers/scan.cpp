@@ -21,8 +21,9 @@ void require_finite(const Bag& bag, Floats values, Index position) {
   const auto value = std::find_if_not(values.begin(), values.end(), [](float x) { return std::isfinite(x); });
   if (value == values.end()) return;
   const Shape at = unravel(position + (value - values.begin()), bag.shape);
-  fail("bag {} holds {} at instance {}, feature {} (both from 0)", in_quotes(bag.id),
-       std::isnan(*value) ? "a NaN" : "an infinity", at[0], fmt::join(at.without(0), ","));
+  fail("bag {} holds {} at {}", in_quotes(bag.id), std::isnan(*value) ? "a NaN" : "an infinity",
+       at.rank() == 4 ? fmt::format("x {}, y {} of {}", at[3], at[2], name_of_image(bag, at[0]))
+                      : fmt::format("instance {}, feature {} (both from 0)", at[0], at[1]));
 }
 
 /// Each feature's value of the largest size.

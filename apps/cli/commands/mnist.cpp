@@ -14,28 +14,6 @@
 namespace milgrad::app {
 namespace {
 
-/// How well the weights find the targets in the positive bags. Training never saw these labels.
-struct InstanceMetrics {
-  std::optional<double> auc, hit_rate;
-};
-
-InstanceMetrics score_instances(const Bags& bags, const std::vector<Prediction>& predictions,
-                                const std::string& target) {
-  std::vector<double> weights;
-  std::vector<bool> is_target;
-  double positives = 0, hits = 0;
-  for (std::size_t i = 0; i < bags.size(); ++i) {
-    if (bags[i].label == 0 || !predictions[i].weights.defined()) continue;
-    for (Index k = 0; k < bags[i].size(); ++k) {
-      weights.push_back(predictions[i].weights.at({k}));
-      is_target.push_back(bags[i].instance_names[k] == target);
-    }
-    positives += 1;
-    hits += bags[i].instance_names[heaviest(predictions[i], 1)[0]] == target ? 1 : 0;
-  }
-  return {auc(weights, is_target), positives > 0 ? std::optional(hits / positives) : std::nullopt};
-}
-
 /// The first that is positive, or else the first.
 std::size_t example_bag(const Bags& bags) {
   const auto positive = std::find_if(bags.begin(), bags.end(), [](const Bag& bag) { return bag.label == 1; });
@@ -142,7 +120,7 @@ void run_mnist(const Flags& flags) {
   const std::vector<Prediction> predictions = predict(*model.network, test.bags);
   const Metrics metrics = evaluate(predictions, labels_of(test.bags));
   const std::string target = std::to_string(flags.bags.target), target_name = name_of_label(images, target);
-  const InstanceMetrics instances = score_instances(test.bags, predictions, target);
+  const InstanceMetrics instances = score_instances(test.bags, predictions);
 
   Findings findings(
       flags, folder, fmt::format("Bags of {}", dataset_title(images)),

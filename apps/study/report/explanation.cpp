@@ -3,12 +3,31 @@
 #include <set>
 
 #include <milgrad/apps/study/report/colours.hpp>
+#include <milgrad/nn/tasks/metrics.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad::app {
 
 std::vector<Index> heaviest(const Prediction& prediction, Index count) {
   return largest_of(prediction.weights.to_vector(), count);
+}
+
+InstanceMetrics score_instances(const Bags& bags, const std::vector<Prediction>& predictions) {
+  std::vector<double> weights;
+  std::vector<bool> is_target;
+  double positives = 0, hits = 0;
+  for (std::size_t i = 0; i < bags.size(); ++i) {
+    const std::vector<int>& labels = bags[i].instance_labels;
+    if (std::ranges::count(labels, 1) == 0 || !predictions[i].weights.defined()) continue;
+    for (Index k = 0; k < bags[i].size(); ++k) {
+      if (labels[k] < 0) continue;
+      weights.push_back(predictions[i].weights.at({k}));
+      is_target.push_back(labels[k] == 1);
+    }
+    positives += 1;
+    hits += labels[heaviest(predictions[i], 1)[0]] == 1 ? 1 : 0;
+  }
+  return {auc(weights, is_target), positives > 0 ? std::optional(hits / positives) : std::nullopt};
 }
 
 std::vector<std::string> warnings_about(const Dataset& data, const std::vector<Prediction>& predictions,

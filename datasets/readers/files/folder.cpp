@@ -1,5 +1,6 @@
 // A folder with a file, or a folder of images, for each bag. No id is ever made into a path.
 #include <milgrad/datasets/readers/files/bag_files.hpp>
+#include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/datasets/readers/ids.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
@@ -21,18 +22,20 @@ bool is_text(const fs::path& path) {
   return is_one_of(extension_of(path), ".csv .tsv") && !fs::is_directory(path);
 }
 
-bool is_image(const fs::path& path) { return is_one_of(extension_of(path), ".png .jpg .jpeg"); }
-
 bool may_be_bag(const fs::path& path) {
   return fs::is_directory(path) || is_one_of(extension_of(path), ".npy .h5 .hdf5 .nii") ||
          (is_text(path) && lower_case(id_of(path)) != "labels");
 }
 
-/// A folder with images in it is one bag.
+/// A folder with images in it is one bag, but features may lie beside the TIFFs that they were made from.
 bool holds_bags(const fs::path& path) {
   const std::vector<fs::path> entries = fs::is_directory(path) ? entries_of(path) : std::vector<fs::path>();
-  return std::any_of(entries.begin(), entries.end(), may_be_bag) &&
-         std::none_of(entries.begin(), entries.end(), is_image);
+  const auto has = [&](std::string_view extensions) {
+    return std::ranges::any_of(
+        entries, [&](const fs::path& entry) { return is_one_of(extension_of(entry), extensions); });
+  };
+  return std::ranges::any_of(entries, may_be_bag) && !has(".png .jpg .jpeg") &&
+         (has(".npy .h5 .hdf5 .nii") || std::ranges::none_of(entries, is_image));
 }
 
 std::vector<fs::path> list_bags(const fs::path& folder, const ReadOptions& options, Reading& reading) {
@@ -64,9 +67,46 @@ std::vector<fs::path> list_bags(const fs::path& folder, const ReadOptions& optio
   return bags;
 }
 
+/// The files or folders in `path`, or in its folders.
+std::vector<BagFiles> list_nested(const fs::path& path, const ReadOptions& options, Reading& reading) {
+  const std::vector<fs::path> listed = list_bags(path, options, reading);
+  const bool is_nested = listed[0] != path && std::all_of(listed.begin(), listed.end(), holds_bags);
+  std::vector<BagFiles> files;
+  for (const fs::path& entry : listed) {
+    for (const fs::path& file : is_nested ? list_bags(entry, options, reading) : std::vector{entry})
+      files.push_back({id_of(file), file});
+  }
+  if (!is_nested && listed.size() <= 3 && fs::is_directory(listed[0]))
+    reading.notes.push_back(fmt::format("a folder of images is one bag; for other layouts, see {}, {} and {}",
+                                        option::tile, option::bag_pattern, option::instances));
+  return files;
+}
+
+/// Without a sheet, a few folders of bags are the classes. Many are more likely patients.
+bool is_sorted_by_class(const std::vector<BagFiles>& files, const fs::path& path) {
+  std::set<fs::path> folders;
+  for (const BagFiles& file : files) folders.insert(file.path.parent_path());
+  return folders.size() <= 10 && std::ranges::all_of(folders, [&](const fs::path& folder) {
+           return folder.parent_path() / "" == path / "" && !role_named(id_of(folder));
+         });
+}
+
+bool has_channels_last(const Shape& array) {
+  return array.rank() == 4 && array[1] > 4 && (array[3] == 1 || array[3] == 3);
+}
+
+Bag with_channels_first(Bag bag) {
+  if (!has_channels_last(bag.shape)) return bag;
+  bag.shape = {bag.shape[0], bag.shape[3], bag.shape[1], bag.shape[2]};
+  bag.read = [read = bag.read](Index begin, Index end) {
+    return transpose(transpose(read(begin, end), 1, 3)).contiguous();
+  };
+  return bag;
+}
+
 /// An image at a time, so that a bag is never held at its full size.
 Bag with_imaging(Bag bag, const Imaging& imaging) {
-  if (imaging == Imaging() || bag.size() == 0 || bag.shape.rank() != 4) return bag;
+  if (!changes_pixels(imaging) || bag.size() == 0 || bag.shape.rank() != 4) return bag;
   bag.shape = imaged_shape(bag.shape, imaging);
   bag.read = [read = bag.read, imaging](Index begin, Index end) {
     std::vector<Tensor> images;
@@ -76,29 +116,37 @@ Bag with_imaging(Bag bag, const Imaging& imaging) {
   return bag;
 }
 
-std::optional<Bag> read_bag(const fs::path& path, Folder& folder) {
-  require_utf8(id_of(path), "its name");
-  if (fs::is_directory(path)) return read_image_bag(path, folder);
+std::optional<Bag> read_bag(const BagFiles& files, Folder& folder) {
+  const fs::path& path = files.path;
+  const Imaging& imaging = folder.options.imaging;
+  require_utf8(files.id, "its name");
+  if (!files.images.empty()) return read_image_bag(files.images, folder);
+  if (fs::is_directory(path)) return read_image_bag(images_of_bag(path), folder);
+  if (is_image(path))
+    return imaging.tile > 0 ? with_imaging(read_tiled_bag(path, folder), imaging)
+                            : read_image_bag({path}, folder);
   if (is_text(path)) return read_csv_bag(path, folder);
   if (extension_of(path) == ".nii") return read_nifti_bag(path, folder);
-  return with_imaging(extension_of(path) == ".npy" ? read_npy_bag(path, folder) : read_hdf5_bag(path, folder),
-                      folder.options.imaging);
+  Bag array = extension_of(path) == ".npy" ? read_npy_bag(path, folder) : read_hdf5_bag(path, folder);
+  return with_imaging(with_channels_first(std::move(array)), imaging);
 }
 
-void read_files(const std::vector<fs::path>& files, Folder& folder) {
+void read_files(const std::vector<BagFiles>& files, Folder& folder) {
   Reading& reading = folder.reading;
   reading.data.bags.clear();
   reading.records.clear();
   folder.volume_like.clear();
   std::map<std::string, std::pair<std::size_t, fs::path>> seen;
-  for (const fs::path& file : files) {
-    const std::string id = id_of(file);
+  for (const BagFiles& own : files) {
+    const std::string& id = own.id;
+    const fs::path& file = own.path;
     std::optional<Bag> bag = Bag();
     Record record;
     try {
-      bag = naming_file(file, [&] { return read_bag(file, folder); });
+      bag = naming_file(file, [&] { return read_bag(own, folder); });
       record.is_empty = bag && bag->size() == 0;
-      require(!record.is_empty, "{}: bag {} is empty", file.string(), in_quotes(id));
+      require(!record.is_empty, "{}: bag {} is empty{}", file.string(), in_quotes(id),
+              is_image(file) ? ": all its tiles are blank" : "");
     } catch (const Error& error) {
       record.fault = error.what();
       bag = Bag();
@@ -115,7 +163,7 @@ void read_files(const std::vector<fs::path>& files, Folder& folder) {
       continue;
     }
     bag->id = id;
-    if (reading.has_labels) record.label = id_of(file.parent_path());
+    if (reading.has_labels && folder.options.instances.empty()) record.label = id_of(file.parent_path());
     if (fs::is_regular_file(file)) bag->read_ahead = [file] { read_ahead(file); };
     reading.data.bags.push_back(std::move(*bag));
     reading.records.push_back(std::move(record));
@@ -136,7 +184,7 @@ bool settle(bool has_volumes, Folder& folder) {
                                                    std::max(bag.shape[2], bag.shape[3]) > usual_slice_side));
   }
   Imaging& imaging = folder.options.imaging;
-  folder.one_is_an_image = folder.has_leading_one && (any_image || all_square || imaging != Imaging());
+  folder.one_is_an_image = folder.has_leading_one && (any_image || all_square || changes_pixels(imaging));
   if (!has_volumes || !needs_resize || imaging.resize > 0) return folder.one_is_an_image;
   imaging.resize = usual_slice_side;
   folder.reading.notes.push_back(fmt::format("the slices are resized to {0} x {0}; {1} sets another size",
@@ -147,7 +195,7 @@ bool settle(bool has_volumes, Folder& folder) {
 /// Some programs save a colour image that happens to be grey with one channel.
 void make_grey_bags_colour(Bags& bags) {
   const auto has_channels = [](const Bag& bag, Index count) {
-    return !bag.instance_names.empty() && bag.shape[1] == count;
+    return (!bag.instance_names.empty() || !bag.tiled_images.empty()) && bag.shape[1] == count;
   };
   if (std::none_of(bags.begin(), bags.end(), [&](const Bag& bag) { return has_channels(bag, 3); })) return;
   for (Bag& bag : bags) {
@@ -178,8 +226,18 @@ void question_layout(bool all_text, Reading& reading) {
   }
 }
 
-/// [256, 256, 6] is read as 256 strips. A few bags of so many images may be chance.
+/// Scales that differ, and slices on the wrong axis: [256, 256, 6] is read as 256 strips. A few bags of so
+/// many images may be chance.
 void question_volumes(const Folder& folder) {
+  if (folder.options.imaging.resize > 0 && !folder.fields_of_view.empty()) {
+    const auto [least, most] = std::ranges::minmax(folder.fields_of_view);
+    if (most > 1.5 * least)
+      folder.reading.warnings.push_back(
+          fmt::format("the slices are from {:.4g} to {:.4g} wide by their headers, and are resized to one "
+                      "size, so the same "
+                      "organ is not at one scale: crop the volumes to a like field of view",
+                      least, most));
+  }
   const std::size_t count = folder.volume_like.size();
   if (count == 0 || 2 * count < folder.reading.data.bags.size()) return;
   folder.reading.warnings.push_back(fmt::format(
@@ -201,8 +259,8 @@ Shape bag_shape(const Shape& array) {
   require(shape.count() <= Index{1} << 34, "the array is {}, past the limit of 2^34 numbers in a bag", array);
   if (shape.rank() == 2) return shape;
   require(std::min(shape[2], shape[3]) > 4 || (shape[1] <= 4 && std::min(shape[2], shape[3]) == 4),
-          "the array is {}: features must be [K, features], and images [K, C, H, W], with the channels first "
-          "and sides of at least 4",
+          "the array is {}: features must be [K, features], and images [K, C, H, W] or [K, H, W, 3], with "
+          "sides of at least 4",
           array);
   require(std::max(shape[2], shape[3]) <= max_image_side && shape[1] <= 256,
           "images of {} are past the limit of {} pixels a side and 256 channels", shape.without(0),
@@ -211,6 +269,8 @@ Shape bag_shape(const Shape& array) {
 }
 
 Shape Folder::shape_of(const Shape& array) {
+  if (has_channels_last(array)) bag_shape({array[0], array[3], array[1], array[2]});  // checks the limits
+  if (has_channels_last(array)) return array;
   if (array.rank() != 3) return bag_shape(array);
   has_leading_one = has_leading_one || array[0] == 1;
   if (array[0] == 1 && !one_is_an_image) return bag_shape(array.without(0));
@@ -221,44 +281,41 @@ Shape Folder::shape_of(const Shape& array) {
 }
 
 std::function<Tensor(Index, Index)> reading_whole(std::function<Tensor()> load) {
-  return [own = std::make_shared<std::function<Tensor()>>(std::move(load))](Index begin, Index end) {
-    thread_local std::pair<std::shared_ptr<void>, Tensor> last;
-    if (last.first != own) {
-      last = {};  // frees the memory first
-      last = {own, (*own)()};
-    }
-    return slice(last.second, 0, begin, end);
+  return [whole = loading_once(std::move(load))](Index begin, Index end) {
+    return slice(whole(), 0, begin, end).clone();  // a view would keep the whole in memory
   };
 }
 
 void read_folder(const fs::path& path, const ReadOptions& options, Reading& reading) {
-  const std::vector<fs::path> listed = list_bags(path, options, reading);
-  const bool is_nested = listed[0] != path && std::all_of(listed.begin(), listed.end(), holds_bags);
-  std::vector<fs::path> files = is_nested ? std::vector<fs::path>() : listed;
-  for (std::size_t i = 0; is_nested && i < listed.size(); ++i) {
-    for (const fs::path& file : list_bags(listed[i], options, reading)) files.push_back(file);
-  }
-  // Without a sheet, a few folders of bags are the classes. Many are more likely patients.
-  const auto is_part = [](const fs::path& part) { return role_named(id_of(part)).has_value(); };
-  reading.has_labels = is_nested && options.labels.empty() && reading.data.has_classes() &&
-                       listed.size() <= 10 && std::none_of(listed.begin(), listed.end(), is_part);
+  std::vector<BagFiles> files;
+  if (options.imaging.tile > 0 || !options.bag_pattern.empty())
+    files = list_image_bags(path, options, reading);
+  if (files.empty() && options.imaging.tile > 0 && options.labels_required)
+    reading.warnings.push_back(fmt::format("{} cuts only image files, and there are none", option::tile));
+  if (files.empty()) files = list_nested(path, options, reading);
+  reading.has_labels =
+      options.labels.empty() && options.task == "classification" && is_sorted_by_class(files, path);
   if (reading.has_labels)
     reading.data.schema.columns.push_back({"label", "the folder's name", path.string()});
-  const bool has_volumes = std::any_of(files.begin(), files.end(),
-                                       [](const fs::path& file) { return extension_of(file) == ".nii"; });
+  read_bag_files(files, options, reading);
+}
+
+void read_bag_files(const std::vector<BagFiles>& files, const ReadOptions& options, Reading& reading) {
+  const auto any_path = [&](auto holds) { return std::ranges::any_of(files, holds, &BagFiles::path); };
+  const bool has_volumes = any_path([](const fs::path& file) { return extension_of(file) == ".nii"; });
   Folder folder{options, reading};
-  for (const fs::path& file : files) folder.ids.insert(bare_id(id_of(file)));
+  for (const BagFiles& file : files) folder.ids.insert(bare_id(file.id));
   read_files(files, folder);
   if (settle(has_volumes, folder)) read_files(files, folder);
   reading.data.imaging = folder.options.imaging;
-  reading.is_slow_to_read = has_volumes || options.imaging.resize > 0;
+  reading.is_slow_to_read = has_volumes || options.imaging.resize > 0 || folder.image_bits > 0;
   for (const Bag& bag : reading.data.bags) {
-    require(options.imaging == Imaging() || bag.shape.rank() != 2,
+    require(!changes_pixels(options.imaging) || bag.shape.rank() != 2,
             "{} and {} are for images, and bag {} holds features", option::resize, option::window,
             in_quotes(bag.id));
   }
   make_grey_bags_colour(reading.data.bags);
-  question_layout(std::all_of(files.begin(), files.end(), is_text), reading);
+  question_layout(!any_path(std::not_fn(is_text)), reading);
   question_volumes(folder);
 }
 

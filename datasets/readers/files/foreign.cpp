@@ -44,8 +44,8 @@ std::string foreign_format_advice(const std::filesystem::path& path, bool whole_
   if (is_one_of(extension, ".pkl .pickle")) return advice("a Python archive", "a .npy file for each bag");
   if (is_one_of(extension, ".parquet .feather .json")) return advice("a data frame", table);
   if (is_one_of(extension, ".mha .mhd .nrrd .mgz")) return advice("a volume", "NIfTI");
-  if (is_one_of(extension, ".tif .tiff .bmp .svs"))
-    return advice("an image", "PNG files, or a .npy file of [K, H, W]");
+  if (is_one_of(extension, ".svs .ndpi .mrxs .scn .vms .bif .isyntax"))
+    return fmt::format("a whole slide ({}). {}", extension, whole_slide_advice);
   if (!is_dicom(path)) return "";
   return "a DICOM file, which milgrad does not read; convert it to NIfTI: mkdir -p nifti && dcm2niix -z y -b "
          "n -f %f -o nifti " +

@@ -2,35 +2,24 @@
 #include <milgrad/datasets/readers/files/image_file.hpp>
 
 #include <cstdio>  // <jpeglib.h> needs it first
+#include <cstring>
 
 #include <jpeglib.h>
 #include <png.h>
 
 #include <jerror.h>  // its codes depend on <jpeglib.h>
 
+#ifdef MILGRAD_WITH_BMP
+#include <allheaders.h>  // Leptonica's
+#endif
+
 #include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
+#include <milgrad/tensor/views.hpp>
 
 namespace milgrad::detail {
 namespace {
-
-/// Rows of pixels, each with its channels side by side. 16 bits have the high byte first.
-struct Raster {
-  Index height, width, channels;
-  int bits;
-  std::vector<unsigned char> bytes = {};
-
-  Index row_bytes() const { return width * channels * bits / 8; }
-};
-
-Raster checked(Raster raster) {
-  require(std::max(raster.width, raster.height) <= 2 * max_image_side,
-          "the image is {}x{}, past the limit of {} pixels a side", raster.width, raster.height,
-          2 * max_image_side);
-  return raster;
-}
-
-[[noreturn]] void fail_as_damaged(const char* cause) { fail("the image is damaged or cut off: {}", cause); }
 
 Raster decode_png(std::FILE* file, bool header_only) {
   struct Decoder {
@@ -48,9 +37,11 @@ Raster decode_png(std::FILE* file, bool header_only) {
   png_set_chunk_malloc_max(png, 0);                                       // so they may have any size
   png_init_io(png, file);
   png_read_info(png, info);
-  Raster raster = checked({png_get_image_height(png, info), png_get_image_width(png, info),
-                           (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
-                           png_get_bit_depth(png, info) == 16 ? 16 : 8});
+  Raster raster =
+      within_limits({png_get_image_height(png, info),
+                     png_get_image_width(png, info),
+                     (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
+                     {StoredType::unsigned_integer, png_get_bit_depth(png, info) == 16 ? 2 : 1, true}});
   if (header_only) return raster;
   png_set_expand(png);
   png_set_strip_alpha(png);
@@ -83,7 +74,7 @@ Raster decode_jpeg(std::FILE* file, bool header_only) {
   jpeg_create_decompress(&jpeg);
   jpeg_stdio_src(&jpeg, file);
   jpeg_read_header(&jpeg, TRUE);
-  Raster raster = checked({jpeg.image_height, jpeg.image_width, jpeg.num_components, 8});
+  Raster raster = within_limits({jpeg.image_height, jpeg.image_width, jpeg.num_components});
   require(raster.channels != 2 && raster.channels <= 4, "the JPEG has {} channels", raster.channels);
   if (header_only) return raster;
   jpeg_start_decompress(&jpeg);
@@ -99,34 +90,67 @@ Raster decode_jpeg(std::FILE* file, bool header_only) {
   return raster;
 }
 
-Raster decode_image(const std::filesystem::path& path, bool header_only) {
-  std::ifstream in = open_file(path);
-  const int first_byte = in.peek();
-  require(first_byte == 0x89 || first_byte == 0xff, "not a PNG or JPEG image, or a damaged one");
-  require(stream_size(in) < 1 << 30, "the image is past the limit of 1 GiB");
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  require(file != nullptr, "cannot be opened");
-  return (first_byte == 0x89 ? decode_png : decode_jpeg)(file.get(), header_only);
+/// Leptonica has no reader of the header alone, but a BMP is no smaller than its pixels.
+Raster decode_bmp([[maybe_unused]] std::FILE* file, bool) {
+#ifdef MILGRAD_WITH_BMP
+  [[maybe_unused]] static const int severity = setMsgSeverity(L_SEVERITY_NONE);
+  using Owner = std::unique_ptr<Pix, decltype([](Pix* pix) { pixDestroy(&pix); })>;
+  const Owner stored(pixReadStreamBmp(file));
+  require(stored != nullptr, "the BMP is damaged, cut off or compressed");
+  Raster raster = within_limits({pixGetHeight(stored.get()), pixGetWidth(stored.get()), 3});
+  const Owner plain(pixConvertTo8Or32(stored.get(), L_CLONE, 0));  // without its palette
+  if (plain == nullptr) throw std::bad_alloc();
+  raster.channels = pixGetDepth(plain.get()) == 8 ? 1 : 3;
+  for (Index y = 0; y < raster.height; ++y) {
+    const l_uint32* row = pixGetData(plain.get()) + y * pixGetWpl(plain.get());
+    for (Index i = 0; i < raster.row_bytes(); ++i)  // a colour takes 4 bytes
+      raster.bytes.push_back(l_getDataByte(row, int(raster.channels == 1 ? i : i / 3 * 4 + i % 3)));
+  }
+  return raster;
+#else
+  fail(
+      "this milgrad was built without BMP: install libleptonica-dev and build it again, or convert it to "
+      "PNG");
+#endif
 }
 
 }  // namespace
 
-ImageHeader read_image_header(const std::filesystem::path& path) {
-  const Raster raster = decode_image(path, true);
-  return {{std::min<Index>(raster.channels, 3), raster.height, raster.width}, raster.bits};
+Tensor Raster::crop(Index x, Index y, const Shape& size) const {
+  const Index pixel = channels * type.bytes, run = size[2] * pixel;
+  std::string part(size[1] * run, '\0');
+  for (Index row = 0; row < size[1]; ++row)
+    std::memcpy(&part[row * run], &bytes[(y + row) * row_bytes() + x * pixel], run);
+  const Tensor pixels = decode_numbers(part.data(), type, {size[1] * size[2], channels}, DType::float32);
+  return reshape(broadcast_to(transpose(slice(pixels, 1, 0, shape()[0])), {size[0], size[1] * size[2]}),
+                 size);
 }
 
-Tensor read_image(const std::filesystem::path& path, Index channels) {
-  const Raster raster = decode_image(path, false);
-  Tensor image = Tensor::empty({channels, raster.height, raster.width});
-  float* to = image.mutable_data<float>();
-  const Index area = raster.height * raster.width, size = raster.bits / 8, step = raster.channels * size;
-  for (Index c = 0; c < channels; ++c) {
-    const unsigned char* from = &raster.bytes[std::min(c, raster.channels - 1) * size];
-    for (Index i = 0; i < area * step; i += step)
-      *to++ = float(size == 1 ? from[i] : from[i] << 8 | from[i + 1]);
-  }
-  return image;
+bool is_image(const std::filesystem::path& path) {
+  return is_one_of(extension_of(path), ".png .jpg .jpeg .tif .tiff .bmp");
 }
+
+Raster read_image(const std::filesystem::path& path, bool header_only) {
+  std::ifstream in = open_file(path);
+  const int first_byte = in.peek();
+  if (first_byte == 'I' || first_byte == 'M') return decode_tiff(path, header_only);
+  require(first_byte == 0x89 || first_byte == 0xff || first_byte == 'B',
+          "not a PNG, JPEG, TIFF or BMP image, or a damaged one");
+  require(stream_size(in) < 1 << 30, "the image is past the limit of 1 GiB");
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
+  require(file != nullptr, "cannot be opened");
+  const auto decode = first_byte == 0x89 ? decode_png : first_byte == 0xff ? decode_jpeg : decode_bmp;
+  return decode(file.get(), header_only);
+}
+
+Raster within_limits(Raster raster) {
+  if (std::min(raster.width, raster.height) <= 0) fail_as_damaged("it has no pixels");
+  require(std::max(raster.width, raster.height) <= 2 * max_image_side,
+          "the image is {}x{}, past the limit of {} pixels a side. {}", raster.width, raster.height,
+          2 * max_image_side, whole_slide_advice);
+  return raster;
+}
+
+void fail_as_damaged(std::string_view cause) { fail("the image is damaged or cut off: {}", cause); }
 
 }  // namespace milgrad::detail

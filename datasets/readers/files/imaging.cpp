@@ -1,6 +1,8 @@
 #include <cmath>
 
 #include <milgrad/datasets/readers/files/bag_files.hpp>
+#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/reduce.hpp>
 #include <milgrad/tensor/views.hpp>
 
 namespace milgrad::detail {
@@ -33,6 +35,23 @@ Tensor resize_rows(const Tensor& images, Index size) {
   return to;
 }
 
+/// The longer side gets `size` pixels. The other has a margin of the darkest value at both ends.
+Tensor fit_in_square(const Tensor& images, Index size, double height_to_width) {
+  const auto pixels = [size](double share) {
+    return std::clamp<Index>(std::lround(double(size) * std::min(share, 1.0)), 1, size);
+  };
+  Tensor result = images;
+  for (const double share : {height_to_width, 1 / height_to_width}) {
+    result = resize_rows(result, pixels(share));
+    if (const Index spare = size - pixels(share); spare > 0) {
+      const Tensor margin = Tensor::full(result.shape().with(result.rank() - 2, spare), -max(-images).item());
+      result = slice(concat({margin, result, margin}, -2), -2, spare - spare / 2, spare - spare / 2 + size);
+    }
+    result = transpose(result);
+  }
+  return result;
+}
+
 }  // namespace
 
 Shape imaged_shape(const Shape& images, const Imaging& imaging) {
@@ -40,7 +59,7 @@ Shape imaged_shape(const Shape& images, const Imaging& imaging) {
   return images.with(images.rank() - 2, imaging.resize).with(images.rank() - 1, imaging.resize);
 }
 
-Tensor apply_imaging(const Tensor& images, const Imaging& imaging) {
+Tensor apply_imaging(const Tensor& images, const Imaging& imaging, double aspect) {
   Tensor result = images;
   if (imaging.window_width > 0) {
     const auto low = float(imaging.window_centre - imaging.window_width / 2);
@@ -51,7 +70,8 @@ Tensor apply_imaging(const Tensor& images, const Imaging& imaging) {
                    [&](float value) { return std::clamp(value, low, high); });
   }
   if (imaging.resize > 0)
-    result = transpose(resize_rows(transpose(resize_rows(result, imaging.resize)), imaging.resize));
+    result = fit_in_square(result, imaging.resize,
+                           imaging.stretch ? 1 : aspect * double(images.size(-2)) / double(images.size(-1)));
   return result.contiguous();
 }
 

@@ -14,6 +14,7 @@ milgrad::Bag milgrad::detail::read_nifti_bag(const std::filesystem::path&, Folde
 
 #include <nifti2_io.h>
 
+#include <cmath>
 #include <cstring>
 
 #include <milgrad/datasets/readers/bytes.hpp>
@@ -31,6 +32,8 @@ struct Volume {
   Index first = 0, offset = 0;
   StoredType type = {StoredType::floating, 4};
   double slope = 1, intercept = 0;
+  /// Between slices, rows and columns, in the header's units.
+  std::array<double, 3> spacing = {1, 1, 1};
 };
 
 using NiftiHeader = std::unique_ptr<nifti_image, void (*)(nifti_image*)>;
@@ -109,6 +112,9 @@ Volume volume_in(const std::filesystem::path& path) {
                  backwards = directions[axis] == wanted[ours][1];
       if (!forwards && !backwards) continue;
       volume.shape[ours] = stored[axis];
+      const auto& to_world = (header->sform_code > 0 ? header->sto_xyz : header->qto_xyz).m;
+      const double step = std::hypot(to_world[0][axis], to_world[1][axis], to_world[2][axis]);
+      if (std::isnormal(step)) volume.spacing[ours] = step;
       volume.strides[ours] = backwards ? -stride : stride;
       if (backwards) volume.first += stride * (stored[axis] - 1);
     }
@@ -154,7 +160,7 @@ Tensor read_slices(const std::filesystem::path& path, const Volume& volume, cons
     float* values = image.mutable_data<float>();
     std::transform(values, values + image.count(), values,
                    [&](float value) { return float(value * volume.slope + volume.intercept); });
-    image = apply_imaging(image, imaging);
+    image = apply_imaging(image, imaging, volume.spacing[1] / volume.spacing[2]);
     std::copy_n(image.data<float>(), image.count(), slices.mutable_data<float>() + k * image.count());
   }
   return slices;
@@ -165,6 +171,8 @@ Tensor read_slices(const std::filesystem::path& path, const Volume& volume, cons
 Bag read_nifti_bag(const std::filesystem::path& path, Folder& folder) {
   const Volume volume = volume_in(path);
   const Imaging imaging = folder.options.imaging;
+  folder.fields_of_view.push_back(
+      std::max(double(volume.shape[1]) * volume.spacing[1], double(volume.shape[2]) * volume.spacing[2]));
   Bag bag;
   bag.shape = imaged_shape(bag_shape(volume.shape), imaging);
   bag.read =

@@ -28,22 +28,29 @@ void report_bags_without_group(const ReadOptions& options, Reading& reading) {
 
 }  // namespace
 
-std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern) {
+std::vector<std::string> matches_in(const std::vector<std::string>& ids, const std::string& pattern,
+                                    OptionName option) {
   constexpr std::size_t longest = 512;  // std::regex recurses on each letter
-  require(pattern.size() <= longest, "{} is past the limit of {} letters", option::group_pattern, longest);
+  require(pattern.size() <= longest, "{} is past the limit of {} letters", option, longest);
   try {
     const std::regex expression(composed(pattern));
     std::vector<std::string> stems;
-    for (const Bag& bag : bags) {
-      const std::string id = composed(bag.id).substr(0, longest);
+    for (const std::string& whole : ids) {
+      const std::string id = composed(whole).substr(0, longest);
       std::smatch match;
       std::regex_search(id, match, expression);
       stems.push_back(match.str(match.size() > 1 ? 1 : 0));
     }
     return stems;
   } catch (const std::regex_error& error) {
-    fail("{} {} is no regular expression: {}", option::group_pattern, in_quotes(pattern), error.what());
+    fail("{} {} is no regular expression: {}", option, in_quotes(pattern), error.what());
   }
+}
+
+std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern) {
+  std::vector<std::string> ids(bags.size());
+  std::ranges::transform(bags, ids.begin(), &Bag::id);
+  return matches_in(ids, pattern, option::group_pattern);
 }
 
 void apply_group_pattern(const ReadOptions& options, Reading& reading) {

@@ -82,7 +82,7 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
   }
   for (const std::string& problem : problems)
     reading.problems.push_back(fmt::format("{}: {}", file, problem));
-  require(options.imaging == Imaging(), "{} and {} are for images, and this is a table", option::resize,
+  require(!changes_pixels(options.imaging), "{} and {} are for images, and this is a table", option::resize,
           option::window);
 }
 

@@ -48,7 +48,17 @@ double distance_from_centre(const Statistics& bag, const Provenance& known,
   return std::sqrt(squares);
 }
 
-std::string oddity_of(const Statistics& bag, const Provenance& known, const std::vector<double>& widths) {
+/// The first image whose feature f has this value.
+std::string image_with(const Bag& bag, std::size_t f, float value) {
+  Index k = 0;
+  for (; k + 1 < bag.size(); ++k) {
+    if (summary_of(detail::summarised({Bag("", bag.read(k, k + 1), 0)})[0]).features.low[f] == value) break;
+  }
+  return "a part of " + detail::name_of_image(bag, k);
+}
+
+std::string oddity_of(const Bag& whole, const Provenance& known, const std::vector<double>& widths) {
+  const Statistics& bag = summary_of(whole).features;
   if (widths.empty() ? known.greatest_rms == 0 : bag.mean.size() != widths.size()) return "";
   const std::vector<float>&low = bag.low, &high = bag.high;
   std::vector<std::size_t> wild;
@@ -58,9 +68,12 @@ std::string oddity_of(const Statistics& bag, const Provenance& known, const std:
   }
   if (!wild.empty()) {
     const std::size_t f = wild[0];
-    return fmt::format("feature {} (from 0) reaches {:.4g}, and lay between {:.4g} and {:.4g} in training{}",
-                       f, is_too_low(f) ? low[f] : high[f], known.low[f], known.high[f],
-                       wild.size() > 1 ? fmt::format("; {} more are as far out", wild.size() - 1) : "");
+    const float value = is_too_low(f) ? low[f] : high[f];
+    return fmt::format(
+        "{} reaches {:.4g}, and lay between {:.4g} and {:.4g} in training{}",
+        whole.shape.rank() == 4 ? image_with(whole, f, value) : fmt::format("feature {} (from 0)", f), value,
+        known.low[f], known.high[f],
+        wild.size() > 1 ? fmt::format("; {} more are as far out", wild.size() - 1) : "");
   }
   const double size = root_mean_square(bag);
   if (size > most_larger * known.greatest_rms || size < known.least_rms / most_larger) {
@@ -128,7 +141,7 @@ std::vector<Familiarity> familiarity(const std::vector<Provenance>& models, cons
       all[i].seen_patient |=
           std::binary_search(known.patients.begin(), known.patients.end(), hash_of_patient(bags[i].patient));
       if (&known == models.data() || !all[i].oddity.empty())
-        all[i].oddity = oddity_of(summary_of(bags[i]).features, known, widths);
+        all[i].oddity = oddity_of(bags[i], known, widths);
     }
   }
   return all;

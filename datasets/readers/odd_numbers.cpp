@@ -18,6 +18,13 @@ bool is_all_nines(float value) {
   return std::abs(value) >= 999 && fmt::to_string(value).find_first_not_of("-.9") == std::string::npos;
 }
 
+std::string holder_of(float value, const Bag& bag) {
+  for (Index k = 0; bag.shape.rank() == 4 && k < bag.size(); ++k) {
+    if (std::ranges::count(bag.read(k, k + 1).to_vector(), value) > 0) return name_of_image(bag, k);
+  }
+  return "the numbers";
+}
+
 class Oddities {
  public:
   Oddities(const Dataset& data, const std::vector<Scan>& scans) : data_(data), scans_(scans) {
@@ -114,9 +121,10 @@ class Oddities {
                               own.peaks[j] == peak_of(own)))
           continue;
         if (wild.empty())
-          example = fmt::format("{} in {} of bag {}", own.peaks[j],
-                                own.peaks.size() > 1 ? feature_named(j) : "the numbers",
-                                in_quotes(data_.bags[peaks[k].second].id));
+          example = fmt::format(
+              "{} in {} of bag {}", own.peaks[j],
+              own.peaks.size() > 1 ? feature_named(j) : holder_of(own.peaks[j], data_.bags[peaks[k].second]),
+              in_quotes(data_.bags[peaks[k].second].id));
         wild.insert(peaks[k].second);
       }
     }

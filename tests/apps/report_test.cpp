@@ -95,6 +95,16 @@ TEST_CASE("report: each task has its charts and cards, whatever the model can ex
   CHECK_THAT(page_of(scratch, volumes, {{{1}, weights, weights}}), Says("slice 1") && !Says("ROC"));
 }
 
+TEST_CASE("report: a card shows the strongest tiles for and against, with digits that tell them apart") {
+  Bag bag("slide", Tensor::zeros({600, 3, 4, 4}), 1);
+  Values evidence(600);
+  for (int k = 0; k < 600; ++k) evidence[k] = k < 100 ? -0.0001 * k : 0.0001 * k;
+  const Prediction prediction{{1}, Tensor::full({600}, 1.0 / 600), Tensor::from({600}, evidence)};
+  CHECK_THAT(page_of(Scratch(), {{bag}}, {prediction}),
+             Says("+0.0599") && Says("+0.0593") && !Says("+0.0592") && Says("-0.0099") && Says("-0.0093") &&
+                 !Says("-0.0092") && Says("0.00167"));
+}
+
 TEST_CASE("report: heat maps and attention name the slide, and stay in their folder") {
   const Scratch scratch;
   Bag patient("patient", Tensor::zeros({4, 3}), 1);

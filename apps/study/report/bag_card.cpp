@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index most_rows = 8;
 constexpr std::size_t most_maps = 6;
-constexpr double most_map_pixels = 240;  // a side
+constexpr double most_map_pixels = 240, most_tissue_pixels = 450;  // a side
 
 std::string top_instances(const Bag& bag, const Prediction& prediction, const ColourScale& scale) {
   const std::vector<double> evidence = evidence_of(prediction);
@@ -38,9 +38,20 @@ std::string heat_maps(const Bag& bag, const Prediction& prediction, const Colour
   const std::vector<Slide> slides = slides_of(bag);
   std::string html;
   for (std::size_t i = 0; i < std::min(slides.size(), most_maps); ++i) {
-    html += fmt::format(R"(<figure class="map">{}<small>heat map of {}</small></figure>)",
-                        html_image(Tiles(bag, slides[i], prediction).png(scale, most_map_pixels), "heat map"),
-                        html_text(slides[i].id));
+    const Tiles tiles(bag, slides[i], prediction);
+    const bool has_tissue = tiles.image.defined();
+    const auto add = [&](const std::string& png, const std::string& caption) {
+      html += fmt::format(R"(<figure class="{}">{}<small>{}</small></figure>)", has_tissue ? "tissue" : "map",
+                          html_image(png, caption), html_text(caption));
+    };
+    if (has_tissue) {
+      const Tensor small = thinned(tiles.image, Index(most_tissue_pixels));
+      add(as_png(as_pixels(small), int(small.size(2)), 3), slides[i].id);
+    }
+    add(tiles.png(scale, has_tissue ? most_tissue_pixels : most_map_pixels),
+        fmt::format("heat map of {}, from {:.7g}, {:.7g}", slides[i].id,
+                    has_tissue ? 0 : std::ranges::min(tiles.xs),
+                    has_tissue ? 0 : std::ranges::min(tiles.ys)));
   }
   return slides.size() > most_maps ? html + fmt::format("<p>and {} more</p>", slides.size() - most_maps)
                                    : html;
@@ -89,7 +100,9 @@ std::string bag_card(const Dataset& data, const Bag& bag, const Prediction& pred
   facts.push_back(detail::counted(bag.size(), "instance"));
   if (explained) {
     const Index shown = images ? most_pictures(bag) : most_rows;
-    if (bag.size() > shown) facts.back() += fmt::format(", the {} strongest shown", shown);
+    if (bag.size() > shown)
+      facts.back() += fmt::format(", the {} strongest{} shown", shown,
+                                  images && scale.is_signed() ? " for and against" : "");
     instances = images ? pictures_of(bag, prediction, scale, target) : top_instances(bag, prediction, scale);
     instances += heat_maps(bag, prediction, scale);
   }

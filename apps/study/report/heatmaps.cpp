@@ -9,7 +9,7 @@
 namespace milgrad {
 namespace {
 
-constexpr double most_heatmap_pixels = 1536;  // a side
+constexpr double most_heatmap_pixels = 1536;  // a side, unless it lies over its image
 constexpr std::size_t most_name_bytes = 180;
 
 /// One visible file of the folder, on any system, whatever the id holds.
@@ -78,7 +78,9 @@ std::vector<std::string> write_heatmaps(const std::filesystem::path& folder, con
         warnings.push_back(fmt::format("The heat map of {} is {}.png, as another's name is too like it.",
                                        detail::in_quotes(slide.id), stem));
       const app::Tiles tiles(bags[i], slide, predictions[i]);
-      detail::write_file(folder / (stem + ".png"), tiles.png(scale, most_heatmap_pixels));
+      detail::write_file(
+          folder / (stem + ".png"),
+          tiles.png(scale, tiles.image.defined() ? double(tiles.image.count()) : most_heatmap_pixels));
       write_geojson(folder / (stem + ".geojson"), tiles, slide.begin, predictions[i], scale);
     }
   }

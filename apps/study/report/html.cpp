@@ -69,6 +69,7 @@ std::string as_png(const std::vector<unsigned char>& pixels, int width, int chan
   image.width = width;
   image.height = pixels.size() / (width * channels);
   image.format = channels == 1 ? PNG_FORMAT_GRAY : channels == 3 ? PNG_FORMAT_RGB : PNG_FORMAT_RGBA;
+  if (pixels.size() > 1 << 20) image.flags = PNG_IMAGE_FLAG_FAST;
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string png(size, '\0');
   if (png_image_write_to_memory(&image, png.data(), &size, 0, pixels.data(), 0, nullptr) == 0)

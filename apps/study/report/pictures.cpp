@@ -1,10 +1,12 @@
 #include <milgrad/apps/study/report/pictures.hpp>
 
 #include <cmath>
+#include <numeric>
 
 #include <milgrad/apps/study/report/explanation.hpp>
 #include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/apps/study/report/slides.hpp>
+#include <milgrad/tensor/views.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -23,11 +25,14 @@ bool is_volume(const Bag& bag) {
 std::string caption_of(const Bag& bag, Index k, const std::string& target) {
   const Slide slide = slide_with(bag, k);
   const std::string where = bag.parts.empty() ? "" : slide.id + ": ";
+  if (bag.coordinates.defined())
+    return fmt::format("{}{:.7g}, {:.7g}", where, bag.coordinates.at({k, 0}), bag.coordinates.at({k, 1}));
   if (bag.instance_names.empty())
     return fmt::format("{}{}{}", where, is_volume(bag) ? "slice " : "#", k - slide.begin);
   const std::string& name = bag.instance_names[k];
   const bool is_numbered_label = !target.empty() && name.find_first_not_of("0123456789") == std::string::npos;
-  return where + (is_numbered_label ? "label " : "") + name;
+  const bool is_key = target.empty() && !bag.instance_labels.empty() && bag.instance_labels[k] == 1;
+  return where + (is_numbered_label ? "label " : "") + name + (is_key ? " (label 1)" : "");
 }
 
 const char* mark_of(const Bag& bag, Index k, const std::string& target) {
@@ -36,31 +41,31 @@ const char* mark_of(const Bag& bag, Index k, const std::string& target) {
 
 /// An <img> for each, with one range of brightness for all.
 std::vector<std::string> thumbnails(const Bag& bag, const std::vector<Index>& shown) {
-  const Index channels = bag.shape[1] == 3 ? 3 : 1, height = bag.shape[2], width = bag.shape[3];
-  const Index step = (std::max(height, width) + thumbnail_side - 1) / thumbnail_side;
-  std::vector<std::vector<double>> samples;
-  double darkest = INFINITY, brightest = -INFINITY;
-  for (const Index k : shown) {
-    const Tensor image = bag.read(k, k + 1);
-    std::vector<double>& own = samples.emplace_back();
-    for (Index y = 0; y < height; y += step) {
-      for (Index x = 0; x < width; x += step) {
-        for (Index c = 0; c < channels; ++c) own.push_back(image.at({0, c, y, x}));
-      }
-    }
-    darkest = std::min(darkest, *std::min_element(own.begin(), own.end()));
-    brightest = std::max(brightest, *std::max_element(own.begin(), own.end()));
-  }
+  const Index channels = bag.shape[1] == 3 ? 3 : 1;
+  std::vector<Tensor> small(shown.size());
+  for (std::size_t i = 0; i < shown.size(); ++i)
+    small[i] = thinned(slice(bag.read(shown[i], shown[i] + 1), 1, 0, channels), thumbnail_side);
+  const std::vector<unsigned char> pixels = as_pixels(concat(small));
   std::vector<std::string> images;
-  for (std::size_t i = 0; i < shown.size(); ++i) {
-    std::vector<unsigned char> pixels;
-    for (const double value : samples[i])
-      pixels.push_back(
-          static_cast<unsigned char>(255 * (value - darkest) / std::max(brightest - darkest, 1e-30)));
-    images.push_back(html_image(as_png(pixels, int((width + step - 1) / step), int(channels)),
-                                fmt::format("instance {}", shown[i])));
+  for (auto own = pixels.begin(); const Index k : shown) {
+    images.push_back(html_image(as_png({own, own + small[0].count()}, int(small[0].size(3)), int(channels)),
+                                fmt::format("instance {}", k)));
+    own += small[0].count();
   }
   return images;
+}
+
+/// All, in their order, if they fit. Otherwise from the strongest for to the strongest against, with half of
+/// the places for each side that can fill them.
+std::vector<Index> pick_pictures(const std::vector<double>& evidence, Index places) {
+  std::vector<Index> order(evidence.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (std::ssize(order) <= places) return order;
+  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return evidence[k]; });
+  const Index negative = std::ranges::count_if(evidence, [](double value) { return value < 0; });
+  const Index against = std::min(negative, std::max(places / 2, places - (std::ssize(order) - negative)));
+  order.erase(order.begin() + places - against, order.end() - against);
+  return order;
 }
 
 std::string strip_of_slices(const Bag& bag, const std::vector<double>& evidence, const ColourScale& scale) {
@@ -87,8 +92,9 @@ Index most_pictures(const Bag& bag) { return has_large_pictures(bag) ? 6 : 14; }
 std::string pictures_of(const Bag& bag, const Prediction& prediction, const ColourScale& scale,
                         const std::string& target) {
   const std::vector<double> evidence = evidence_of(prediction);
-  std::vector<Index> shown = largest_of(evidence, most_pictures(bag));
-  std::sort(shown.begin(), shown.end());
+  const std::vector<Index> shown = pick_pictures(evidence, most_pictures(bag));
+  const int more_digits =
+      int(std::log10(std::max(1.0, double(bag.size()) / 5)));  // as the shares get smaller
   const std::vector<std::string> images = thumbnails(bag, shown);
   std::string html;
   for (std::size_t i = 0; i < shown.size(); ++i) {
@@ -96,15 +102,19 @@ std::string pictures_of(const Bag& bag, const Prediction& prediction, const Colo
     std::string numbers;
     if (prediction.weights.defined()) {
       const double weight = prediction.weights.at({k});
-      numbers += fmt::format(R"(<u style="width:{:.0f}%"></u><b>{:.3f}</b>)", 100 * weight, weight);
+      numbers += fmt::format(R"(<u style="width:{:.0f}%"></u><b>{:.{}f}</b>)", 100 * weight, weight,
+                             3 + more_digits);
     }
-    if (prediction.contributions.defined()) numbers += fmt::format("<span>{:+.2f}</span>", evidence[k]);
+    if (prediction.contributions.defined())
+      numbers += fmt::format("<span>{:+.{}f}</span>", evidence[k], 2 + more_digits);
     html += fmt::format(R"(<figure{}><div style="border-color:{}">{}</div>{}<small>{}</small></figure>)",
                         mark_of(bag, k, target), as_hex(scale(evidence[k])), images[i], numbers,
                         html_text(caption_of(bag, k, target)));
   }
   return fmt::format(R"(<div class="instances{}">{}</div>{})", has_large_pictures(bag) ? " large" : "", html,
-                     is_volume(bag) ? strip_of_slices(bag, evidence, scale) : "");
+                     is_volume(bag) || (has_large_pictures(bag) && !bag.coordinates.defined())
+                         ? strip_of_slices(bag, evidence, scale)
+                         : "");
 }
 
 std::string weights_by_epoch(const Bag& bag, const std::map<int, Prediction>& by_epoch,

@@ -9,7 +9,7 @@ namespace milgrad::app {
 /// How many of the bag's pictures fit on its card.
 Index most_pictures(const Bag& bag);
 
-/// The strongest, in their order in the bag, each with its weight and contribution. A volume also gets a
+/// The strongest for and against, each with its weight and contribution. A volume also gets a
 /// strip of all its slices.
 std::string pictures_of(const Bag& bag, const Prediction& prediction, const ColourScale& scale,
                         const std::string& target);

@@ -1,8 +1,12 @@
 #include <milgrad/apps/study/report/slides.hpp>
 
 #include <cmath>
+#include <span>
 
 #include <milgrad/apps/study/report/html.hpp>
+#include <milgrad/datasets/readers/files/image_file.hpp>
+#include <milgrad/tensor/indexing.hpp>
+#include <milgrad/tensor/views.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -37,14 +41,61 @@ double grid_step(const std::vector<double>& xs, const std::vector<double>& ys) {
   return span > 0 ? span / (2 * std::sqrt(double(xs.size()))) : 1;
 }
 
+Index thinning_step(const Tensor& images, Index most) {
+  return (std::max(images.size(-2), images.size(-1)) + most - 1) / most;
+}
+
+/// The tissue is grey, since a stain's own red and blue would pass for evidence. Each tile's colour tints it.
+std::string over_tissue(const Tiles& tiles, const ColourScale& scale, Index most) {
+  const Tensor image = thinned(tiles.image, most);
+  const Index step = thinning_step(tiles.image, most), width = image.size(2);
+  const auto pixel = [step](double place) { return (Index(place) + step - 1) / step; };
+  std::vector<unsigned char> pixels = as_pixels(image);
+  for (auto own = pixels.begin(); own != pixels.end(); own += 3)
+    std::fill_n(own, 3, (own[0] + own[1] + own[2]) / 3);
+  for (std::size_t k = 0; k < tiles.xs.size(); ++k) {
+    const Colour colour = scale(tiles.evidence[k]);
+    for (Index y = pixel(tiles.ys[k]); y < pixel(tiles.ys[k] + tiles.side); ++y) {
+      for (Index i = 3 * pixel(tiles.xs[k]), end = 3 * pixel(tiles.xs[k] + tiles.side); i < end; ++i) {
+        unsigned char& own = pixels.at(3 * y * width + i);
+        own = std::min(255, (own + 40) * colour[i % 3] / 232);
+      }
+    }
+  }
+  return as_png(pixels, int(width), 3);
+}
+
 }  // namespace
 
+Tensor thinned(const Tensor& images, Index most) {
+  Tensor result = images;
+  for (const Index axis : {-2, -1}) {
+    std::vector<double> kept;
+    for (Index i = 0; i < images.size(axis); i += thinning_step(images, most)) kept.push_back(double(i));
+    result = index_select(result, axis, Tensor::from({std::ssize(kept)}, kept));
+  }
+  return result;
+}
+
+std::vector<unsigned char> as_pixels(const Tensor& images) {
+  const Tensor rows = transpose(transpose(images, -3, -2)).to(DType::float32).contiguous();
+  const std::span values(rows.data<float>(), rows.count());
+  std::pair<float, float> range(std::ranges::min(values), std::ranges::max(values));
+  if (images.size(-3) == 3 && range.first >= 0 && range.second > 16 && range.second <= 255) range = {0, 255};
+  std::vector<unsigned char> pixels(values.size());
+  std::ranges::transform(values, pixels.begin(), [&](double value) {
+    return static_cast<unsigned char>(255 * (value - range.first) /
+                                      std::max<double>(range.second - range.first, 1e-30));
+  });
+  return pixels;
+}
+
 std::vector<Slide> slides_of(const Bag& bag) {
-  if (bag.parts.empty()) return {{bag.id, 0, bag.size()}};
   std::vector<Slide> slides;
   Index begin = 0;
-  for (const auto& [id, size] : bag.parts) {
-    slides.push_back({id, begin, begin + size});
+  for (const auto& [id, size] : bag.parts.empty() ? decltype(bag.parts){{bag.id, bag.size()}} : bag.parts) {
+    slides.push_back(
+        {id, begin, begin + size, bag.tiled_images.empty() ? "" : bag.tiled_images.at(slides.size())});
     begin += size;
   }
   require(begin == bag.size(), "bag '{}' has {} instances, but its parts have {}", bag.id, bag.size(), begin);
@@ -66,9 +117,13 @@ Tiles::Tiles(const Bag& bag, const Slide& slide, const Prediction& prediction) {
             "bag '{}' has a coordinate that is not a usable number", bag.id);
   }
   side = bag.tile_size > 0 ? bag.tile_size : grid_step(xs, ys);
+  if (slide.image_file.empty()) return;
+  const detail::Raster whole = detail::read_image(slide.image_file);
+  image = whole.crop(0, 0, whole.shape().with(0, 3));
 }
 
 std::string Tiles::png(const ColourScale& scale, double most_pixels_a_side) const {
+  if (image.defined()) return over_tissue(*this, scale, Index(most_pixels_a_side));
   const double left = *std::min_element(xs.begin(), xs.end()), top = *std::min_element(ys.begin(), ys.end());
   const double fit = most_pixels_a_side * side / (std::max(span_of(xs), span_of(ys)) + side);
   const double per_tile = fit < 1 ? fit : std::min(std::floor(fit), most_pixels_a_tile);

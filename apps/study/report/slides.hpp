@@ -10,6 +10,7 @@ namespace milgrad::app {
 struct Slide {
   std::string id;
   Index begin, end;
+  std::string image_file = {};
 };
 
 /// Those that the bag was joined from, or else the bag itself.
@@ -21,11 +22,19 @@ Slide slide_with(const Bag& bag, Index k);
 struct Tiles {
   Tiles(const Bag& bag, const Slide& slide, const Prediction& prediction);
 
-  /// Of the box around the tiles, transparent where there is none. Where tiles overlap, the strongest shows.
+  /// Over the `image` in grey, if there is one. Otherwise of the box around the tiles, and transparent where
+  /// there is none. Where tiles overlap, the strongest shows.
   std::string png(const ColourScale& scale, double most_pixels_a_side) const;
 
   std::vector<double> xs, ys, evidence;
   double side;
+  /// What the tiles were cut from, [3, H, W], if that is known.
+  Tensor image;
 };
+
+/// Every nth pixel of [..., H, W], so that no side is longer than `most`.
+Tensor thinned(const Tensor& images, Index most);
+/// Rows of bytes from [..., C, H, W]. Colours from 0 to 255 stay as they are; others get the full range.
+std::vector<unsigned char> as_pixels(const Tensor& images);
 
 }  // namespace milgrad::app

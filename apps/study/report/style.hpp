@@ -59,8 +59,10 @@ img { display: block; width: 100%; image-rendering: pixelated }
 .strip img { height: 18px }
 .map { flex: 1 1 170px }
 .map img { height: 240px; object-fit: contain }
-.map small { display: block; text-align: center }
-.instances { display: flex; flex-wrap: wrap; gap: 6px }
+.tissue { flex: 1 1 40% }
+.tissue img { image-rendering: auto }
+.map small, .tissue small { display: block; text-align: center }
+.instances { display: flex; flex-basis: 100%; flex-wrap: wrap; gap: 6px }
 .instances figure { width: 70px; text-align: center; font-size: 12px; line-height: 1.35 }
 .large figure { width: 146px }
 .instances div { border: 4px solid; border-radius: 5px }

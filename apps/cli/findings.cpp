@@ -3,7 +3,6 @@
 #include <milgrad/apps/study/report/csv_files.hpp>
 #include <milgrad/apps/study/report/explanation.hpp>
 #include <milgrad/apps/study/report/heatmaps.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -15,34 +14,28 @@ std::string some_of(const std::vector<std::string>& names) {
   return fmt::format("{}{}", fmt::join(names.begin(), end, ", "), end == names.end() ? "" : " and others");
 }
 
-std::pair<Dataset, std::vector<Prediction>> only_tested(Dataset data,
-                                                        const std::vector<Prediction>& predictions) {
-  const Bags all = std::exchange(data.bags, {});
-  std::vector<Prediction> made;
-  for (std::size_t i = 0; i < predictions.size(); ++i) {
-    const std::vector<double>& logits = predictions[i].logits;
-    if (logits.empty()) continue;
-    if (!std::all_of(logits.begin(), logits.end(), [](double logit) { return std::isfinite(logit); })) {
-      throw std::runtime_error(fmt::format(
-          "the model gives bag '{}' a NaN or an infinity: its numbers are too large for the model",
-          all[i].id));
-    }
-    data.bags.push_back(all[i]);
-    made.push_back(predictions[i]);
+std::pair<Dataset, std::vector<Prediction>> only_tested(Dataset data, const std::vector<Prediction>& all) {
+  const auto tested = detail::positions_where(all.size(), [&](Index i) { return !all[i].logits.empty(); });
+  for (const Index i : tested) {
+    if (std::ranges::all_of(all[i].logits, [](double logit) { return std::isfinite(logit); })) continue;
+    throw std::runtime_error(
+        fmt::format("the model gives bag '{}' a NaN or an infinity: its numbers are too large for the model",
+                    data.bags[i].id));
   }
-  return {data, made};
+  data.bags = detail::picked(data.bags, tested);
+  return {data, detail::picked(all, tested)};
 }
 
 }  // namespace
 
-Findings::Findings(const Flags& flags, const RunFolder& folder, const std::string& title,
+Findings::Findings(const RunFolder& folder, const Dataset& data, const std::string& title,
                    const std::string& lead, const std::vector<std::string>& data_warnings)
-    : report(title, lead), flags_(flags), folder_(folder) {
+    : report(title, lead), task(task_of(data)), folder_(folder), data_(data) {
   for (const std::string& warning : data_warnings) repeat_warning(warning);
 }
 
 void Findings::warn(const std::string& text) {
-  app::warn(text);
+  if (!text.empty()) app::warn(text);
   repeat_warning(text);
 }
 
@@ -83,16 +76,15 @@ void Findings::tell_calibration(const Trained<Model>& model) {
                          model.classes[1], rounded(threshold));
 }
 
-void Findings::explain(const Dataset& data, const std::vector<Prediction>& predictions,
-                       const std::string& model, const std::string& target,
-                       const std::vector<Prediction>& reported) {
-  const auto [tested, made] = only_tested(data, predictions);
+void Findings::explain(const std::vector<Prediction>& predictions, const std::string& model,
+                       const std::string& target, const std::vector<Prediction>& reported) {
+  const auto [tested, made] = only_tested(data_, predictions);
   write_attention(folder_ / "attention.csv", tested.bags, made, target.empty());
   results["exact_contributions"] = made.at(0).contributions.defined();
-  const auto [shown, shown_predictions] = only_tested(data, reported.empty() ? predictions : reported);
+  const auto [shown, shown_predictions] = only_tested(data_, reported.empty() ? predictions : reported);
   report.predictions(shown, shown_predictions, target, made);
   if (const char* key = results.contains("cv") ? "cv" : "test";
-      !flags_.read.instance_label.empty() && results.contains(key)) {
+      !folder_.flags.read.instance_label.empty() && results.contains(key)) {
     const auto [auc, hit_rate] = score_instances(shown.bags, shown_predictions);
     results[key].update({{"instance_auc", as_json(auc)}, {"key_instance_hit_rate", as_json(hit_rate)}});
     summary += fmt::format("\nIn positive bags: instance AUC {}, key-instance hit rate {}\n", rounded(auc),
@@ -102,14 +94,14 @@ void Findings::explain(const Dataset& data, const std::vector<Prediction>& predi
   }
   for (const std::string& warning : warnings_about(shown, shown_predictions, model)) warn(warning);
 
-  if (flags_.heatmaps) {
+  if (folder_.flags.heatmaps) {
     for (const std::string& warning : write_heatmaps(folder_ / "heatmaps", tested.bags, made)) warn(warning);
   }
-  if (!flags_.embeddings) return;
-  if (std::none_of(made.begin(), made.end(), [](const Prediction& one) { return one.embedding.defined(); }))
+  if (!folder_.flags.embeddings) return;
+  if (std::ranges::none_of(made, [](const Prediction& one) { return one.embedding.defined(); }))
     return warn("There is no embeddings.csv: the model does not pool a bag into a vector.");
   write_embeddings(folder_ / "embeddings.csv", tested.bags, made);
-  if (flags_.command == "cv")
+  if (folder_.flags.command == "cv")
     warn(
         "In embeddings.csv, each fold's model has a space of its own: compare bags only within a fold, which "
         "predictions.csv names. For one space, use train or predict.");
@@ -149,8 +141,7 @@ void Findings::warn_of_familiarity(const std::vector<Provenance>& models, const 
 
 void Findings::finish() {
   results["warnings"] = warnings_;
-  report.write(folder_ / "report.html", as_rows(folder_.settings()));
-  folder_.finish(results, summary);
+  folder_.finish(results, summary, &report);
 }
 
 }  // namespace milgrad::app

@@ -1,20 +1,10 @@
 // The figures of a run, as JSON and as tables.
-#include <set>
-
 #include <milgrad/apps/cli/findings.hpp>
-#include <milgrad/apps/study/baselines.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::app {
 namespace {
 
 constexpr std::size_t headline_figures = 3, most_values_of_a_column = 200;
-
-std::string interval_of(const Estimate& estimate, const std::string& key) {
-  return std::isnan(estimate.low[key])
-             ? ""
-             : fmt::format("{} to {}", rounded(estimate.low[key]), rounded(estimate.high[key]));
-}
 
 std::string resampled_unit(const Bags& bags, const std::string& group_noun) {
   return detail::groups_of(bags).size() < bags.size() ? group_noun : "bag";
@@ -33,11 +23,6 @@ std::vector<Task::Figure> first_figures(const Task& task) {
   return figures;
 }
 
-bool is_tested(const RepeatedPredictions& repeats, std::size_t bag) {
-  return std::any_of(repeats.begin(), repeats.end(),
-                     [&](const auto& repeat) { return !repeat[bag].logits.empty(); });
-}
-
 }  // namespace
 
 Json with_interval(const Estimate& estimate, const std::string& unit) {
@@ -45,6 +30,11 @@ Json with_interval(const Estimate& estimate, const std::string& unit) {
   scores["interval"] = {
       {"level", 0.95}, {"by", unit}, {"low", as_json(estimate.low)}, {"high", as_json(estimate.high)}};
   return scores;
+}
+
+std::string interval_of(const Estimate& estimate, const std::string& key,
+                        std::string (*show)(std::optional<double>)) {
+  return std::isnan(estimate.low[key]) ? "" : show(estimate.low[key]) + " to " + show(estimate.high[key]);
 }
 
 std::string describe(const Task& task, const Metrics& metrics) {
@@ -55,26 +45,20 @@ std::string describe(const Task& task, const Metrics& metrics) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-void Findings::score_seen(const std::string& key, const Dataset& data,
-                          const std::vector<Prediction>& predictions) {
-  const auto task = task_of(data);
-  const Metrics metrics = evaluate(*task, data.bags, predictions);
+void Findings::score_seen(const std::string& key, const std::vector<Prediction>& predictions) {
+  const Metrics metrics = evaluate(*task, data_.bags, predictions);
   if (metrics.scores.empty()) return;
   results[key] = as_json(metrics);
-  const Task::Figure main = task->figures()[0];
   report.figure(key + " " + main.title, metrics[main.key], describe(*task, metrics));
-  const auto count = std::count_if(predictions.begin(), predictions.end(),
-                                   [](const Prediction& one) { return !one.logits.empty(); });
+  const std::size_t count = detail::scored_bags(*task, data_.bags, {predictions}).size();
   summary += fmt::format("{} ({}): {}\n", key, detail::counted(count, "bag"), describe(*task, metrics));
 }
 
-Estimate Findings::score_unseen(const std::string& key, const Dataset& data,
-                                const RepeatedPredictions& repeats,
-                                const std::vector<std::pair<std::string, Metrics>>& beside) {
-  const auto task = task_of(data);
-  Estimate estimate = evaluate_with_intervals(*task, data.bags, repeats, flags_.seed);
-  if (estimate.mean.scores.empty()) return estimate;
-  const std::string unit = resampled_unit(data.bags, data.group_noun),
+void Findings::score_unseen(const std::string& key, const RepeatedPredictions& repeats,
+                            const std::vector<std::pair<std::string, Metrics>>& beside) {
+  const Estimate estimate = evaluate_with_intervals(*task, data_.bags, repeats, folder_.flags.seed);
+  if (estimate.mean.scores.empty()) return;
+  const std::string unit = resampled_unit(data_.bags, data_.group_noun),
                     part = key == "cv" ? "out of fold" : key;
   Json scores = with_interval(estimate, unit);
   for (const Task::Figure& figure : first_figures(*task))
@@ -88,27 +72,23 @@ Estimate Findings::score_unseen(const std::string& key, const Dataset& data,
       rows[row].push_back(rounded(metrics[task->figures()[row - 1].key]));
   }
   table(fmt::format("All figures, with bootstrap intervals by {}", unit), rows);
-  const std::string too_few = too_few_for_intervals(*task, data.bags, repeats, data.group_noun);
-  if (!too_few.empty()) warn(too_few);
+  warn(too_few_for_intervals(*task, data_.bags, repeats, data_.group_noun));
 
-  if (data.has_classes()) score_by_class(scores, data, repeats);
-  score_by_patient(scores, data, repeats);
-  for (const std::string& column : flags_.by) score_by_column(scores, data, repeats, column);
+  if (data_.has_classes()) score_by_class(scores, repeats);
+  score_by_patient(scores, repeats);
+  for (const std::string& column : folder_.flags.by) score_by_column(scores, repeats, column);
   results[key] = scores;
-  return estimate;
 }
 
 /// The baselines and the interval are there to catch a figure that means less than it seems.
-void Findings::score_with_baselines(const std::string& part, const Dataset& data, const CvResult& result,
+void Findings::score_with_baselines(const std::string& part, const CvResult& result,
                                     const std::string& model) {
-  score_unseen(part, data, result.predictions(),
+  score_unseen(part, result.predictions(),
                {{"linear model", result.linear_baseline}, {"bag size alone", result.size_baseline}});
   results["size_baseline"] = as_json(result.size_baseline);
   results["linear_baseline"] = as_json(result.linear_baseline);
-  results["gain_over_linear"] = with_interval(result.gain, resampled_unit(data.bags, data.group_noun));
+  results["gain_over_linear"] = with_interval(result.gain, resampled_unit(data_.bags, data_.group_noun));
 
-  const auto task = task_of(data);
-  const Task::Figure main = task->figures()[0];
   const std::string& key = main.key;
   const double chance = task->chance();
   if (std::isnan(result.mean[key])) return;
@@ -137,68 +117,55 @@ void Findings::score_with_baselines(const std::string& part, const Dataset& data
   report.figure("gain over a linear model", result.gain.mean[key], verdict);
 }
 
-void Findings::score_by_class(Json& scores, const Dataset& data, const RepeatedPredictions& repeats) {
-  const std::vector<Metrics> by_class = evaluate_classes(data.bags, repeats);
+void Findings::score_by_class(Json& scores, const RepeatedPredictions& repeats) {
+  const std::vector<Metrics> by_class = evaluate_classes(data_.bags, repeats);
+  const auto labels = detail::picked(labels_of(data_.bags), detail::scored_bags(*task, data_.bags, repeats));
   Report::Rows rows = {{"class", "bags", "AUC", "AUPRC", "sensitivity", "specificity", "PPV", "NPV"}};
   for (int c = 0; c < std::ssize(by_class); ++c) {
-    Index count = 0;
-    for (std::size_t i = 0; i < data.bags.size(); ++i)
-      count += data.bags[i].label == c && is_tested(repeats, i) ? 1 : 0;
-    scores["by_class"][data.classes[c]] = as_json(by_class[c]);
-    scores["by_class"][data.classes[c]]["bags"] = count;
-    rows.push_back({data.classes[c], std::to_string(count)});
+    const auto count = std::ranges::count(labels, c);
+    scores["by_class"][data_.classes[c]] = as_json(by_class[c]);
+    scores["by_class"][data_.classes[c]]["bags"] = count;
+    rows.push_back({data_.classes[c], std::to_string(count)});
     for (const char* key : {"auc", "auprc", "sensitivity", "specificity", "ppv", "npv"})
       rows.back().push_back(rounded(by_class[c][key]));
   }
   if (by_class.size() > 2) table("Each class against the rest", rows);
 }
 
-void Findings::score_by_patient(Json& scores, const Dataset& data, const RepeatedPredictions& repeats) {
-  std::set<std::string> names;
-  for (const Bag& bag : data.bags) names.insert(bag.patient.empty() ? "bag " + bag.id : bag.patient);
-  if (names.size() == data.bags.size()) return;
-  const auto task = task_of(data);
-  const auto [patients, pooled] = pool_by_patient(data.bags, repeats);
-  if (2 * patients.size() < names.size())
+void Findings::score_by_patient(Json& scores, const RepeatedPredictions& repeats) {
+  const std::size_t all_patients = detail::groups_of(detail::labels_by_patient(data_.bags)).size();
+  if (all_patients == data_.bags.size()) return;
+  const auto [patients, pooled] = pool_by_patient(data_.bags, repeats);
+  if (2 * patients.size() < all_patients)
     return inform("note: there are no figures by patient, since most patients' bags differ in label");
-  const Estimate estimate = evaluate_with_intervals(*task, patients, pooled, flags_.seed);
+  const Estimate estimate = evaluate_with_intervals(*task, patients, pooled, folder_.flags.seed);
   if (estimate.mean.scores.empty()) return;
-  Index count = 0;
-  for (std::size_t i = 0; i < patients.size(); ++i)
-    count += task->is_labelled(patients[i]) && is_tested(pooled, i) ? 1 : 0;
-  const std::size_t mixed = names.size() - patients.size();
+  const std::size_t count = detail::scored_bags(*task, patients, pooled).size();
+  const std::size_t mixed = all_patients - patients.size();
   scores["patients"] = with_interval(
-      estimate, detail::groups_of(patients).size() < patients.size() ? data.group_noun : "patient");
+      estimate, detail::groups_of(patients).size() < patients.size() ? data_.group_noun : "patient");
   scores["patients"].update({{"count", count}, {"left_out", mixed}});
   table(fmt::format("For {}, each by the mean of their bags{}", detail::counted(count, "patient"),
                     mixed == 0 ? "" : fmt::format(" (without {} whose bags differ in label)", mixed)),
         figure_rows(*task, estimate, "patients"));
 }
 
-void Findings::score_by_column(Json& scores, const Dataset& data, const RepeatedPredictions& repeats,
-                               const std::string& column) {
-  const auto task = task_of(data);
-  const Task::Figure main = task->figures()[0];
-  const std::vector<std::string> values = column_of(data.bags, column);
-  std::map<std::string, std::vector<std::size_t>> members;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (is_tested(repeats, i) && task->is_labelled(data.bags[i]))
-      members[values[i].empty() ? "(none)" : values[i]].push_back(i);
-  }
+void Findings::score_by_column(Json& scores, const RepeatedPredictions& repeats, const std::string& column) {
+  const std::vector<std::string> values = column_of(data_.bags, column);
+  std::map<std::string, std::vector<Index>> members;
+  for (const Index i : detail::scored_bags(*task, data_.bags, repeats))
+    members[values[i].empty() ? "(none)" : values[i]].push_back(i);
   if (members.size() > most_values_of_a_column)
     return warn(fmt::format("--by {}: its {} values are past the limit of {}, so it is left out.", column,
                             members.size(), most_values_of_a_column));
 
   Report::Rows rows = {{column, "bags", main.title, "95% interval", "other figures"}};
+  const Bags all_bags = detail::labels_by_patient(data_.bags);
   for (const auto& [value, positions] : members) {
-    Bags bags;
-    RepeatedPredictions own(repeats.size());
-    for (const std::size_t i : positions) {
-      bags.push_back(detail::label_only(data.bags[i]));
-      bags.back().group = data.bags[i].patient;
-      for (std::size_t r = 0; r < repeats.size(); ++r) own[r].push_back(repeats[r][i]);
-    }
-    const Estimate estimate = evaluate_with_intervals(*task, bags, own, flags_.seed);
+    const Bags bags = detail::picked(all_bags, positions);
+    RepeatedPredictions own;
+    for (const std::vector<Prediction>& repeat : repeats) own.push_back(detail::picked(repeat, positions));
+    const Estimate estimate = evaluate_with_intervals(*task, bags, own, folder_.flags.seed);
     const bool few = !too_few_for_intervals(*task, bags, own).empty();
     scores["by"][column][value] = with_interval(estimate, resampled_unit(bags, "patient"));
     scores["by"][column][value].update({{"bags", bags.size()}, {"too_few_for_interval", few}});
@@ -208,15 +175,13 @@ void Findings::score_by_column(Json& scores, const Dataset& data, const Repeated
                     all.substr(all.find(", ") + 2)});
   }
   table("By " + column, rows);
-  warn_if_column_predicts(data, column);
+  warn_if_column_predicts(column);
 }
 
-void Findings::warn_if_column_predicts(const Dataset& data, const std::string& column) {
-  const auto task = task_of(data);
-  const Task::Figure main = task->figures()[0];
+void Findings::warn_if_column_predicts(const std::string& column) {
   Estimate alone;
   try {
-    alone = evaluate_column_alone(*task, data.bags, column_of(data.bags, column), flags_.seed);
+    alone = evaluate_column_alone(*task, data_.bags, column_of(data_.bags, column), folder_.flags.seed);
   } catch (const Error& error) {
     return inform(
         fmt::format("note: whether '{}' alone predicts the label cannot be told: {}", column, error.what()));

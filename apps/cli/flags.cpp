@@ -1,6 +1,8 @@
 #include <milgrad/apps/cli/flags.hpp>
 
-#include <milgrad/apps/cli/commands/commands.hpp>
+#include <CLI/CLI.hpp>
+
+#include <milgrad/apps/study/compatibility.hpp>
 #include <milgrad/apps/study/settings.hpp>
 #include <milgrad/datasets/option_name.hpp>
 #include <milgrad/tensor/runtime.hpp>
@@ -99,7 +101,7 @@ void grid_flags(Command& c, Flags& f) {
   c.number<int>("--seeds", f.seeds, 1, 1000, "Runs for each cell (5)");
   c.option(
       Option::list, "--models", "LIST", "Which of the six methods (all)",
-      [&f](const std::string& name) { f.models.push_back(name); }, papers_models);
+      [&f](const std::string& name) { f.models.push_back(name); }, model_names());
   c.option(Option::list, "--lengths", "LIST", "Mean bag lengths (10; in full 10,50,100)",
            [&f](const std::string& text) {
              f.lengths.push_back(parse_in_range<Index>("--lengths", text, 1, 10'000));
@@ -116,7 +118,7 @@ void grid_flags(Command& c, Flags& f) {
 void workload_flags(Command& c, Flags& f) {
   c.option(
       Option::argument, "WORKLOAD", "", "What to time", [&f](const std::string& name) { f.workload = name; },
-      workload_names());
+      workload_names);
 }
 
 void common_flags(Command& c, Flags& f) {
@@ -151,40 +153,70 @@ void export_flags(Command& c, Flags& f) {
 
 }  // namespace
 
+void Command::option(Option kind, const std::string& flag, const std::string& type, const std::string& help,
+                     const Setter& set, const std::vector<std::string>& choices) {
+  CLI::Option* declared = nullptr;
+  if (kind == Option::toggle) {
+    declared = parser.add_flag_callback(flag, std::bind_front(set, ""), help);
+  } else if (kind == Option::value || kind == Option::argument) {
+    declared = parser.add_option_function(flag, set, help)->take_last()->required(kind == Option::argument);
+  } else {
+    const auto set_each = [set](const auto& values) { std::ranges::for_each(values, set); };
+    declared = parser.add_option_function<std::vector<std::string>>(flag, set_each, help);
+    declared->delimiter(kind == Option::list ? ',' : '\0')->allow_extra_args(!flag.starts_with('-'));
+  }
+  declared->type_name(type)->group(group);
+  if (!choices.empty()) declared->check(CLI::IsMember(choices));
+}
+
 std::optional<Flags> parse_flags(int argc, const char* const* argv) {
+  CLI::App app("Attention-based multiple instance learning on a CPU.", "milgrad");
+  app.footer("Example:\n  milgrad mnist\nEach command has its own --help.");
+  app.set_version_flag("--version",
+                       fmt::format("milgrad {}\nBLAS kernel: OpenBLAS {}\ninstruction set: {}\nthreads: {}",
+                                   MILGRAD_VERSION, blas_kernel(), kernels_name(), threads()));
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(34);
+
   Flags f;
-  std::vector<Command> commands;
-  const auto add = [&](Command command, std::initializer_list<void (*)(Command&, Flags&)> groups) {
+  std::vector<std::string> names;
+  const auto add = [&](const std::string& name, const std::string& purpose, const std::string& example,
+                       std::initializer_list<void (*)(Command&, Flags&)> groups) {
+    Command command{*app.add_subcommand(name, purpose)};
+    command.parser.footer("Example:\n  milgrad " + name + " " + example);
     for (const auto declare : groups) declare(command, f);
     common_flags(command, f);
-    commands.push_back(std::move(command));
+    names.push_back(name);
   };
-  add({"mnist", "Train and test on MNIST-bags",
-       "--model gated_attention --recipe augmented --num-bags-train 50"},
+  add("mnist", "Train and test on MNIST-bags",
+      "--model gated_attention --recipe augmented --num-bags-train 50",
       {mnist_source_flags, mnist_task_flags, mnist_bags_flags, training_flags});
-  add({"reproduce", "Run the paper's MNIST-bags experiment", "--bags 50,100 --seeds 3"},
+  add("reproduce", "Run the paper's MNIST-bags experiment", "--bags 50,100 --seeds 3",
       {mnist_source_flags, mnist_task_flags, grid_flags});
-  add({"check", "Describe the data, and list every problem in it", "features/ --labels labels.csv"},
+  add("check", "Describe the data, and list every problem in it", "features/ --labels labels.csv",
       {data_flags, split_flags});
-  add({"train", "Train one model", "bags.csv --validation 0.2 --out runs/model"},
+  add("train", "Train one model", "bags.csv --validation 0.2 --out runs/model",
       {data_flags, split_flags, result_flags, training_flags});
-  add({"cv", "Cross-validate", "bags.csv --folds 5 --repeats 3"},
+  add("cv", "Cross-validate", "bags.csv --folds 5 --repeats 3",
       {data_flags, split_flags, result_flags, folds_flags, training_flags});
-  add({"predict", "Score bags and their instances", "runs/model/model.safetensors new_bags.csv"},
+  add("predict", "Score bags and their instances", "runs/model/model.safetensors new_bags.csv",
       {model_file_argument, data_flags, result_flags});
-  add({"compare", "Compare runs on the same bags, with paired intervals", "runs/mean runs/attention"},
+  add("compare", "Compare runs on the same bags, with paired intervals", "runs/mean runs/attention",
       {runs_argument});
-  add({"export", "Write a model's weights under PyTorch's names",
-       "runs/model/model.safetensors pytorch.safetensors"},
-      {model_file_argument, export_flags});
-  add({"bench", "Time a workload", "train-10 --profile"}, {workload_flags, mnist_source_flags});
+  add("export", "Write a model's weights under PyTorch's names",
+      "runs/model/model.safetensors pytorch.safetensors", {model_file_argument, export_flags});
+  add("bench", "Time a workload", "train-10 --profile", {workload_flags, mnist_source_flags});
 
-  const std::optional<std::string> command =
-      parse_command_line(argc, argv, commands,
-                         fmt::format("milgrad {}\nBLAS kernel: OpenBLAS {}\ninstruction set: {}\nthreads: {}",
-                                     MILGRAD_VERSION, blas_kernel(), kernels_name(), threads()));
-  if (!command) return std::nullopt;
-  f.command = *command;
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    fail("{} (see --help)", error.what());
+  }
+  require(!app.get_subcommands().empty(), "give a command: {} (see --help)", fmt::join(names, ", "));
+  f.command = app.get_subcommands()[0]->get_name();
   require(!f.resume || !f.overwrite, "--resume and --overwrite contradict each other");
   const int sources = int(!f.split_column.empty()) + int(!f.splits.empty()) + int(!f.leave_out.empty()) +
                       int(f.folds || f.repeats);

@@ -1,14 +1,66 @@
-// The command line, parsed.
+// The command line: how a flag is declared, and the flags once they are parsed.
 #pragma once
 
-#include <optional>
+#include <charconv>
 
-#include <milgrad/apps/cli/command_line.hpp>
 #include <milgrad/datasets/readers/mnist.hpp>
 #include <milgrad/datasets/readers/read.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/nn/settings.hpp>
 
+namespace CLI {
+class App;  // CLI11 takes long to compile, so only flags.cpp includes it
+}
+
 namespace milgrad::app {
+
+/// Decimal only: CLI11's own conversion reads 010 as 8, and lets NaN through a range.
+template <class T>
+T parse_in_range(std::string_view flag, std::string_view text, T low, T high) {
+  std::optional<T> value;
+  if constexpr (std::is_integral_v<T>) {
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value.emplace());
+    if (error != std::errc() || end != text.data() + text.size()) value.reset();
+  } else {
+    value = detail::parse_plain(text);
+  }
+  require(value && *value >= low && *value <= high, "{} must be a {} from {} to {}, not '{}'",
+          flag.substr(0, flag.find(',')), std::is_integral_v<T> ? "whole number" : "number", low, high, text);
+  return *value;
+}
+
+using Setter = std::function<void(const std::string&)>;
+
+/// A `list` flag takes commas and may be repeated; a `repeated` one keeps its commas.
+enum class Option { value, argument, list, repeated, toggle };
+
+/// One command and its flags. Each is listed in the help under the `group` that was set last.
+struct Command {
+  void option(Option kind, const std::string& flag, const std::string& type, const std::string& help,
+              const Setter& set, const std::vector<std::string>& choices = {});
+  void argument(const std::string& flag, auto& target, const std::string& help) {
+    option(Option::argument, flag, "", help, [&target](const std::string& value) { target = value; });
+  }
+  void text(const std::string& flag, auto& target, const std::string& type, const std::string& help) {
+    option(Option::value, flag, type, help, [&target](const std::string& value) { target = value; });
+  }
+  template <class T>
+  void number(const std::string& flag, auto& target, T low, T high, const std::string& help) {
+    option(Option::value, flag, std::is_integral_v<T> ? "N" : "X", help,
+           [=, &target](const std::string& value) { target = parse_in_range(flag, value, low, high); });
+  }
+  void choice(const std::string& flag, auto& target, const std::vector<std::string>& values,
+              const std::string& help) {
+    option(
+        Option::value, flag, "", help, [&target](const std::string& value) { target = value; }, values);
+  }
+  void toggle(const std::string& flag, bool& target, const std::string& help) {
+    option(Option::toggle, flag, "", help, [&target](const std::string&) { target = true; });
+  }
+
+  CLI::App& parser;
+  std::string group = "Arguments";
+};
 
 struct Flags {
   std::string command;
@@ -45,9 +97,7 @@ struct Flags {
   std::string workload;
 };
 
-/// The methods of `reproduce`.
-inline const std::vector<std::string> papers_models = {"attention", "gated_attention", "max",
-                                                       "mean",      "instance_max",    "instance_mean"};
+extern const std::vector<std::string> workload_names;
 
 /// DATA, and the flags that say how to read it.
 void data_flags(Command& c, Flags& f);

@@ -3,10 +3,6 @@
 #include <csignal>
 
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/terminal.hpp>
-#include <milgrad/autograd/inspect.hpp>
-#include <milgrad/datasets/option_name.hpp>
-#include <milgrad/tensor/runtime.hpp>
 
 namespace milgrad::app {
 namespace {

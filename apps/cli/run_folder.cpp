@@ -1,16 +1,13 @@
 #include <milgrad/apps/cli/run_folder.hpp>
 
 #include <fcntl.h>
+#include <fmt/chrono.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include <ctime>
-
-#include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/apps/study/runs/migrations.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/io/files.hpp>
-#include <milgrad/tensor/runtime.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -23,13 +20,12 @@ constexpr std::array result_names = {"metrics.json",    "model.safetensors", "ch
                                      "embeddings.csv",  "graph.html",        "milgrad-parts",
                                      "fold-models",     "heatmaps",          "report-charts"};
 
+bool is_result(const std::string& name) { return std::ranges::count(result_names, name) > 0; }
+
 /// What a killed run had begun to write: ".NAME.RANDOM.part", for a result or inside a folder of results.
 void remove_unfinished_files(const fs::path& folder, bool holds_only_results) {
   for (const auto& entry : fs::directory_iterator(folder)) {
     const fs::path& path = entry.path();
-    const auto is_result = [](const std::string& name) {
-      return std::count(result_names.begin(), result_names.end(), name) > 0;
-    };
     if (entry.is_directory() && !holds_only_results && is_result(path.filename()))
       remove_unfinished_files(path, true);
     const std::string hidden = path.stem().stem();
@@ -47,8 +43,7 @@ bool lies_in(const fs::path& path, const fs::path& place) {
 }
 
 bool has_results(const fs::path& folder) {
-  return std::any_of(result_names.begin(), result_names.end(),
-                     [&](const char* name) { return fs::exists(folder / name); });
+  return std::ranges::any_of(result_names, [&](const char* name) { return fs::exists(folder / name); });
 }
 
 /// The run.json that these flags go on with, or null. A run that failed before its first result binds no
@@ -69,22 +64,28 @@ Json run_to_go_on_with(const Flags& flags) {
 
 fs::path new_folder(const std::string& command) {
   const std::time_t now = std::time(nullptr);
-  std::array<char, 32> time{};
-  std::strftime(time.data(), time.size(), "%Y%m%d-%H%M%S", std::localtime(&now));
+  const std::string name = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", command, *std::localtime(&now));
   fs::create_directories("runs");
-  for (int attempt = 1;; ++attempt) {
-    fs::path path =
-        fmt::format("runs/{}-{}{}", command, time.data(), attempt == 1 ? "" : fmt::format("-{}", attempt));
-    if (fs::create_directory(path)) return path;
-  }
+  fs::path path = name;
+  for (int attempt = 2; !fs::create_directory(path); ++attempt) path = fmt::format("{}-{}", name, attempt);
+  return path;
+}
+
+/// Bytes that are not UTF-8 are replaced. All beyond ASCII is escaped, so it cannot steer a terminal.
+std::string as_text(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+void print_results(const Flags& flags, const Json& results, const std::string& summary) {
+  fmt::print("{}", flags.json ? as_text(results) : printable(summary));
 }
 
 }  // namespace
 
 Json RunFolder::settings_to_go_on_with(const Flags& flags) { return run_to_go_on_with(flags)["settings"]; }
 
-RunFolder::RunFolder(const Flags& flags, Json settings, const DataCheck* data)
-    : flags_(flags), settings_(std::move(settings)), path_(flags.out) {
+RunFolder::RunFolder(const Flags& given, Json settings, const DataCheck* data)
+    : flags(given), settings_(std::move(settings)), path_(flags.out) {
   require(!path_.empty() || (!flags.resume && flags.shards == 1),
           "--resume and --shard need --out, the run's folder");
   require(flags.shards == 1 || !flags.overwrite,
@@ -115,19 +116,18 @@ RunFolder::~RunFolder() { close(lock_); }
 /// Shards share the folder; any other run has it alone, and tidies up after one that was killed.
 void RunFolder::lock() {
   lock_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  const bool locked = flock(lock_, (flags_.shards > 1 ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
+  const bool locked = flock(lock_, (flags.shards > 1 ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
   require(locked || errno != EWOULDBLOCK, "another milgrad is still at work in {}",
           path_.string());  // some file systems have no locks
-  if (locked && flags_.shards == 1) remove_unfinished_files(path_, false);
+  if (locked && flags.shards == 1) remove_unfinished_files(path_, false);
 }
 
 void RunFolder::clear() const {
-  std::vector<fs::path> inputs = {flags_.data, flags_.model_file, flags_.init, flags_.read.labels,
-                                  flags_.splits};
-  inputs.insert(inputs.end(), flags_.read.more_labels.begin(), flags_.read.more_labels.end());
-  for (const fs::path& run : flags_.runs) inputs.push_back(run / "metrics.json");
+  std::vector<fs::path> inputs = {flags.data, flags.model_file, flags.init, flags.read.labels, flags.splits};
+  inputs.insert(inputs.end(), flags.read.more_labels.begin(), flags.read.more_labels.end());
+  for (const fs::path& run : flags.runs) inputs.push_back(run / "metrics.json");
   for (const char* name : {"model.safetensors", "fold-models"}) {  // MODEL may be a run's folder
-    if (!flags_.model_file.empty()) inputs.push_back(flags_.model_file / name);
+    if (!flags.model_file.empty()) inputs.push_back(flags.model_file / name);
   }
   for (const char* name : result_names) {
     for (const fs::path& input : inputs) {
@@ -140,20 +140,20 @@ void RunFolder::clear() const {
 
 void RunFolder::go_on_with(const Json& run, const DataCheck* data) {
   detail::require_known_version(run["format_version"].dump());
-  require(run.value("command", Json()) == flags_.command,
+  require(run.value("command", Json()) == flags.command,
           "it holds the results of another command; choose another --out");
   const bool is_older = run["format_version"] < 3;
   const Json stored = is_older ? detail::upgraded_settings(run["settings"]) : run["settings"];
   // A run that began in an older format keeps its fingerprint of the data. That was of the bags before any
   // were tied or joined, so then only the fingerprint in each part or checkpoint can be compared.
   const Json fingerprint = stored.value("data_fingerprint", Json());
-  const bool is_comparable = data != nullptr && data->copies.empty() && flags_.read.level != "patient";
+  const bool is_comparable = data != nullptr && data->copies.empty() && flags.read.level != "patient";
   if (is_comparable && fingerprint != settings_["data_fingerprint"] &&
       fingerprint == detail::older_data_fingerprint(data->data.bags))
     settings_["data_fingerprint"] = fingerprint;
   Json own = settings_;
   if (is_older && !is_comparable) own.erase("data_fingerprint");
-  const bool is_one_fit = (flags_.command == "train" || flags_.command == "mnist") && own["members"] == 1 &&
+  const bool is_one_fit = (flags.command == "train" || flags.command == "mnist") && own["members"] == 1 &&
                           own["calibrate"] == false;
   const bool grows =
       is_one_fit && own["epochs"] > stored.value("epochs", Json()) &&
@@ -168,36 +168,36 @@ void RunFolder::go_on_with(const Json& run, const DataCheck* data) {
     fs::remove_all(path_ / name);
 }
 
-JobOptions RunFolder::jobs(Progress& progress, const std::string& noun) const {
-  return {path_ / "milgrad-parts", flags_.shard, flags_.shards, [&progress, noun](Index done, Index count) {
-            progress.announce(fmt::format("{} {}/{}  {:.1f} s", noun, done, count, progress.seconds()),
-                              double(done) / double(count));
+JobOptions RunFolder::jobs(const std::string& noun, const std::shared_ptr<Progress>& progress) const {
+  return {path_ / "milgrad-parts", flags.shard, flags.shards, [=](Index done, Index count) {
+            progress->announce(fmt::format("{} {}/{}  {:.1f} s", noun, done, count, progress->seconds()),
+                               double(done) / double(count));
           }};
 }
 
-void RunFolder::finish(Json results, const std::string& summary) const {
-  results.update({{"command", flags_.command},
+void RunFolder::finish(Json results, const std::string& summary, const Report* report) const {
+  Report::Rows rows;
+  for (const auto& [name, value] : settings_.items())
+    rows.push_back({name, value.is_string() ? value.get<std::string>()
+                                            : value.dump(-1, ' ', false, Json::error_handler_t::replace)});
+  if (report != nullptr) report->write(path_ / "report.html", rows);
+  results.update({{"command", flags.command},
                   {"version", MILGRAD_VERSION},
                   {"kernels", kernels_name()},
                   {"threads", threads()},
                   {"settings", settings_}});
   detail::write_file(path_ / "metrics.json", as_text(results));
-  const bool has_report = fs::exists(path_ / "report.html");
-  print_results(flags_, results,
+  print_results(flags, results,
                 summary + fmt::format("\nThe results are in {}{}\n", path_.string(),
-                                      has_report ? "; open report.html there." : ""));
+                                      report != nullptr ? "; open report.html there." : ""));
 }
 
 void RunFolder::finish_shard() const {
   print_results(
-      flags_, {{"command", flags_.command}, {"shard", flags_.shard}, {"shards", flags_.shards}},
+      flags, {{"command", flags.command}, {"shard", flags.shard}, {"shards", flags.shards}},
       fmt::format(
           "Shard {} of {} is done. When all are, run the same command without --shard to join them.\n",
-          flags_.shard, flags_.shards));
-}
-
-void print_results(const Flags& flags, const Json& results, const std::string& summary) {
-  fmt::print("{}", flags.json ? as_text(results) : printable(summary));
+          flags.shard, flags.shards));
 }
 
 void finish_without_files(const Flags& flags, const Json& results, const std::string& summary) {

@@ -9,17 +9,9 @@ namespace milgrad::app {
 namespace {
 
 constexpr Index picture_side = 28;  // dots; a character has 2 x 4
+const bool on_terminal = isatty(STDERR_FILENO) != 0;
 
-bool on_terminal() {
-  static const bool answer = isatty(STDERR_FILENO) != 0;
-  return answer;
-}
-
-std::string repeated(std::string_view text, Index times) {
-  std::string result;
-  for (Index i = 0; i < times; ++i) result += text;
-  return result;
-}
+std::string blocks(Index count) { return fmt::format("{:█<{}}", "", std::max<Index>(count, 0)); }
 
 std::string braille_row(const Tensor& image, Index row) {
   constexpr std::array<std::array<unsigned, 2>, 4> dot_bits = {{{1, 8}, {2, 16}, {4, 32}, {64, 128}}};
@@ -57,7 +49,7 @@ std::string printable(std::string_view text) {
 }
 
 void inform(const std::string& line) {
-  std::fputs(((on_terminal() ? "\r\x1b[K" : "") + printable(line) + "\n").c_str(), stderr);
+  std::fputs(((on_terminal ? "\r\x1b[K" : "") + printable(line) + "\n").c_str(), stderr);
 }
 void warn(const std::string& line) { inform("warning: " + line); }
 
@@ -66,16 +58,15 @@ Progress::~Progress() {
 }
 
 void Progress::show(double share_done) {
-  if (!on_terminal() || Clock::now() - drawn_ < std::chrono::milliseconds(100)) return;
+  if (!on_terminal || Clock::now() - drawn_ < std::chrono::milliseconds(100)) return;
   drawn_ = Clock::now();
-  const Index filled = std::clamp<Index>(Index(share_done * 20), 0, 20);
-  fmt::print(stderr, "\r\x1b[K{}{} {:3.0f}% {:.53}", repeated("█", filled), repeated("░", 20 - filled),
-             100 * share_done, caption_);
+  fmt::print(stderr, "\r\x1b[K{:░<20} {:3.0f}% {:.53}", blocks(Index(share_done * 20)), 100 * share_done,
+             caption_);
 }
 
 void Progress::announce(const std::string& caption, double share_done) {
   caption_ = caption;
-  on_terminal() ? show(share_done) : inform(caption);
+  on_terminal ? show(share_done) : inform(caption);
 }
 
 std::string aligned(const std::vector<std::vector<std::string>>& rows) {
@@ -103,8 +94,7 @@ std::string draw_bag(const Bag& bag, const Prediction& prediction) {
       const Tensor image = bag.read(shown[i], shown[i] + 1);
       for (Index row = 0; row < picture_side / 4; ++row) lines[row] += braille_row(image, row) + " ";
       const double weight = prediction.weights.at({shown[i]});
-      const Index filled = std::lround(weight * 12);
-      lines[picture_side / 4] += fmt::format(" {}{}  ", repeated("█", filled), repeated("·", 12 - filled));
+      lines[picture_side / 4] += fmt::format(" {:·<12}  ", blocks(std::lround(weight * 12)));
       lines.back() +=
           fmt::format(" {:<14}", fmt::format("[{}]  {:.3f}", bag.instance_names[shown[i]], weight));
     }

@@ -1,10 +1,7 @@
 #include <milgrad/apps/cli/training_plan.hpp>
 
-#include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/apps/study/report/csv_files.hpp>
 #include <milgrad/apps/study/runs/migrations.hpp>
-#include <milgrad/apps/study/settings.hpp>
-#include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad::app {
 
@@ -62,20 +59,20 @@ Json settings_of(const Recipe& recipe, const DataCheck& check, const std::vector
 }
 
 Fitted train_in(const RunFolder& folder, const Dataset& data, Recipe recipe) {
-  Progress progress;
+  const auto progress = std::make_shared<Progress>();
   TrainOptions& options = recipe.training;
   options.checkpoint = folder / "checkpoint.safetensors";
-  options.on_step = [&](double done) { progress.show(done); };
+  options.on_step = [&](double done) { progress->show(done); };
   options.on_epoch = [&](const Epoch& epoch) {
     const std::string validation =
         epoch.validation ? fmt::format("  validation loss {:.4f}", epoch.validation->loss) : "";
     const std::string accuracy =
         std::isnan(epoch.accuracy) ? "" : fmt::format("  accuracy {:.3f}", epoch.accuracy);
-    progress.announce(fmt::format("epoch {}/{}  loss {:.4f}{}{}  {:.2f} s", epoch.number, options.epochs,
-                                  epoch.loss, validation, accuracy, progress.seconds()),
-                      double(epoch.number) / options.epochs);
+    progress->announce(fmt::format("epoch {}/{}  loss {:.4f}{}{}  {:.2f} s", epoch.number, options.epochs,
+                                   epoch.loss, validation, accuracy, progress->seconds()),
+                       double(epoch.number) / options.epochs);
   };
-  Fitted fitted = fit_recipe(data, recipe, folder.jobs(progress, "member"), folder / "model.safetensors");
+  Fitted fitted = fit_recipe(data, recipe, folder.jobs("member", progress), folder / "model.safetensors");
   write_history(folder / "history.csv", fitted.history);
   return fitted;
 }

@@ -3,7 +3,6 @@
 
 #include <milgrad/apps/cli/data.hpp>
 #include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/apps/study/fit_recipe.hpp>
 
 namespace milgrad::app {
 

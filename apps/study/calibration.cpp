@@ -2,12 +2,7 @@
 
 #include <numeric>
 
-#include <milgrad/autograd/ops/arithmetic.hpp>
-#include <milgrad/datasets/splits.hpp>
-#include <milgrad/nn/mil/ensemble.hpp>
-#include <milgrad/nn/optimizers.hpp>
-#include <milgrad/nn/tasks/classification.hpp>
-#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/core.hpp>
 
 namespace milgrad {
 namespace {
@@ -99,8 +94,8 @@ std::vector<double> detail::blend_shares(const Objective& objective, const Bags&
     for (std::size_t i = 0; i < bags.size(); ++i) own[i] = objective.loss_of({bags[i]}, {predictions[i]});
     losses.push_back(Tensor::from({std::ssize(own)}, own, DType::float64));
   }
-  const Tensor best = *std::min_element(
-      losses.begin(), losses.end(), [](const Tensor& a, const Tensor& b) { return sum(a - b).item() < 0; });
+  const Tensor best =
+      std::ranges::min(losses, [](const Tensor& a, const Tensor& b) { return sum(a - b).item() < 0; });
   std::vector<double> shares;
   for (const Tensor& own : losses) {
     const Tensor gap = own - best, centred = gap - mean(gap);

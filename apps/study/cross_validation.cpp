@@ -3,13 +3,11 @@
 #include <mutex>
 #include <set>
 
-#include <milgrad/apps/study/baselines.hpp>
 #include <milgrad/apps/study/fold_models.hpp>
-#include <milgrad/apps/study/fold_results.hpp>
 #include <milgrad/apps/study/runs/recipe_description.hpp>
-#include <milgrad/datasets/summary.hpp>
+#include <milgrad/core.hpp>
+#include <milgrad/nn/training/checkpoint.hpp>
 #include <milgrad/nn/training/preparation.hpp>
-#include <milgrad/tensor/random.hpp>
 
 namespace milgrad {
 namespace {
@@ -17,51 +15,96 @@ namespace {
 /// Trains on one fold's training bags, with that fold's seed and validation bags in `options`.
 using Learner = std::function<Fitted(const Bags& training, const TrainOptions& options)>;
 
-using detail::with_role;
+using detail::mapped, detail::positions_with, detail::Splits, detail::with_role;
+
+std::vector<Fold> as_folds(const std::vector<int>& fold_of_bag, int count) {
+  std::vector<Fold> folds(count);
+  for (int f = 0; f < count; ++f)
+    folds[f] = {std::to_string(f + 1),
+                mapped(fold_of_bag, [f](int own) { return own == f ? Role::test : Role::train; })};
+  return folds;
+}
+
+Splits fixed_splits(const Bags& bags, const CvOptions& options) {
+  const std::set<int> used(options.fixed_folds.begin(), options.fixed_folds.end());
+  require(options.fixed_folds.size() == bags.size() && options.folds >= 2 &&
+              std::ssize(used) == options.folds && *used.begin() == 0 && *used.rbegin() == options.folds - 1,
+          "the folds must give each bag a number from 0 to {}, and use them all", options.folds - 1);
+  return Splits(options.repeats, as_folds(options.fixed_folds, options.folds));
+}
 
 void require_usable(const Task& task, const Bags& bags, const std::vector<Fold>& folds) {
-  std::vector<bool> tested(bags.size());
+  std::set<Index> tested;
   for (const Fold& fold : folds) {
     require(fold.roles.size() == bags.size(), "fold {} has {} roles for {} bags", fold.name,
             fold.roles.size(), bags.size());
     require_separate(bags, fold);
-    Bags outcomes;
-    for (const Index i : detail::positions_with(fold, Role::train)) {
-      outcomes.push_back(detail::label_only(bags[i]));
-      outcomes.back().id = bags[i].id;
-    }
-    const std::vector<Index> test = detail::positions_with(fold, Role::test);
-    require(!outcomes.empty() && !test.empty(), "fold {} has no {} bags", fold.name,
+    const std::vector<Index> training = positions_with(fold, Role::train),
+                             test = positions_with(fold, Role::test);
+    require(!training.empty() && !test.empty(), "fold {} has no {} bags", fold.name,
             test.empty() ? "test" : "training");
-    for (const Index i : test) {
-      require(!tested[i], "two folds of one repeat test bag '{}'", bags[i].id);
-      tested[i] = true;
-    }
+    for (const Index i : test)
+      require(tested.insert(i).second, "two folds of one repeat test bag '{}'", bags[i].id);
     try {
-      if (task.outcome() != Outcome::classes) task.objective(outcomes, 1, {});
+      if (task.outcome() != Outcome::classes) task.objective(detail::picked(bags, training), 1, {});
     } catch (const Error& error) {
       fail("fold {}: {}", fold.name, error.what());
     }
   }
 }
 
-/// Whether each part is the first to test some bag.
-std::vector<bool> parts_to_explain(const std::vector<CvResult::Part>& parts) {
-  std::set<Index> tested;
-  std::vector<bool> explains;
-  for (const CvResult::Part& part : parts) {
-    const std::size_t before = tested.size();
-    for (const Index i : detail::positions_with(part.fold, Role::test)) tested.insert(i);
-    explains.push_back(tested.size() > before);
-  }
-  return explains;
+/// One fold's results as tensors, with the bags one after another, so that they can be stored.
+NamedTensors pack_fold(const Fitted& fitted, const std::vector<Prediction>& predictions,
+                       bool with_explanations) {
+  NamedTensors packed = {{"logits", detail::logits_of(predictions)},
+                         {"threshold", Tensor::full({}, predictions[0].threshold, DType::float64)},
+                         {"history", detail::as_table(fitted.history)}};
+  if (!all_finite(packed["logits"]))
+    throw Diverged("a fold's model predicts NaN or infinity; try a lower learning rate");
+  if (!fitted.shares.empty())
+    packed["shares"] = Tensor::from({std::ssize(fitted.shares)}, fitted.shares, DType::float64);
+  const auto join = [&](const std::string& name, const std::function<Tensor(const Prediction&)>& part) {
+    const std::vector<Tensor> parts = mapped(predictions, part);
+    if (parts[0].defined()) packed[name] = concat(parts);
+  };
+  join("members", &Prediction::members);
+  if (!with_explanations) return packed;
+  join("weights", &Prediction::weights);
+  join("contributions", &Prediction::contributions);
+  join("embeddings", &Prediction::embedding);
+  join("biases", [](const Prediction& one) { return Tensor::full({1}, one.bias, DType::float64); });
+  return packed;
 }
 
-/// Whether they are other than the stratified folds that the seed draws.
-bool are_given(const detail::Splits& splits, const Bags& bags, std::uint64_t seed) {
-  if (splits[0].size() < 2) return false;
-  return detail::fingerprint_of(splits) !=
-         detail::fingerprint_of(detail::random_splits(bags, int(splits[0].size()), int(splits.size()), seed));
+/// Fills in the history and shares of `part`, and the predictions of its test bags, as fold `number`.
+/// Format version 1 has only the logits, the weights, the contributions and the biases.
+void unpack_fold(const NamedTensors& packed, const Bags& bags, int number, CvResult::Part& part,
+                 CvResult::Repeat& repeat) {
+  const std::vector<Index> tested = positions_with(part.fold, Role::test);
+  const auto rows = [&](const char* name, Index begin, Index count) {
+    return packed.contains(name) ? slice(packed.at(name), 0, begin, begin + count) : Tensor();
+  };
+  const auto equal_part = [&](const char* name, Index row) {
+    const Index count = packed.contains(name) ? packed.at(name).size(0) / std::ssize(tested) : 0;
+    return rows(name, row * count, count);
+  };
+  Index instance = 0;
+  for (Index row = 0; row < std::ssize(tested); ++row) {
+    const Index size = bags[tested[row]].size();
+    repeat.folds[tested[row]] = number;
+    repeat.predictions[tested[row]] = {
+        .logits = slice(packed.at("logits"), 0, row, row + 1).to_vector(),
+        .weights = rows("weights", instance, size),
+        .contributions = rows("contributions", instance, size),
+        .bias = packed.contains("biases") ? packed.at("biases").at({row}) : 0,
+        .threshold = packed.contains("threshold") ? packed.at("threshold").item() : 0,
+        .embedding = equal_part("embeddings", row),
+        .members = equal_part("members", row),
+        .fold = number};
+    instance += size;
+  }
+  if (packed.contains("history")) part.history = detail::as_history(packed.at("history"));
+  if (packed.contains("shares")) part.shares = packed.at("shares").to_vector();
 }
 
 /// `in_turn`, if given, is held from before a fold's model is made until it has predicted.
@@ -69,8 +112,14 @@ CvResult run_folds(const Bags& bags, const Learner& learn, const TrainOptions& t
                    const CvOptions& options, detail::RunDescription run, std::mutex* in_turn = nullptr) {
   const Task& task = detail::task_in(training);
   CvResult result;
+  std::set<Index> tested, explaining;  // only the part that first tests a bag keeps its explanations
   for (const std::vector<Fold>& folds : detail::splits_for(task, bags, options, training.seed)) {
-    for (const Fold& fold : folds) result.parts.push_back({int(result.repeats.size()), fold});
+    for (const Fold& fold : folds) {
+      for (const Index i : positions_with(fold, Role::test)) {
+        if (tested.insert(i).second) explaining.insert(std::ssize(result.parts));
+      }
+      result.parts.push_back({int(result.repeats.size()), fold});
+    }
     result.repeats.push_back({std::vector<int>(bags.size(), -1), std::vector<Prediction>(bags.size()), {}});
   }
   run.settings["splits_fingerprint"] = detail::fingerprint_of(result.splits());
@@ -81,14 +130,13 @@ CvResult run_folds(const Bags& bags, const Learner& learn, const TrainOptions& t
     return options.models.empty() || detail::has_fold_model(options.models, origin_of(number));
   };
 
-  const std::vector<bool> explains = parts_to_explain(result.parts);
   const auto job = [&](Index number) {
     const Fold& fold = result.parts[number].fold;
     TrainOptions own = training;
     own.seed = Random(training.seed, ~std::uint64_t(number)).bits();
     own.validation_bags = with_role(bags, fold, Role::validation);
-    if (number >= options.jobs.shards)
-      own.on_warning = [](const std::string&) {};  // the first fold has told them
+    // The first fold has told the warnings.
+    if (number >= options.jobs.shards) own.on_warning = [](const std::string&) {};
     const std::unique_lock turn =
         in_turn != nullptr ? std::unique_lock(*in_turn) : std::unique_lock<std::mutex>();
     const detail::UseGenerator own_numbers((Random(own.seed)));
@@ -96,9 +144,8 @@ CvResult run_folds(const Bags& bags, const Learner& learn, const TrainOptions& t
     fitted.model.origin = origin_of(number);
     if (!options.models.empty())
       save_trained(detail::fold_model_file(options.models, number + 1), fitted.model);
-    return detail::pack_fold(fitted,
-                             predict(*fitted.model.network, with_role(bags, fold, Role::test), own.chunk),
-                             explains[number]);
+    return pack_fold(fitted, predict(*fitted.model.network, with_role(bags, fold, Role::test), own.chunk),
+                     explaining.contains(number));
   };
   const auto packed = detail::run_jobs(std::ssize(result.parts), job, options.jobs, &run, has_model);
   if (!packed) return {};
@@ -106,8 +153,7 @@ CvResult run_folds(const Bags& bags, const Learner& learn, const TrainOptions& t
   std::vector<int> folds_so_far(result.repeats.size());
   for (std::size_t number = 0; number < packed->size(); ++number) {
     CvResult::Part& part = result.parts[number];
-    detail::unpack_fold((*packed)[number], bags, folds_so_far[part.repeat]++, part,
-                        result.repeats[part.repeat]);
+    unpack_fold((*packed)[number], bags, folds_so_far[part.repeat]++, part, result.repeats[part.repeat]);
   }
   detail::add_statistics(result, task, bags, training.seed);
   return result;
@@ -123,34 +169,14 @@ void require_fit_for_folds(const Bags& bags, TrainOptions training) {
 
 }  // namespace
 
-void detail::add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed) {
-  const Splits splits = result.splits();
-  RepeatedPredictions model = result.predictions();
-  const Index outputs = std::ssize(with_role(model[0], splits[0][0], Role::test).at(0).logits);
-  RepeatedPredictions linear = predict_linearly(task, bags, means_and_maxima(bags), outputs, splits),
-                      size = predict_from_size(task, bags, outputs, splits);
-  result.ranks_within_folds = are_given(splits, bags, seed) && rank_within_folds(task, bags, model);
-  if (result.ranks_within_folds) rank_within_folds(task, bags, linear), rank_within_folds(task, bags, size);
-
-  for (std::size_t r = 0; r < model.size(); ++r) {
-    result.repeats[r].predictions = model[r];
-    result.repeats[r].metrics = evaluate(task, bags, model[r]);
-  }
-  for (CvResult::Part& part : result.parts)
-    part.metrics = evaluate(task, with_role(bags, part.fold, Role::test),
-                            with_role(model[part.repeat], part.fold, Role::test));
-  const Estimate estimate = evaluate_with_intervals(task, bags, model, seed);
-  std::tie(result.mean, result.low, result.high) = std::tie(estimate.mean, estimate.low, estimate.high);
-  result.size_baseline = mean_metrics(task, bags, size);
-  result.linear_baseline = mean_metrics(task, bags, linear);
-  result.gain = evaluate_difference(task, bags, model, linear, seed);
-  result.over_folds = evaluate_over_folds(task, bags, model);
-  result.linear_over_folds = evaluate_over_folds(task, bags, linear);
-  result.size_over_folds = evaluate_over_folds(task, bags, size);
+Splits detail::random_splits(const Bags& bags, int folds, int repeats, std::uint64_t seed) {
+  Splits splits(repeats);
+  for (int r = 0; r < repeats; ++r)
+    splits[r] = as_folds(stratified_folds(bags, folds, Random(seed, r).bits()), folds);
+  return splits;
 }
 
-std::vector<std::vector<Fold>> detail::splits_for(const Task& task, const Bags& bags,
-                                                  const CvOptions& options, std::uint64_t seed) {
+Splits detail::splits_for(const Task& task, const Bags& bags, const CvOptions& options, std::uint64_t seed) {
   require(options.repeats >= 1, "cross-validation needs at least one repeat");
   Splits splits = options.splits;
   if (splits.empty())
@@ -200,12 +226,6 @@ CvResult cross_validate_recipe(const Dataset& data, const Recipe& recipe, const 
     return fit_recipe(own_data, own_recipe);
   };
   return run_folds(bags, learn, recipe.training, options, detail::describe_run(recipe, bags));
-}
-
-RepeatedPredictions CvResult::predictions() const {
-  RepeatedPredictions all(repeats.size());
-  std::transform(repeats.begin(), repeats.end(), all.begin(), std::mem_fn(&Repeat::predictions));
-  return all;
 }
 
 std::vector<Prediction> CvResult::first_predictions() const {

@@ -2,7 +2,6 @@
 
 #include <milgrad/apps/study/fit_recipe.hpp>
 #include <milgrad/apps/study/intervals.hpp>
-#include <milgrad/datasets/splits.hpp>
 
 namespace milgrad {
 
@@ -53,7 +52,7 @@ struct CvResult {
   /// within a fold, unless these are the very folds that the seed would draw.
   bool ranks_within_folds = false;
 
-  RepeatedPredictions predictions() const;
+  RepeatedPredictions predictions() const { return detail::mapped(repeats, &Repeat::predictions); }
   /// Each bag's first prediction.
   std::vector<Prediction> first_predictions() const;
   std::vector<std::vector<Fold>> splits() const;
@@ -68,14 +67,20 @@ CvResult cross_validate(const Bags& bags, const std::function<std::unique_ptr<Mo
 /// The same with `fit_recipe`, whose choices and calibration see only the training part too.
 CvResult cross_validate_recipe(const Dataset& data, const Recipe& recipe, const CvOptions& options = {});
 
+/// How well one value for each bag, such as its site, predicts the label, in a cross-validation of its own.
+Estimate evaluate_column_alone(const Task& task, const Bags& bags, const std::vector<std::string>& values,
+                               std::uint64_t seed = 1);
+
 namespace detail {
-/// For `CvOptions::fixed_folds`.
-std::vector<std::vector<Fold>> fixed_splits(const Bags& bags, const CvOptions& options);
+
+/// For each repeat, its folds.
+using Splits = std::vector<std::vector<Fold>>;
+Splits random_splits(const Bags& bags, int folds, int repeats, std::uint64_t seed);
 /// Fills in all but the predictions and the folds.
 void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed);
 /// The splits that these options ask for, checked.
-std::vector<std::vector<Fold>> splits_for(const Task& task, const Bags& bags, const CvOptions& options,
-                                          std::uint64_t seed);
+Splits splits_for(const Task& task, const Bags& bags, const CvOptions& options, std::uint64_t seed);
+
 }  // namespace detail
 
 }  // namespace milgrad

@@ -3,16 +3,13 @@
 #include <set>
 
 #include <milgrad/apps/study/calibration.hpp>
+#include <milgrad/apps/study/lists.hpp>
 #include <milgrad/apps/study/runs/recipe_description.hpp>
 #include <milgrad/apps/study/settings.hpp>
-#include <milgrad/autograd/ops/statistics.hpp>
-#include <milgrad/datasets/summary.hpp>
-#include <milgrad/nn/mil/ensemble.hpp>
+#include <milgrad/core.hpp>
 #include <milgrad/nn/training/checkpoint.hpp>
 #include <milgrad/nn/training/preparation.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
-#include <milgrad/tensor/elementwise.hpp>
-#include <milgrad/tensor/random.hpp>
 
 namespace milgrad {
 namespace {
@@ -99,13 +96,9 @@ std::vector<Prediction> out_of_fold(const std::vector<Member>& members, const Re
 }
 
 void make_ensemble(Fitted& fitted, const std::vector<Member>& members, const std::vector<double>& shares) {
-  std::vector<std::shared_ptr<Model>> networks;
-  for (const Member& member : members) {
-    networks.push_back(member.network);
-    fitted.model.members.push_back(member.recipe->architecture);
-  }
+  for (const Member& member : members) fitted.model.members.push_back(member.recipe->architecture);
   fitted.model.architecture = fitted.model.members[0];
-  fitted.model.network = std::make_shared<Ensemble>(networks, shares);
+  fitted.model.network = std::make_shared<Ensemble>(detail::mapped(members, &Member::network), shares);
   fitted.history = members[0].history;
 }
 
@@ -135,9 +128,7 @@ void blend_candidates(Fitted& fitted, const Bags& bags, const Recipe& recipe, co
     return fitted.shares[member.recipe - recipe.candidates.data()] / each;
   };
   std::erase_if(members, [&](const Member& member) { return share_of(member) == 0; });
-  std::vector<double> shares(members.size());
-  std::transform(members.begin(), members.end(), shares.begin(), share_of);
-  make_ensemble(fitted, members, shares);
+  make_ensemble(fitted, members, detail::mapped(members, share_of));
   if (!has_classes) return;
   Tensor blend = 0 * detail::logits_of(predictions[0]);
   for (std::size_t c = 0; c < predictions.size(); ++c)

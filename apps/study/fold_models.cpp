@@ -1,5 +1,6 @@
 #include <milgrad/apps/study/fold_models.hpp>
 
+#include <milgrad/apps/study/lists.hpp>
 #include <milgrad/nn/mil/ensemble.hpp>
 
 namespace milgrad {
@@ -38,21 +39,16 @@ std::vector<Trained<Model>> load_fold_models(const std::filesystem::path& folder
 Trained<Model> mean_of_models(const std::vector<Trained<Model>>& models) {
   require(!models.empty(), "an ensemble needs a member");
   Trained<Model> all = models[0];
-  all.members.clear();
+  all.members = detail::mapped(models, &Trained<Model>::architecture);
+  all.network = std::make_shared<Ensemble>(detail::mapped(models, &Trained<Model>::network));
   all.provenance = {};
   all.origin = {};
-  std::vector<std::shared_ptr<Model>> networks;
-  double threshold = 0;
   for (const Trained<Model>& model : models) {
     require(model.task == all.task && model.classes == all.classes &&
                 model.feature_names == all.feature_names && model.imaging == all.imaging,
             "the models differ in their task, their classes or their inputs");
-    networks.push_back(model.network);
-    all.members.push_back(model.architecture);
-    threshold += model.network->calibration.threshold / double(models.size());
+    all.network->calibration.threshold += model.network->calibration.threshold / double(models.size());
   }
-  all.network = std::make_shared<Ensemble>(networks);
-  all.network->calibration.threshold = threshold;
   return all;
 }
 

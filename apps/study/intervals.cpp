@@ -3,14 +3,13 @@
 #include <numeric>
 #include <set>
 
-#include <milgrad/datasets/splits.hpp>
-#include <milgrad/nn/tasks/classification.hpp>
-#include <milgrad/tensor/random.hpp>
-#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/core.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
 namespace {
+
+using detail::mapped;
 
 constexpr int resamplings = 1000;
 constexpr std::size_t fewest_groups = 20, fewest_of_a_kind = 10;
@@ -18,8 +17,7 @@ constexpr std::size_t fewest_groups = 20, fewest_of_a_kind = 10;
 /// Each score is reduced on its own, over those values of it that are defined.
 Scores reduce_each(const std::vector<Scores>& all,
                    const std::function<double(std::vector<double>&)>& reduce) {
-  Scores result = *std::max_element(all.begin(), all.end(),
-                                    [](const Scores& a, const Scores& b) { return a.size() < b.size(); });
+  Scores result = *std::ranges::max_element(all, {}, [](const Scores& one) { return one.size(); });
   for (std::size_t s = 0; s < result.size(); ++s) {
     std::vector<double> values;
     for (const Scores& one : all) {
@@ -36,12 +34,10 @@ double average_of(std::vector<double>& values) {
 
 Scorer mean_scorer(const Task& task, const Bags& bags, const RepeatedPredictions& repeats) {
   require(!repeats.empty(), "there are no predictions");
-  std::vector<Scorer> scorers(repeats.size());
-  for (std::size_t r = 0; r < repeats.size(); ++r)
-    scorers[r] = detail::scorer_of_tested(task, bags, repeats[r]);
+  const auto scorers =
+      mapped(repeats, [&](const auto& repeat) { return detail::scorer_of_tested(task, bags, repeat); });
   return [scorers](const std::vector<double>& times) {
-    std::vector<Scores> all(scorers.size());
-    for (std::size_t r = 0; r < all.size(); ++r) all[r] = scorers[r](times);
+    const std::vector<Scores> all = mapped(scorers, [&](const Scorer& scorer) { return scorer(times); });
     Scores means = reduce_each(all, average_of);
     for (std::size_t s = 0; s < all[0].size(); ++s) {  // a mean of p-values is no p-value
       if (means[s].first.ends_with("_p")) means[s] = all[0][s];
@@ -54,14 +50,10 @@ Scorer mean_scorer(const Task& task, const Bags& bags, const RepeatedPredictions
 std::vector<std::vector<Index>> tested_groups(const Task& task, const Bags& bags,
                                               const RepeatedPredictions& repeats) {
   std::vector<std::vector<Index>> groups = detail::groups_of(bags);
-  for (std::vector<Index>& group : groups) {
-    std::erase_if(group, [&](Index i) {
-      return !task.is_labelled(bags[i]) ||
-             std::all_of(repeats.begin(), repeats.end(),
-                         [&](const auto& repeat) { return repeat.at(i).logits.empty(); });
-    });
-  }
-  std::erase_if(groups, [](const std::vector<Index>& group) { return group.empty(); });
+  const std::vector<Index> scored = detail::scored_bags(task, bags, repeats);
+  for (std::vector<Index>& group : groups)
+    std::erase_if(group, [&](Index i) { return !std::ranges::binary_search(scored, i); });
+  std::erase(groups, std::vector<Index>());
   return groups;
 }
 
@@ -88,6 +80,20 @@ Estimate resample(const Scorer& scorer, const std::vector<std::vector<Index>>& g
 }
 
 }  // namespace
+
+std::vector<Index> detail::scored_bags(const Task& task, const Bags& bags,
+                                       const RepeatedPredictions& repeats) {
+  return positions_where(bags.size(), [&](Index i) {
+    const auto tested = [i](const auto& repeat) { return !repeat.at(i).logits.empty(); };
+    return task.is_labelled(bags[i]) && std::ranges::any_of(repeats, tested);
+  });
+}
+
+Bags detail::labels_by_patient(const Bags& bags) {
+  Bags labels = mapped(bags, label_only);
+  for (std::size_t i = 0; i < bags.size(); ++i) labels[i].group = bags[i].patient;
+  return labels;
+}
 
 Metrics detail::mean_metrics(const Task& task, const Bags& bags, const RepeatedPredictions& repeats) {
   return Metrics::from(mean_scorer(task, bags, repeats)(std::vector<double>(bags.size(), 1)));
@@ -180,23 +186,20 @@ std::string too_few_for_intervals(const Task& task, const Bags& bags, const Repe
 }
 
 std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const RepeatedPredictions& repeats) {
-  Bags as_groups(bags.size()), patients;
-  for (std::size_t i = 0; i < bags.size(); ++i) as_groups[i].group = bags[i].patient;
+  Bags patients;
   RepeatedPredictions pooled(repeats.size());
-  for (const std::vector<Index>& own : detail::groups_of(as_groups)) {
+  for (const std::vector<Index>& own : detail::groups_of(detail::labels_by_patient(bags))) {
     const Bag& first = bags[own[0]];
     const auto differs = [&](Index i) {
       return bags[i].label != first.label || bags[i].target != first.target;
     };
-    if (std::any_of(own.begin(), own.end(), differs)) continue;
+    if (std::ranges::any_of(own, differs)) continue;
     patients.push_back(detail::label_only(first));
     patients.back().id = first.patient.empty() ? first.id : first.patient;
     patients.back().group = first.group;
     for (std::size_t r = 0; r < repeats.size(); ++r) {
-      std::vector<Prediction> tested;
-      for (const Index i : own) {
-        if (!repeats[r][i].logits.empty()) tested.push_back(repeats[r][i]);
-      }
+      std::vector<Prediction> tested = detail::picked(repeats[r], own);
+      std::erase_if(tested, [](const Prediction& one) { return one.logits.empty(); });
       pooled[r].push_back(tested.empty()
                               ? Prediction()
                               : Prediction{.logits = mean(detail::logits_of(tested), 0).to_vector(),

@@ -1,6 +1,7 @@
 // How far a figure can be trusted: 95% intervals from 1,000 resamplings of the groups (or bags).
 #pragma once
 
+#include <milgrad/apps/study/lists.hpp>
 #include <milgrad/nn/tasks/task.hpp>
 
 namespace milgrad {
@@ -36,6 +37,10 @@ std::string too_few_for_intervals(const Task& task, const Bags& bags, const Repe
 std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const RepeatedPredictions& repeats);
 
 namespace detail {
+/// The positions of the bags that are labelled, and that some repeat tested.
+std::vector<Index> scored_bags(const Task& task, const Bags& bags, const RepeatedPredictions& repeats);
+/// The labels alone, with the patient as the group, whatever else groups the bags.
+Bags labels_by_patient(const Bags& bags);
 Metrics mean_metrics(const Task& task, const Bags& bags, const RepeatedPredictions& repeats);
 /// Makes each fold a stratum, unless no fold can be ranked on its own, as one of a single bag cannot.
 bool rank_within_folds(const Task& task, const Bags& bags, RepeatedPredictions& repeats);

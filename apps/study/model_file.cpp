@@ -2,16 +2,18 @@
 
 #include <set>
 
+#include <milgrad/apps/study/lists.hpp>
 #include <milgrad/apps/study/runs/migrations.hpp>
-#include <milgrad/nn/mil/ensemble.hpp>
-#include <milgrad/nn/training/shortcuts.hpp>
+#include <milgrad/core.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
-#include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/io/files.hpp>
-#include <milgrad/tensor/random.hpp>
 
 namespace milgrad {
 
+inline void to_json(nlohmann::json& to, const Shape& shape) { to = std::vector(shape.begin(), shape.end()); }
+inline void from_json(const nlohmann::json& from, Shape& shape) { shape = from.get<std::vector<Index>>(); }
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, model, input, classes, embed, hidden, branches, dropout,
+                                   input_dropout, conv_blocks, encoder, squash, settings, views)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, run, fold, folds, is_finished)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema::Column, role, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, level, group_pattern, merged_classes)
@@ -22,40 +24,21 @@ namespace {
 
 using nlohmann::json;
 
-json to_json(const Architecture& a) {
-  return {{"model", a.model},
-          {"input", std::vector<Index>(a.input.begin(), a.input.end())},
-          {"embed", a.embed},
-          {"hidden", a.hidden},
-          {"branches", a.branches},
-          {"conv_blocks",
-           a.input.rank() == 3 && a.encoder != "histology" ? detail::plan_convolutions(a).blocks : 0},
-          {"dropout", a.dropout},
-          {"input_dropout", a.input_dropout},
-          {"encoder", a.encoder},
-          {"squash", a.squash},
-          {"classes", a.classes},
-          {"views", a.views},
-          {"settings", detail::all_model_settings(a)}};
+/// With its defaults filled in, so that the file does not depend on them.
+Architecture resolved(Architecture a) {
+  a.conv_blocks = a.input.rank() == 3 && a.encoder != "histology" ? detail::plan_convolutions(a).blocks : 0;
+  a.settings = detail::all_model_settings(a);
+  return a;
 }
 
-Architecture to_architecture(const json& stored, Index classes, bool has_classes) {
-  Shape input;
-  for (const json& size : stored.at("input")) input.push_back(size);
-  return {stored.at("model"),
-          input,
-          stored.value("classes", classes),
-          stored.at("embed"),
-          stored.at("hidden"),
-          stored.at("branches"),
-          stored.at("dropout"),
-          stored.at("input_dropout"),
-          stored.at("conv_blocks"),
-          stored.value("encoder", "lenet"),
-          stored.value("squash", 0.0),
-          stored.value("settings", Settings()),
-          stored.value("views", Index{1}),
-          has_classes};
+Architecture read_architecture(const json& stored, const Trained<Model>& model) {
+  json fields = {
+      {"encoder", "lenet"}, {"squash", 0}, {"settings", Settings()}, {"views", 1}};  // of older files
+  fields["classes"] = std::max<Index>(2, std::ssize(model.classes));
+  fields.update(stored);
+  Architecture architecture = fields;
+  architecture.has_classes = outcome_of(model.task) == Outcome::classes;
+  return architecture;
 }
 
 std::shared_ptr<Model> build_described(const Trained<Model>& model) {
@@ -78,34 +61,16 @@ Trained<Model> read_described(Safetensors file) {
   Trained<Model> model;
   entry("classes").get_to(model.classes);
   entry("features").get_to(model.feature_names);
-  const Index classes = std::max<Index>(2, std::ssize(model.classes));
   model.task = file.metadata["task"];
-  const bool has_classes = outcome_of(model.task) == Outcome::classes;
-  model.architecture = to_architecture(entry("architecture"), classes, has_classes);
+  model.architecture = read_architecture(entry("architecture"), model);
   model.imaging.stretch = true;  // as it was before a file said so
   update("imaging", model.imaging);
   update("provenance", model.provenance);
   update("origin", model.origin);
   update("schema", model.schema);
-  for (const json& member : entry("members"))
-    model.members.push_back(to_architecture(member, classes, has_classes));
+  for (const json& member : entry("members")) model.members.push_back(read_architecture(member, model));
   model.network = build_described(model);
   model.network->load_state(file.tensors);
-  return model;
-}
-
-Trained<Model> read_pytorch(const Safetensors& file) {
-  const detail::UseGenerator untouched((Random()));
-  Trained<Model> model = detail::import_pytorch(file.tensors).as<Model>();
-  model.from_pytorch = true;
-  if (file.metadata.contains("threshold"))
-    json::parse(file.metadata.at("threshold")).get_to(model.network->calibration.threshold);
-  model.takes_raw_inputs = file.metadata.contains("inputs");
-  if (model.takes_raw_inputs && file.metadata.contains("classes") && file.metadata.contains("features")) {
-    model.classes = json::parse(file.metadata.at("classes")).get<std::vector<std::string>>();
-    model.feature_names = json::parse(file.metadata.at("features")).get<std::vector<std::string>>();
-    require(model.classes.size() == 2, "an export has two classes");
-  }
   return model;
 }
 
@@ -194,12 +159,10 @@ void save_trained(const std::filesystem::path& path, const Trained<Model>& model
       outcome_of(model.task) != Outcome::classes || std::ssize(model.classes) == model.architecture.classes,
       "save_trained: {} class names for {} classes", model.classes.size(), model.architecture.classes);
   detail::require_described(model);
-  json members = json::array();
-  for (const Architecture& member : model.members) members.push_back(to_json(member));
   detail::save_stamped(path, "model",
                        {model.network->state(),
-                        {{"architecture", to_json(model.architecture).dump()},
-                         {"members", members.dump()},
+                        {{"architecture", json(resolved(model.architecture)).dump()},
+                         {"members", json(detail::mapped(model.members, resolved)).dump()},
                          {"task", model.task},
                          {"classes", json(model.classes).dump()},
                          {"features", json(model.feature_names).dump()},
@@ -216,7 +179,7 @@ Trained<Model> load_trained(const std::filesystem::path& path) {
   return detail::naming_file(path, [&] {
     try {
       const bool is_ours = file.metadata.contains("format_version") || file.metadata.contains("milgrad");
-      Trained<Model> model = is_ours ? read_described(file) : read_pytorch(file);
+      Trained<Model> model = is_ours ? read_described(file) : detail::import_pytorch(file);
       for (const auto& [name, tensor] : file.tensors)
         require(all_finite(tensor), "'{}' holds a NaN or an infinity", name);
       model.network->eval();

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <filesystem>
-
 #include <milgrad/apps/study/provenance.hpp>
 #include <milgrad/nn/mil/model_registry.hpp>
+#include <milgrad/tensor/io/safetensors.hpp>
 
 namespace milgrad {
 
@@ -70,7 +69,7 @@ void export_pytorch_as(const std::filesystem::path& path, const Trained<MilModel
 
 namespace detail {
 
-Trained<MilModel> import_pytorch(const NamedTensors& tensors);
+Trained<Model> import_pytorch(const Safetensors& file);
 /// Throws unless the description builds a network that computes what this one does.
 void require_described(const Trained<Model>& model);
 

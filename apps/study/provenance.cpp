@@ -2,10 +2,7 @@
 
 #include <set>
 
-#include <milgrad/datasets/hash.hpp>
-#include <milgrad/datasets/summary.hpp>
-#include <milgrad/tensor/elementwise.hpp>
-#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/core.hpp>
 
 namespace milgrad {
 namespace {
@@ -24,17 +21,13 @@ double root_mean_square(const Statistics& bag) {
   return std::sqrt(squares / double(bag.mean.size()));
 }
 
-std::uint64_t hash_of_patient(std::string id) {
-  for (char& letter : id) letter = char(std::tolower(static_cast<unsigned char>(letter)));
-  return detail::hash_bytes(id);
-}
+std::uint64_t hash_of_patient(const Bag& bag) { return detail::hash_bytes(detail::lower_case(bag.patient)); }
 
 /// Of each feature's range. A constant feature gets the median of the others'.
 std::vector<double> widths_of(const Provenance& known) {
   std::vector<double> widths(known.low.size()), varying;
   std::transform(known.high.begin(), known.high.end(), known.low.begin(), widths.begin(), std::minus());
-  std::copy_if(widths.begin(), widths.end(), std::back_inserter(varying),
-               [](double width) { return width > 0; });
+  std::ranges::copy_if(widths, std::back_inserter(varying), [](double width) { return width > 0; });
   std::sort(varying.begin(), varying.end());
   std::replace(widths.begin(), widths.end(), 0.0, varying.empty() ? 1 : varying[varying.size() / 2]);
   return widths;
@@ -100,7 +93,7 @@ Provenance provenance_of(const Bags& given) {
     require(own.features.mean.size() == features, "bag '{}' has instances of another size than the first",
             bag.id);
     hashes.insert(own.part_hashes.begin(), own.part_hashes.end());
-    if (!bag.patient.empty()) patients.insert(hash_of_patient(bag.patient));
+    if (!bag.patient.empty()) patients.insert(hash_of_patient(bag));
     for (std::size_t f = 0; f < features; ++f) {
       low[f] = std::min<double>(low[f], own.features.low[f]);
       high[f] = std::max<double>(high[f], own.features.high[f]);
@@ -137,9 +130,8 @@ std::vector<Familiarity> familiarity(const std::vector<Provenance>& models, cons
     const std::vector<double> widths = widths_of(known);
     for (std::size_t i = 0; i < bags.size(); ++i) {
       for (const std::uint64_t hash : summary_of(bags[i]).part_hashes)
-        all[i].seen_bag |= std::binary_search(known.bags.begin(), known.bags.end(), hash);
-      all[i].seen_patient |=
-          std::binary_search(known.patients.begin(), known.patients.end(), hash_of_patient(bags[i].patient));
+        all[i].seen_bag |= std::ranges::binary_search(known.bags, hash);
+      all[i].seen_patient |= std::ranges::binary_search(known.patients, hash_of_patient(bags[i]));
       if (&known == models.data() || !all[i].oddity.empty())
         all[i].oddity = oddity_of(bags[i], known, widths);
     }

@@ -1,11 +1,8 @@
 // To and from checkpoints of the paper's PyTorch code.
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include <milgrad/apps/study/model_file.hpp>
-#include <milgrad/tensor/elementwise.hpp>
-#include <milgrad/tensor/io/safetensors.hpp>
-#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/core.hpp>
 
 namespace milgrad {
 namespace {
@@ -82,7 +79,8 @@ void export_pytorch_as(const std::filesystem::path& path, const Trained<MilModel
                            {"features", nlohmann::json(model.feature_names).dump()}}});
 }
 
-Trained<MilModel> detail::import_pytorch(const NamedTensors& tensors) {
+Trained<Model> detail::import_pytorch(const Safetensors& file) {
+  const auto& [tensors, metadata] = file;
   const bool images = tensors.contains("feature_extractor_part1.0.weight"),
              gated = tensors.contains("attention_V.0.weight");
   NamedTensors unused = tensors, state;
@@ -98,7 +96,7 @@ Trained<MilModel> detail::import_pytorch(const NamedTensors& tensors) {
     fail("the PyTorch checkpoint has a layer that milgrad does not know: '{}'", unused.begin()->first);
 
   const Tensor& embedding = tensors.at("feature_extractor_part2.0.weight");
-  Trained<MilModel> model;
+  Trained<Model> model;
   model.architecture = {.model = gated ? "gated_attention" : "attention",
                         .input = images ? image_for(state["encoder.0.weight"].size(1), embedding.size(1))
                                         : Shape{embedding.size(1)},
@@ -106,8 +104,19 @@ Trained<MilModel> detail::import_pytorch(const NamedTensors& tensors) {
                         .hidden = state["pooling.V.weight"].size(0),
                         .branches = state["pooling.w.weight"].size(0),
                         .conv_blocks = images ? 2 : 0};
-  model.network = std::static_pointer_cast<MilModel>(std::shared_ptr(build_model(model.architecture)));
+  const UseGenerator untouched((Random()));  // the initial weights are overwritten
+  model.network = build_model(model.architecture);
   model.network->load_state(state);
+
+  const auto entry = [&](const char* key) { return nlohmann::json::parse(file.metadata.at(key)); };
+  model.from_pytorch = true;
+  model.takes_raw_inputs = metadata.contains("inputs");
+  if (metadata.contains("threshold")) entry("threshold").get_to(model.network->calibration.threshold);
+  if (!model.takes_raw_inputs || !metadata.contains("classes") || !metadata.contains("features"))
+    return model;
+  entry("classes").get_to(model.classes);
+  entry("features").get_to(model.feature_names);
+  require(model.classes.size() == 2, "an export has two classes");
   return model;
 }
 

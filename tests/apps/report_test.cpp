@@ -5,7 +5,6 @@
 #include <milgrad/apps/study/report/explanation.hpp>
 #include <milgrad/apps/study/report/heatmaps.hpp>
 #include <milgrad/apps/study/report/report.hpp>
-#include <milgrad/apps/study/report/task_charts.hpp>
 
 namespace {
 

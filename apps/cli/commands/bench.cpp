@@ -1,140 +1,230 @@
 // Times the real training loop, or the real `predict`, on the workloads of docs/performance.md.
 #include <sys/resource.h>
+#include <unistd.h>
 
-#include <fstream>
-
-#include <milgrad/apps/cli/commands/bench_networks.hpp>
-#include <milgrad/apps/cli/commands/bench_slides.hpp>
-#include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
-#include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/apps/study/recipes.hpp>
-#include <milgrad/autograd/inspect.hpp>
-#include <milgrad/autograd/ops/losses.hpp>
-#include <milgrad/datasets/readers/read.hpp>
-#include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/nn/mil/attention.hpp>
-#include <milgrad/nn/optimizers.hpp>
-#include <milgrad/tensor/runtime.hpp>
 
 namespace milgrad::app {
 namespace {
 
 constexpr int passes = 6;  // the first one warms up
 
-struct Workload {
-  std::unique_ptr<Model> model;
-  Bags bags;
-  std::string data = "random";
-  TrainOptions training = {.normalize = false};
-  std::unique_ptr<SlideFolder> files = {};
-};
-
 struct Timing {
-  std::vector<double> passes = {};  // milliseconds for a bag, or for a network's batch
+  std::string unit;
   double instances = 0;
+  std::vector<double> milliseconds = {};  // for one unit, in each pass
   std::string data = "random";
 };
 
-Bags random_bags(Index count, const Shape& shape) {
-  Bags bags;
-  for (Index i = 0; i < count; ++i) bags.emplace_back("", randn(shape), i % 2);
-  return bags;
-}
-
-/// Real images where there are some, since the backward pass skips what ReLU has zeroed. It never downloads.
-Workload digit_workload(const Flags& flags, Index count, Index length) {
-  Workload work{build_model({.model = "gated_attention"}), {}};
-  MnistOptions options = flags.mnist;
-  options.offline = true;
-  try {
-    const Mnist images = load_mnist(options);
-    work.bags = make_mnist_bags(images.train, {.count = count,
-                                               .mean_length = double(length),
-                                               .length_deviation = double(length) / 5,
-                                               .seed = flags.seed});
-    work.model->normalization = mnist_normalization();
-    work.data = images.name;
-  } catch (const Error&) {
-    if (!options.data.empty()) throw;
-    work.bags = random_bags(count, {length, 1, 28, 28});
-  }
-  return work;
-}
-
-/// What `train` does with a folder of slides: reading, float16 and scaling are all in the time.
-Workload slide_workload(bool plain) {
-  auto files = std::make_unique<SlideFolder>();
-  const Dataset data = read_dataset(files->path());
-  const Recipe recipe = plain ? plain_recipe(data) : augmented_recipe(data);
-  return {build_model(recipe.architecture), data.bags, "random", recipe.training, std::move(files)};
-}
-
-Workload make_workload(const Flags& flags) {
-  const std::string& name = flags.workload;
-  const auto features = [](Index count, Index size, Index width, Index embed, Index hidden) {
-    return Workload{
-        build_model({.model = "gated_attention", .input = {width}, .embed = embed, .hidden = hidden}),
-        random_bags(count, {size, width})};
-  };
-  if (name.starts_with("slide-epoch")) return slide_workload(name.ends_with("plain"));
-  if (name == "train-musk") return features(200, 5, 166, 256, 64);
-  if (name == "train-slide") return features(4, 10'000, 1024, 512, 256);
-  if (name == "train-100") return digit_workload(flags, 40, 100);
-  if (name == "train-1000") return digit_workload(flags, 4, 1000);
-  if (name != "train-colour") return digit_workload(flags, 200, 10);
-  Sequential encoder;  // a network such as a user would write
-  encoder.add(Conv2d(3, 16, 3, 1, 1), ReLU(), MaxPool2d(2));
-  encoder.add(Conv2d(16, 32, 3, 1, 1), ReLU(), MaxPool2d(2));
-  encoder.add(Flatten(), Linear(2048, 500), ReLU());
-  return {std::make_unique<MilModel>(encoder, GatedAttentionPooling(500, 128), 500),
-          random_bags(100, {10, 3, 32, 32})};
-}
-
-/// Each call ends a pass of so many steps, and notes the milliseconds for one.
-auto stopwatch(Timing& timing, Index steps) {
+/// Each call ends a pass over so many units.
+auto stopwatch(Timing& timing, Index units) {
   Profiler::lap("(setup)");
-  return [&timing, steps, clock = std::make_shared<Progress>(), last = 0.0]() mutable {
-    const double now = clock->seconds();
-    timing.passes.push_back((now - std::exchange(last, now)) * 1000 / double(steps));
+  return [&timing, units, clock = Progress(), last = 0.0](const auto&...) mutable {
+    const double now = clock.seconds();
+    timing.milliseconds.push_back((now - std::exchange(last, now)) * 1000 / double(units));
   };
 }
 
-Timing time_bags(const Flags& flags) {
-  Workload work = make_workload(flags);
-  Timing timing{.data = work.data};
-  for (const Bag& bag : work.bags) timing.instances += double(bag.size()) / double(work.bags.size());
-  auto end_pass = stopwatch(timing, std::ssize(work.bags));
+Timing time_bags(const Flags& flags, Model& model, const Bags& bags,
+                 TrainOptions training = {.normalize = false}) {
+  Timing timing{"bag"};
+  for (const Bag& bag : bags) timing.instances += double(bag.size()) / double(bags.size());
+  auto end_pass = stopwatch(timing, std::ssize(bags));
   if (flags.workload.starts_with("infer")) {
-    for (int pass = 0; pass < passes; ++pass, end_pass()) predict(*work.model, work.bags);
+    for (int pass = 0; pass < passes; ++pass, end_pass()) predict(model, bags);
   } else {
-    work.training.epochs = passes;
-    work.training.seed = flags.seed;
-    work.training.on_epoch = [&](const Epoch&) { end_pass(); };
-    fit(*work.model, work.bags, work.training);
+    training.epochs = passes;
+    training.seed = flags.seed;
+    training.on_epoch = std::ref(end_pass);
+    fit(model, bags, training);
   }
   return timing;
 }
 
-Timing time_network(const BenchNetwork& network) {
-  const Tensor x = randn(network.batch);
-  std::vector<int> labels(x.size(0));
+Timing time_random_bags(const Flags& flags, Model& model, Index count, const Shape& shape) {
+  Bags bags;
+  for (Index i = 0; i < count; ++i) bags.emplace_back("", randn(shape), i % 2);
+  return time_bags(flags, model, bags);
+}
+
+Timing time_features(const Flags& flags, Index count, const Shape& bag, Index embed, Index hidden) {
+  const Architecture network{.model = "gated_attention", .input = {bag[1]}, .embed = embed, .hidden = hidden};
+  return time_random_bags(flags, *build_model(network), count, bag);
+}
+
+/// Real images where there are some, since the backward pass skips what ReLU has zeroed. It never downloads.
+Timing time_digits(const Flags& flags, Index count, Index length) {
+  const auto model = build_model({.model = "gated_attention"});
+  MnistOptions options = flags.mnist;
+  options.offline = true;
+  const Mnist images = load_mnist(options);
+  model->normalization = mnist_normalization();
+  const MnistBagOptions bags{.count = count,
+                             .mean_length = double(length),
+                             .length_deviation = double(length) / 5,
+                             .seed = flags.seed};
+  Timing timing = time_bags(flags, *model, make_mnist_bags(images.train, bags));
+  timing.data = images.name;
+  return timing;
+}
+
+Timing time_colour(const Flags& flags) {
+  Sequential encoder;  // a network such as a user would write
+  encoder.add(Conv2d(3, 16, 3, 1, 1), ReLU(), MaxPool2d(2));
+  encoder.add(Conv2d(16, 32, 3, 1, 1), ReLU(), MaxPool2d(2));
+  encoder.add(Flatten(), Linear(2048, 500), ReLU());
+  MilModel model(encoder, GatedAttentionPooling(500, 128), 500);
+  return time_random_bags(flags, model, 100, {10, 3, 32, 32});
+}
+
+struct TemporaryFolder {
+  TemporaryFolder() {
+    if (mkdtemp(path.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path);
+  }
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  }
+  std::string path = std::filesystem::temp_directory_path() / "milgrad-bench-XXXXXX";
+};
+
+/// labels.csv, and 16 bags of 10,000 x 1024 random float16: 330 MB in all.
+void write_slides(const std::filesystem::path& folder) {
+  // NumPy's magic, version 1.0, and the length of the text that follows: 118.
+  const std::string header =
+      std::string("\x93NUMPY\1\0\x76\0", 10) +
+      fmt::format("{:117}\n", "{'descr': '<f2', 'fortran_order': False, 'shape': (10000, 1024), }");
+  std::string labels = "slide_id,label\n";
+  std::vector<std::uint64_t> fours(10'000 * 1024 / 4);
+  for (int bag = 0; bag < 16; ++bag) {
+    labels += fmt::format("s{},{}\n", bag, bag % 2);
+    // Any sign and any digits, in size from 1/8 to 2.
+    for (Random random(bag); std::uint64_t & four : fours)
+      four = (random.bits() & 0x8fff8fff8fff8fff) | 0x3000300030003000;
+    detail::AtomicFile file(folder / fmt::format("s{}.npy", bag));
+    file.write(header);
+    file.write({reinterpret_cast<const char*>(fours.data()), 8 * fours.size()});
+    file.commit();
+  }
+  detail::write_file(folder / "labels.csv", labels);
+}
+
+/// What `train` does with a folder of slides: reading, float16 and scaling are all in the time.
+Timing time_slides(const Flags& flags, Recipe (*recipe_for)(const Dataset&)) {
+  const TemporaryFolder folder;
+  write_slides(folder.path);
+  const Dataset data = read_dataset(folder.path);
+  const Recipe recipe = recipe_for(data);
+  return time_bags(flags, *build_model(recipe.architecture), data.bags, recipe.training);
+}
+
+struct BenchResidual : Layer {
+  BenchResidual(Index in, Index out, Index stride)
+      : first(add_module("first", Conv2d(in, out, 3, stride, 1))),
+        second(add_module("second", Conv2d(out, out, 3, 1, 1))),
+        skip(add_module("skip", Conv2d(in, out, 1, stride))) {}
+  Variable forward(const Variable& x) const override { return relu(second(relu(first(x))) + skip(x)); }
+  Conv2d &first, &second, &skip;
+};
+
+/// A transformer block, of `layer_norm` and `attention` if fused, or else of small ops.
+struct BenchBlock : Layer {
+  static constexpr Index width = 256, heads = 4, head = width / heads;
+
+  explicit BenchBlock(bool is_fused)
+      : qkv(add_module("qkv", Linear(width, 3 * width))),
+        out(add_module("out", Linear(width, width))),
+        up(add_module("up", Linear(width, 2 * width))),
+        down(add_module("down", Linear(2 * width, width))),
+        fused(is_fused) {}
+
+  Variable forward(const Variable& x) const override {
+    const Variable mixed = x + out(attend(qkv(standardised(x))));
+    return mixed + down(relu(up(standardised(mixed))));
+  }
+
+  Variable standardised(const Variable& x) const {
+    if (fused) return layer_norm(x);
+    const Variable centred = x - mean(x, 1, true);
+    return centred / sqrt(mean(centred * centred, 1, true) + 1e-5);
+  }
+
+  /// [rows, 3 width] -> [rows, width]
+  Variable attend(const Variable& all) const {
+    if (fused) {
+      const Variable by_head = transpose(reshape(all, {-1, 3 * heads, head}), 0, 1);
+      const auto part = [&](Index i) { return slice(by_head, 0, i * heads, (i + 1) * heads); };
+      return reshape(transpose(attention(part(0), part(1), part(2)), 0, 1), {-1, width});
+    }
+    std::vector<Variable> results;
+    for (Index at = 0; at < width; at += head) {
+      const auto part = [&](Index i) { return slice(all, 1, i * width + at, i * width + at + head); };
+      results.push_back(matmul(softmax(matmul(part(0), transpose(part(1))) / std::sqrt(head), 1), part(2)));
+    }
+    return concat(results, 1);
+  }
+
+  Linear &qkv, &out, &up, &down;
+  bool fused;
+};
+
+/// The network ends in 10 classes.
+Timing time_batches(const Sequential& network, const Shape& batch, int steps_in_a_pass) {
+  const Tensor x = randn(batch);
+  std::vector<int> labels(batch[0]);
   for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = int(i % 10);
-  Adam adam(network.layers.parameters(), {.lr = 1e-4});
-  Timing timing{.instances = double(x.size(0))};
-  auto end_pass = stopwatch(timing, network.steps_in_a_pass);
+  Adam adam(network.parameters(), {.lr = 1e-4});
+  Timing timing{"batch", double(batch[0])};
+  auto end_pass = stopwatch(timing, steps_in_a_pass);
   for (int pass = 0; pass < passes; ++pass, end_pass()) {
-    for (int step = 0; step < network.steps_in_a_pass; ++step) {
+    for (int step = 0; step < steps_in_a_pass; ++step) {
       adam.zero_grad();
-      cross_entropy(network.layers(x), labels).backward();
+      cross_entropy(network(x), labels).backward();
       adam.step();
     }
   }
   return timing;
 }
 
+/// Networks such as users write. apps/peers/time_network.py has their twins.
+Timing time_network(const std::string& name) {
+  Sequential net;
+  if (name == "resnet") {
+    net.add(Conv2d(3, 32, 3, 1, 1), ReLU(), BenchResidual(32, 32, 1), BenchResidual(32, 64, 2),
+            BenchResidual(64, 128, 2));
+    net.add(AdaptiveAvgPool2d(1), Flatten(), Linear(128, 10));
+    return time_batches(net, {32, 3, 32, 32}, 5);
+  }
+  if (name == "lenet-tanh") {
+    net.add(Conv2d(1, 20, 5), Tanh(), AvgPool2d(2), Conv2d(20, 48, 5), Tanh(), AvgPool2d(2));
+    net.add(Flatten(), Linear(16 * 48, 500), Tanh(), Linear(500, 10));
+    return time_batches(net, {32, 1, 28, 28}, 30);
+  }
+  if (name == "mlp") {
+    net.add(Linear(784, 512), ReLU(), Dropout(0.2), Linear(512, 512), ReLU(), Dropout(0.2), Linear(512, 10));
+    return time_batches(net, {128, 784}, 60);
+  }
+  const bool fused = name == "transformer-fused";
+  net.add(Linear(384, BenchBlock::width), BenchBlock(fused), BenchBlock(fused),
+          Linear(BenchBlock::width, 10));
+  return time_batches(net, {1024, 384}, 4);
+}
+
+Timing time_workload(const Flags& flags) {
+  const std::string& name = flags.workload;
+  if (name == "train-10" || name == "infer-10") return time_digits(flags, 200, 10);
+  if (name == "train-100") return time_digits(flags, 40, 100);
+  if (name == "train-1000") return time_digits(flags, 4, 1000);
+  if (name == "train-musk") return time_features(flags, 200, {5, 166}, 256, 64);
+  if (name == "train-slide") return time_features(flags, 4, {10'000, 1024}, 512, 256);
+  if (name == "train-colour") return time_colour(flags);
+  if (name == "slide-epoch") return time_slides(flags, augmented_recipe);
+  if (name == "slide-epoch-plain") return time_slides(flags, plain_recipe);
+  return time_network(name);
+}
+
 /// On Linux, getrusage would report the parent's high-water mark, if that was larger.
-Json peak_megabytes() {
+long peak_megabytes() {
   std::ifstream status("/proc/self/status");
   for (std::string line; std::getline(status, line);) {
     if (line.starts_with("VmHWM:")) return std::stol(line.substr(6)) / 1024;
@@ -146,36 +236,31 @@ Json peak_megabytes() {
 
 }  // namespace
 
-const std::vector<std::string>& workload_names() {
-  static const std::vector<std::string> names = {
-      "train-10",          "train-100",    "train-1000",  "infer-10",         "train-musk",
-      "train-slide",       "train-colour", "resnet",      "lenet-tanh",       "transformer",
-      "transformer-fused", "mlp",          "slide-epoch", "slide-epoch-plain"};
-  return names;
-}
+const std::vector<std::string> workload_names = {
+    "train-10",          "train-100",    "train-1000",  "infer-10",         "train-musk",
+    "train-slide",       "train-colour", "resnet",      "lenet-tanh",       "transformer",
+    "transformer-fused", "mlp",          "slide-epoch", "slide-epoch-plain"};
 
 void run_bench(const Flags& flags) {
   manual_seed(flags.seed);
-  const std::optional<BenchNetwork> network = bench_network(flags.workload);
-  const Timing timing = network ? time_network(*network) : time_bags(flags);
-
-  std::vector<double> sorted(timing.passes.begin() + 1, timing.passes.end());
-  std::sort(sorted.begin(), sorted.end());
+  const Timing timing = time_workload(flags);
+  std::vector<double> sorted(timing.milliseconds.begin() + 1, timing.milliseconds.end());
+  std::ranges::sort(sorted);
   const double median = sorted[sorted.size() / 2];
-  const Json peak = peak_megabytes();
-  finish_without_files(flags,
-                       {{"workload", flags.workload},
-                        {"data", timing.data},
-                        {"ms_per_bag", median},
-                        {"instances_per_bag", timing.instances},
-                        {"passes", timing.passes},
-                        {"peak_mb", peak},
-                        {"kernels", kernels_name()},
-                        {"blas", blas_kernel()},
-                        {"threads", threads()}},
-                       fmt::format("{}: {:.3f} ms a {}, {} MB at the peak ({} data, {} kernels, {})\n",
-                                   flags.workload, median, network ? "batch" : "bag", peak.dump(),
-                                   timing.data, kernels_name(), detail::counted(threads(), "thread")));
+  const long peak = peak_megabytes();
+  finish_without_files(
+      flags,
+      {{"workload", flags.workload},
+       {"data", timing.data},
+       {"ms_per_bag", median},
+       {"instances_per_bag", timing.instances},
+       {"passes", timing.milliseconds},
+       {"peak_mb", peak},
+       {"kernels", kernels_name()},
+       {"blas", blas_kernel()},
+       {"threads", threads()}},
+      fmt::format("{}: {:.3f} ms a {}, {} MB at the peak ({} data, {} kernels, {})\n", flags.workload, median,
+                  timing.unit, peak, timing.data, kernels_name(), detail::counted(threads(), "thread")));
 }
 
 }  // namespace milgrad::app

@@ -1,6 +1,10 @@
+// The commands, and the headers that they are written with.
 #pragma once
 
-#include <milgrad/apps/cli/flags.hpp>
+#include <milgrad/apps/cli/findings.hpp>
+#include <milgrad/apps/cli/training_plan.hpp>
+#include <milgrad/apps/study/report/csv_files.hpp>
+#include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
 
@@ -13,7 +17,5 @@ void run_predict(const Flags& flags);
 void run_compare(const Flags& flags);
 void run_export(const Flags& flags);
 void run_bench(const Flags& flags);
-
-const std::vector<std::string>& workload_names();
 
 }  // namespace milgrad::app

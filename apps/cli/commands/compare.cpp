@@ -1,22 +1,10 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/findings.hpp>
-#include <milgrad/apps/study/report/charts.hpp>
 #include <milgrad/apps/study/report/comparison.hpp>
-#include <milgrad/datasets/words.hpp>
 
 namespace milgrad::app {
 namespace {
 
-std::string signed_figure(double value) {
-  return std::isnan(value) ? "undefined" : (value > 0 ? "+" : "") + rounded(value);
-}
-
-std::string range_of(const Estimate& estimate, const std::string& key, bool with_signs) {
-  const double low = estimate.low[key], high = estimate.high[key];
-  if (std::isnan(low)) return "";
-  return with_signs ? signed_figure(low) + " to " + signed_figure(high)
-                    : rounded(low) + " to " + rounded(high);
-}
+std::string with_sign(std::optional<double> value) { return (value > 0.0 ? "+" : "") + rounded(value); }
 
 Report::Rows compared_rows(const Task& task, const Comparison& comparison) {
   Report::Rows rows = {{"figure", "run", "value", "95% interval", "minus the first", "paired 95% interval"}};
@@ -25,9 +13,9 @@ Report::Rows compared_rows(const Task& task, const Comparison& comparison) {
       const bool is_first = &run == comparison.runs.data(), is_p_value = key.ends_with("_p");
       const bool has_difference = !is_first && !is_p_value;
       rows.push_back({is_first ? title : "", run.folder.string(), rounded(run.estimate.mean[key]),
-                      is_p_value ? "" : range_of(run.estimate, key, false),
-                      has_difference ? signed_figure(run.difference.mean[key]) : "",
-                      has_difference ? range_of(run.difference, key, true) : ""});
+                      is_p_value ? "" : interval_of(run.estimate, key),
+                      has_difference ? with_sign(run.difference.mean[key]) : "",
+                      has_difference ? interval_of(run.difference, key, with_sign) : ""});
     }
   }
   return rows;
@@ -38,9 +26,9 @@ std::string verdict_on(const Comparison::Run& run, const Comparison::Run& first,
   const char* relation = gain.low[main.key] > 0    ? "is better than"
                          : gain.high[main.key] < 0 ? "is worse than"
                                                    : "cannot be told from";
-  const std::string range = range_of(gain, main.key, true);
+  const std::string range = interval_of(gain, main.key, with_sign);
   return fmt::format("{} {} {}: {} {} ({}).", run.folder.string(), relation, first.folder.string(),
-                     main.title, signed_figure(gain.mean[main.key]), range.empty() ? "no interval" : range);
+                     main.title, with_sign(gain.mean[main.key]), range.empty() ? "no interval" : range);
 }
 
 Chart intervals_chart(const Comparison& comparison, const Task::Figure& main) {
@@ -61,8 +49,6 @@ void run_compare(const Flags& flags) {
   const Comparison comparison = compare_runs(flags.runs, flags.seed);
   const Dataset& data = comparison.data;
   const Comparison::Run& first = comparison.runs[0];
-  const auto task = task_of(data);
-  const Task::Figure main = task->figures()[0];
   const RunFolder folder(flags, {{"runs", std::vector<std::string>(flags.runs.begin(), flags.runs.end())},
                                  {"task", data.task},
                                  {"seed", flags.seed}});
@@ -71,11 +57,12 @@ void run_compare(const Flags& flags) {
       "{} runs on the same {}. The intervals are by {}, and each difference scores both runs on the same "
       "resamplings. They allow for the choice of bags, not for the luck of training or for trying many runs.",
       flags.runs.size(), detail::counted(data.bags.size(), "bag"), data.group_noun);
-  Findings findings(flags, folder, "A comparison of runs", method);
+  Findings findings(folder, data, "A comparison of runs", method);
+  const Task::Figure& main = findings.main;
   findings.summary = method + "\n";
   findings.results = {{"task", data.task}, {"bags", data.bags.size()}, {"classes", data.classes}};
   for (const std::string& warning : comparison.warnings) findings.warn(warning);
-  findings.table("All figures", compared_rows(*task, comparison));
+  findings.table("All figures", compared_rows(*findings.task, comparison));
 
   for (const Comparison::Run& run : comparison.runs) {
     Json own = {{"run", run.folder.string()}};

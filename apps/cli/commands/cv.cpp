@@ -1,16 +1,11 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/findings.hpp>
-#include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/study/calibration.hpp>
-#include <milgrad/apps/study/folds.hpp>
-#include <milgrad/apps/study/report/csv_files.hpp>
 
 namespace milgrad::app {
 namespace {
 
 /// Each fold's model has an offset and a scale of its own, so scores that are ranked together can mislead.
-void tell_spread(Findings& findings, const Task& task, const CvResult& result) {
-  const Task::Figure main = task.figures()[0];
+void tell_spread(Findings& findings, const CvResult& result) {
+  const Task::Figure& main = findings.main;
   Report::Rows rows = {{"", result.ranks_within_folds ? "ranked within folds" : "all folds together",
                         "the folds' mean", "their deviation"}};
   const auto add = [&](const std::string& name, const std::string& key, const Metrics& all,
@@ -28,7 +23,8 @@ void tell_spread(Findings& findings, const Task& task, const CvResult& result) {
 
   const double gap = std::abs(result.mean[main.key] - result.over_folds.mean[main.key]);
   const double standard_error = result.over_folds.deviation[main.key] / std::sqrt(result.parts.size());
-  if (std::ranges::count(task.ranking_scores(), main.key) == 0 || !(gap > std::max(0.05, standard_error)))
+  if (std::ranges::count(findings.task->ranking_scores(), main.key) == 0 ||
+      !(gap > std::max(0.05, standard_error)))
     return;
   findings.warn(
       fmt::format("The {} is {}, but the folds' mean is {}: the folds' models score on different scales, or "
@@ -36,18 +32,18 @@ void tell_spread(Findings& findings, const Task& task, const CvResult& result) {
                   main.title, rows[1][1], rows[1][2]));
 }
 
-void tell_folds(Findings& findings, const Task& task, const CvResult& result) {
+void tell_folds(Findings& findings, const CvResult& result) {
   Json& cv = findings.results["cv"];
   for (const CvResult::Repeat& repeat : result.repeats) cv["repeats"].push_back(as_json(repeat.metrics));
   Report::Rows rows = {{"repeat", "fold", "bags", "figures"}};
   for (const CvResult::Part& part : result.parts) {
-    const auto tested = std::count(part.fold.roles.begin(), part.fold.roles.end(), Role::test);
+    const auto tested = std::ranges::count(part.fold.roles, Role::test);
     Json own = {{"repeat", part.repeat + 1}, {"fold", part.fold.name}, {"bags", tested}};
     own.update(as_json(part.metrics));
     if (!part.shares.empty()) own["chosen"] = part.shares;
     cv["folds"].push_back(own);
     rows.push_back({std::to_string(part.repeat + 1), part.fold.name, std::to_string(tested),
-                    describe(task, part.metrics)});
+                    describe(*findings.task, part.metrics)});
   }
   findings.report.table("By fold", rows,
                         "A fold has few bags, so its figures vary more than the model does.");
@@ -69,12 +65,11 @@ void run_cv(const Flags& flags) {
   const CheckedData check = load_data(flags, init, true);
   const Dataset& data = check.data;
   const Recipe recipe = recipe_from(flags, data, init);
-  const Task& task = *recipe.training.task;
   CvOptions options{.splits = check.splits};
   options.folds = flags.folds.value_or(options.folds);
   options.repeats = flags.repeats.value_or(options.repeats);
-  const auto splits =
-      detail::splits_for(task, data.bags, options, flags.seed);  // refused before any folder is made
+  // Wrong splits are refused before any folder is made.
+  const auto splits = detail::splits_for(*recipe.training.task, data.bags, options, flags.seed);
   Json settings = {{"folds", splits[0].size()}, {"repeats", splits.size()}};
   settings.update(settings_of(recipe, check, options.splits));
   const RunFolder folder(flags, settings, &check);
@@ -82,7 +77,7 @@ void run_cv(const Flags& flags) {
   const std::string model = recipe.candidates.empty() ? recipe.architecture.model : "auto",
                     method = method_of(flags, options, model);
   Findings findings(
-      flags, folder, fmt::format("Cross-validation on {}", flags.data.string()),
+      folder, data, fmt::format("Cross-validation on {}", flags.data.string()),
       fmt::format("{} {} The charts and the bags are from each bag's first test.", describe(data), method),
       check.warnings);
   findings.results = {{"data", flags.data.string()}, {"classes", data.classes}};
@@ -91,26 +86,19 @@ void run_cv(const Flags& flags) {
     findings.warn("If the --init model was trained on any of these bags, the results flatter it.");
   if (init) findings.warn_of_familiarity({init->provenance}, data.bags, "the --init model");
 
-  const CvResult result = [&] {
-    Progress progress;
-    options.jobs = folder.jobs(progress, "fold");
-    options.models = folder / "fold-models";
-    return cross_validate_recipe(data, recipe, options);
-  }();
+  const CvResult result = cross_validate_recipe(
+      data, recipe, {.jobs = folder.jobs("fold"), .splits = splits, .models = folder / "fold-models"});
   if (result.repeats.empty()) return folder.finish_shard();
 
-  findings.score_with_baselines("cv", data, result, model);
-  tell_spread(findings, task, result);
+  findings.score_with_baselines("cv", result, model);
+  tell_spread(findings, result);
   findings.repeat_warning(
       too_few_for_sensitivity(detail::with_role(data.bags, splits[0][0], Role::train), recipe.sensitivity));
-  if (!flags.leave_out.empty() && std::count(flags.by.begin(), flags.by.end(), flags.leave_out) == 0)
-    findings.warn_if_column_predicts(data, flags.leave_out);
-  std::vector<std::vector<double>> shares(result.parts.size());
-  std::transform(result.parts.begin(), result.parts.end(), shares.begin(),
-                 std::mem_fn(&CvResult::Part::shares));
-  findings.tell_choices(recipe, shares);
-  findings.explain(data, result.first_predictions(), model);
-  tell_folds(findings, task, result);
+  if (!flags.leave_out.empty() && std::ranges::count(flags.by, flags.leave_out) == 0)
+    findings.warn_if_column_predicts(flags.leave_out);
+  findings.tell_choices(recipe, mapped(result.parts, &CvResult::Part::shares));
+  findings.explain(result.first_predictions(), model);
+  tell_folds(findings, result);
   write_predictions(folder / "predictions.csv", data, result);
   write_history(folder / "history.csv", result);
   write_splits(folder / "splits.csv", data.bags, splits);

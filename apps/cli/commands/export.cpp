@@ -1,6 +1,4 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/study/model_file.hpp>
 
 namespace milgrad::app {
 

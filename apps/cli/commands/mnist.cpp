@@ -1,24 +1,10 @@
-#include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
-#include <milgrad/apps/cli/findings.hpp>
-#include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/study/report/charts.hpp>
-#include <milgrad/apps/study/report/csv_files.hpp>
 #include <milgrad/apps/study/report/explanation.hpp>
 #include <milgrad/apps/study/report/pictures.hpp>
-#include <milgrad/autograd/inspect.hpp>
-#include <milgrad/autograd/ops/losses.hpp>
 #include <milgrad/nn/training/chunks.hpp>
-#include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
 namespace {
-
-/// The first that is positive, or else the first.
-std::size_t example_bag(const Bags& bags) {
-  const auto positive = std::find_if(bags.begin(), bags.end(), [](const Bag& bag) { return bag.label == 1; });
-  return positive == bags.end() ? 0 : positive - bags.begin();
-}
 
 std::string draw_example(const Bag& bag, const Prediction& prediction) {
   if (!prediction.weights.defined()) return "";
@@ -39,11 +25,6 @@ Dataset with_named_labels(const Mnist& images, Dataset data) {
     for (std::string& label : bag.instance_names) label = name_of_label(images, label);
   }
   return data;
-}
-
-/// The first three, where most changes, and about six more.
-bool is_watched(int epoch, int epochs) {
-  return epoch <= 3 || epoch == epochs || epoch % std::max(1, epochs / 5) == 0;
 }
 
 void show_sharpening(Report& report, const Bag& bag, const std::map<int, Prediction>& by_epoch,
@@ -107,11 +88,14 @@ void run_mnist(const Flags& flags) {
   const RunFolder folder(flags, settings);
   inform(fmt::format("Training on {}: {}", dataset_title(images), describe(train)));
 
-  const std::size_t example = example_bag(test.bags);
+  const auto positive = std::ranges::find(test.bags, 1, &Bag::label);
+  const std::size_t example = positive == test.bags.end() ? 0 : positive - test.bags.begin();
   const Dataset named = with_named_labels(images, test);
   std::map<int, Prediction> by_epoch;
-  recipe.watch = [&](Model& network, int epoch) {
-    if (is_watched(epoch, recipe.training.epochs)) by_epoch[epoch] = predict(network, named.bags[example]);
+  // The first three epochs, where most changes, and about six more.
+  recipe.watch = [&, last = recipe.training.epochs](Model& network, int epoch) {
+    if (epoch <= 3 || epoch == last || epoch % std::max(1, last / 5) == 0)
+      by_epoch[epoch] = predict(network, named.bags[example]);
   };
 
   const Progress clock;
@@ -123,7 +107,7 @@ void run_mnist(const Flags& flags) {
   const InstanceMetrics instances = score_instances(test.bags, predictions);
 
   Findings findings(
-      flags, folder, fmt::format("Bags of {}", dataset_title(images)),
+      folder, named, fmt::format("Bags of {}", dataset_title(images)),
       fmt::format("A bag is positive if any of its images has label {}. The {} model was trained "
                   "on {} bags, with bag labels only, and tested on {} bags of other images.",
                   target_name == target ? target : fmt::format("{} ({})", target, target_name),
@@ -149,7 +133,7 @@ void run_mnist(const Flags& flags) {
   findings.tell_choices(recipe, {shares});
   findings.report.learning_curves(history);
   show_sharpening(findings.report, named.bags[example], by_epoch, target_name);
-  findings.explain(named, predictions, model.architecture.model, target_name);
+  findings.explain(predictions, model.architecture.model, target_name);
   show_graph(findings.report, folder, *model.network, test.bags[example], target);
   write_predictions(folder / "predictions.csv", test, predictions);
   findings.finish();

@@ -1,10 +1,7 @@
 // What `mnist`, `reproduce` and `bench` share.
 #pragma once
 
-#include <milgrad/apps/cli/data.hpp>
-#include <milgrad/apps/cli/terminal.hpp>
-#include <milgrad/nn/mil/mil_model.hpp>
-#include <milgrad/tensor/random.hpp>
+#include <milgrad/apps/cli/commands/commands.hpp>
 
 namespace milgrad::app {
 

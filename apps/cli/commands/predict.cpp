@@ -1,10 +1,4 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/findings.hpp>
-#include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/study/fold_models.hpp>
-#include <milgrad/apps/study/report/csv_files.hpp>
-#include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -47,20 +41,19 @@ void run_predict(const Flags& flags) {
     predictions.push_back(predict(*model.network, bag, flags.chunk));
   }
 
-  Findings findings(flags, folder, fmt::format("Predictions for {}", flags.data.string()), describe(data),
+  Findings findings(folder, data, fmt::format("Predictions for {}", flags.data.string()), describe(data),
                     check.warnings);
   findings.results = {{"bags", data.bags.size()}, {"classes", data.classes}};
   findings.summary =
       fmt::format("Scored {}{}.\n", detail::counted(data.bags.size(), "bag"),
                   models.size() == 1 ? "" : fmt::format(", by the mean of {} folds' models", models.size()));
-  std::vector<Provenance> known(models.size());
-  std::transform(models.begin(), models.end(), known.begin(), std::mem_fn(&Trained<Model>::provenance));
+  std::vector<Provenance> known = mapped(models, &Trained<Model>::provenance);
   if (known[0].bags.empty() && model.network->normalization)
     known = {detail::provenance_from(*model.network->normalization)};
   findings.warn_of_familiarity(known, data.bags, "the model");
   findings.tell_calibration(model);
-  findings.score_unseen("test", data, {predictions});
-  findings.explain(data, predictions, model.architecture.model);
+  findings.score_unseen("test", {predictions});
+  findings.explain(predictions, model.architecture.model);
   write_predictions(folder / "predictions.csv", data, predictions);
   findings.finish();
 }

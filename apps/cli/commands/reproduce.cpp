@@ -1,13 +1,7 @@
 // The paper's MNIST-bags experiment: methods by bag length by number of training bags, over several seeds.
 #include <numeric>
 
-#include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
-#include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/apps/study/report/charts.hpp>
-#include <milgrad/apps/study/report/report.hpp>
-#include <milgrad/datasets/readers/text.hpp>
-#include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -38,17 +32,15 @@ double test_auc(const Mnist& images, const Cell& cell, const Flags& flags, std::
   recipe.architecture.model = cell.model;
   recipe.training.epochs = flags.epochs;
   recipe.training.seed = seed;
-  manual_seed(seed);
-  const auto model = build_model(recipe.architecture);
-  model->normalization = mnist_normalization();
-  fit(*model, train.bags, recipe.training);
-  return evaluate(predict(*model, test.bags), labels_of(test.bags)).auc.value();
+  recipe.normalization = mnist_normalization();
+  return evaluate(predict(*fit_recipe(train, recipe).model.network, test.bags), labels_of(test.bags))
+      .auc.value();
 }
 
 /// The table and the curves for one bag length. Returns the table as text.
 std::string present_length(Report& report, const std::vector<Cell>& cells, Index length) {
   std::vector<Series> curves;
-  std::vector<std::vector<std::string>> rows = {{"training bags"}};
+  Report::Rows rows = {{"training bags"}};
   for (const Cell& cell : cells) {
     if (cell.length != length) continue;
     if (curves.empty() || curves.back().name != cell.model) {
@@ -83,7 +75,7 @@ void run_reproduce(const Flags& flags) {
   const Numbers lengths = chosen(flags.lengths, flags.full ? Numbers{10, 50, 100} : Numbers{10});
   const Numbers counts = chosen(
       flags.bag_counts, flags.full ? Numbers{50, 100, 150, 200, 300, 400, 500} : Numbers{50, 100, 200});
-  const std::vector<std::string> models = chosen(flags.models, papers_models);
+  const std::vector<std::string> models = chosen(flags.models, model_names());
   require(flags.test_bags >= 2, "an AUC needs at least 2 test bags");
   std::vector<Cell> cells;
   for (const Index length : lengths) {
@@ -92,27 +84,21 @@ void run_reproduce(const Flags& flags) {
     }
   }
   const Mnist images = load_images(flags);
-  const Json settings = {{"dataset", images.name},
-                         {"models", models},
-                         {"lengths", lengths},
-                         {"bags", counts},
-                         {"seeds", flags.seeds},
-                         {"seed", flags.seed},
-                         {"epochs", flags.epochs},
-                         {"target_number", flags.bags.target},
-                         {"num_bags_test", flags.test_bags}};
-  const RunFolder folder(flags, settings);
+  const RunFolder folder(flags, {{"dataset", images.name},
+                                 {"models", models},
+                                 {"lengths", lengths},
+                                 {"bags", counts},
+                                 {"seeds", flags.seeds},
+                                 {"seed", flags.seed},
+                                 {"epochs", flags.epochs},
+                                 {"target_number", flags.bags.target},
+                                 {"num_bags_test", flags.test_bags}});
 
-  const auto runs = [&] {
-    Progress progress;
-    const auto job = [&](Index i) {
-      return NamedTensors{
-          {"auc",
-           Tensor::full({}, test_auc(images, cells[i % cells.size()], flags, flags.seed + i / cells.size()),
-                        DType::float64)}};
-    };
-    return detail::run_jobs(std::ssize(cells) * flags.seeds, job, folder.jobs(progress, "run"));
-  }();
+  const auto job = [&](Index i) {
+    const double area = test_auc(images, cells[i % cells.size()], flags, flags.seed + i / cells.size());
+    return NamedTensors{{"auc", Tensor::full({}, area, DType::float64)}};
+  };
+  const auto runs = detail::run_jobs(std::ssize(cells) * flags.seeds, job, folder.jobs("run"));
   if (!runs) return folder.finish_shard();
   for (std::size_t i = 0; i < runs->size(); ++i)
     cells[i % cells.size()].aucs.push_back((*runs)[i].at("auc").item());
@@ -136,8 +122,7 @@ void run_reproduce(const Flags& flags) {
                        cell.standard_error() ? fmt::to_string(*cell.standard_error()) : "");
   }
   detail::write_file(folder / "results.csv", csv);
-  report.write(folder / "report.html", as_rows(settings));
-  folder.finish({{"dataset", images.name}, {"results", rows}}, summary);
+  folder.finish({{"dataset", images.name}, {"results", rows}}, summary, &report);
 }
 
 }  // namespace milgrad::app

@@ -1,9 +1,4 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/findings.hpp>
-#include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/apps/study/calibration.hpp>
-#include <milgrad/apps/study/folds.hpp>
-#include <milgrad/apps/study/report/csv_files.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -15,12 +10,12 @@ Fold fold_for(const Flags& flags, const std::vector<std::vector<Fold>>& given, c
           "train takes one split, of train, val and test; for several folds, use cv");
   Fold fold = given.empty() ? Fold{"1", std::vector(bags.size(), Role::train)} : given[0][0];
   require_separate(bags, fold);
-  const auto count = [&](Role role) { return std::count(fold.roles.begin(), fold.roles.end(), role); };
-  require(count(Role::train) > 0, "the split has no training bags");
-  if (count(Role::validation) > 0) return fold;
+  const Bags training = detail::with_role(bags, fold, Role::train);
+  require(!training.empty(), "the split has no training bags");
+  if (std::ranges::count(fold.roles, Role::validation) > 0) return fold;
   std::map<std::string, std::size_t> position;
   for (std::size_t i = 0; i < bags.size(); ++i) position[bags[i].id] = i;
-  for (const Bag& bag : hold_out(detail::with_role(bags, fold, Role::train), validation, flags.seed).held_out)
+  for (const Bag& bag : hold_out(training, validation, flags.seed).held_out)
     fold.roles[position[bag.id]] = Role::validation;
   return fold;
 }
@@ -43,14 +38,14 @@ void run_train(const Flags& flags) {
   const Fold fold = fold_for(flags, given, data.bags, recipe.training.validation);
   Dataset training = data;
   training.bags = detail::with_role(data.bags, fold, Role::train);
-  recipe.training.task->objective(training.bags, recipe.architecture.outputs(),
-                                  {});  // refused before any folder is made
+  // Labels that cannot be trained on are refused before any folder is made.
+  recipe.training.task->objective(training.bags, recipe.architecture.outputs(), {});
   recipe.training.validation_bags = detail::with_role(data.bags, fold, Role::validation);
   const RunFolder folder(flags, settings_of(recipe, check, given), &check);
 
   const Progress clock;
   const Fitted fitted = train_in(folder, training, recipe);
-  Findings findings(flags, folder, fmt::format("Training on {}", flags.data.string()), describe(data),
+  Findings findings(folder, data, fmt::format("Training on {}", flags.data.string()), describe(data),
                     check.warnings);
   findings.results = {{"data", flags.data.string()},
                       {"classes", data.classes},
@@ -58,11 +53,9 @@ void run_train(const Flags& flags) {
                       {"train_seconds", clock.seconds()}};
   const std::vector<Prediction> predictions = predict(*fitted.model.network, data.bags, flags.chunk);
 
-  findings.score_seen("train", data, only(Role::train, fold, predictions));
-  findings.score_seen("validation", data, only(Role::validation, fold, predictions));
-  findings.results["validation_bags"] = Json::array();
-  for (const Bag& bag : recipe.training.validation_bags)
-    findings.results["validation_bags"].push_back(bag.id);
+  findings.score_seen("train", only(Role::train, fold, predictions));
+  findings.score_seen("validation", only(Role::validation, fold, predictions));
+  findings.results["validation_bags"] = mapped(recipe.training.validation_bags, &Bag::id);
   const Bags test = detail::with_role(data.bags, fold, Role::test);
   const std::string caveat = test.empty()
                                  ? "These figures are from bags that trained the model or chose its epoch, "
@@ -81,7 +74,7 @@ void run_train(const Flags& flags) {
     split.repeats = {{{}, only(Role::test, fold, predictions), {}}};
     split.parts = {{0, fold}};
     detail::add_statistics(split, *recipe.training.task, data.bags, flags.seed);
-    findings.score_with_baselines("test", data, split,
+    findings.score_with_baselines("test", split,
                                   recipe.candidates.empty() ? recipe.architecture.model : "auto");
     findings.warn_of_familiarity({fitted.model.provenance}, test, "the model");
   }
@@ -89,7 +82,7 @@ void run_train(const Flags& flags) {
     findings.warn("--by is for new bags, and there are no test bags: use cv, or give a split.");
   findings.tell_choices(recipe, {fitted.shares});
   findings.report.learning_curves(fitted.history);
-  findings.explain(data, predictions, fitted.model.architecture.model, "",
+  findings.explain(predictions, fitted.model.architecture.model, "",
                    test.empty() ? predictions : only(Role::test, fold, predictions));
   write_predictions(folder / "predictions.csv", data, predictions,
                     given.empty() ? std::nullopt : std::optional(fold));

@@ -1,11 +1,5 @@
 #include <milgrad/apps/study/report/charts.hpp>
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <array>
-#include <cmath>
-
 #include <milgrad/apps/study/report/html.hpp>
 
 namespace milgrad::app {

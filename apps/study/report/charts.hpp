@@ -1,7 +1,7 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <milgrad/datasets/bag.hpp>
+#include <milgrad/nn/tasks/prediction.hpp>
 
 namespace milgrad::app {
 
@@ -10,7 +10,7 @@ struct Series {
     double x, y, error = 0;
   };
   std::string name;
-  std::vector<Point> points;
+  std::vector<Point> points = {};
 };
 
 struct Chart {
@@ -30,5 +30,12 @@ struct Chart {
 std::string as_figure(const Chart& chart);
 /// A file of its own, 89 mm wide (a journal's column), with its title and legend.
 std::string as_svg(const Chart& chart);
+
+// What each task's predictions are drawn as. All the bags are labelled and tested.
+/// The ROC and the reliability curve, a scatter plot, or Kaplan-Meier curves; each with a name for its file.
+std::vector<std::pair<std::string, Chart>> charts_of(const Dataset& data,
+                                                     const std::vector<Prediction>& predictions);
+/// A <figure>; empty without classes, or with too many.
+std::string confusion_matrix(const Dataset& data, const std::vector<Prediction>& predictions);
 
 }  // namespace milgrad::app

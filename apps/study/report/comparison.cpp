@@ -1,107 +1,207 @@
 #include <milgrad/apps/study/report/comparison.hpp>
 
-#include <set>
+#include <nlohmann/json.hpp>
 
-#include <milgrad/apps/study/report/stored_run.hpp>
+#include <milgrad/apps/study/report/csv_files.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/words.hpp>
+#include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
 namespace {
 
-using app::StoredRun;
+using detail::in_quotes;
 
-void require_all_bags_in(const StoredRun& run, const std::string& name, const StoredRun& other,
-                         const std::string& other_name) {
-  std::vector<std::string> lacking;
-  for (const std::string& id : run.ids) {
-    if (!other.rows.contains(id)) lacking.push_back(id);
+/// A row of predictions.csv.
+struct StoredRow {
+  const std::string& text(const std::string& column) const {
+    require(cells.contains(column), "it has no column {}", in_quotes(column));
+    return cells.at(column);
   }
-  require(lacking.empty(), "the runs are on other bags: {} tested {} that {} did not: {}", name,
-          detail::counted(lacking.size(), "bag"), other_name, detail::in_quotes(lacking, 5));
+  double number(const std::string& column) const {
+    const std::optional<double> value = detail::parse_plain(text(column));
+    require(value && std::isfinite(*value), "line {}, column {}: {} is not a number", line, in_quotes(column),
+            in_quotes(text(column)));
+    return *value;
+  }
+  int class_in(const std::string& column, const std::vector<std::string>& classes) const {
+    require(std::ranges::count(classes, text(column)) == 1, "line {}: {} is not one of the classes", line,
+            in_quotes(text(column)));
+    return int(std::ranges::find(classes, text(column)) - classes.begin());
+  }
+
+  Index line;
+  /// By column. It starts with those that a file may lack.
+  std::map<std::string, std::string> cells = {
+      {"split", "test"}, {"patient", ""}, {"repeat", "1"}, {"fold", ""}};
+};
+
+/// A finished run, read back from its folder.
+struct StoredRun {
+  std::string name;
+  /// The labelled bags that it tested, in the order of predictions.csv, on which a resampling depends.
+  Dataset data = {.bags = {}, .classes = {}};
+  std::map<std::string, Bag> bag_by_id = {};
+  /// By repeat, and then by id.
+  std::map<std::string, std::map<std::string, Prediction>> predictions = {};
+  /// What its own intervals resampled: "bag", "patient", "site" and so on.
+  std::string unit = {};
+  /// Whether its model was trained on some of these bags, or of their patients.
+  bool has_seen_bags = false, has_given_folds = false;
+};
+
+/// Runs differ in their thresholds, so each row gets one that gives the class that it has.
+Prediction stored_class(const StoredRow& row, const std::vector<std::string>& classes) {
+  const int predicted = row.class_in("predicted", classes);
+  std::vector<double> logs;
+  for (const std::string& name : classes) {
+    const double probability = row.number("p_" + name);
+    require(probability >= 0 && probability <= 1, "line {}: {} is not a probability", row.line, probability);
+    logs.push_back(std::log(std::max(probability, std::numeric_limits<double>::min())));
+  }
+  if (classes.size() > 2) return {logs};
+  return {.logits = {logs[1] - logs[0]}, .threshold = predicted == 1 ? -INFINITY : INFINITY};
 }
 
-void require_comparable(const StoredRun& a, const std::string& a_name, const StoredRun& b,
-                        const std::string& b_name) {
-  require(a.task == b.task, "the runs have other tasks: {} is of {}, and {} of {}", a_name, a.task, b_name,
-          b.task);
-  require_all_bags_in(a, a_name, b, b_name);
-  require_all_bags_in(b, b_name, a, a_name);
-  require(a.classes == b.classes, "the runs have other labels: {} has the classes {}, and {} has {}", a_name,
-          detail::in_quotes(a.classes), b_name, detail::in_quotes(b.classes));
-  for (const auto& [id, row] : a.rows) {
-    require(row.label == b.rows.at(id).label && row.target == b.rows.at(id).target,
-            "the runs have other labels: that of bag {} differs between {} and {}", detail::in_quotes(id),
-            a_name, b_name);
+bool have_one_label(const Bag& a, const Bag& b) { return a.label == b.label && a.target == b.target; }
+
+/// If the run has the same classes as `order`, its logits are put in that order.
+void read_stored_predictions(const detail::TextTable& table, const std::vector<std::string>& order,
+                             StoredRun& run) {
+  require(table.rows() > 0, "it is empty");
+  std::vector<std::string>& classes = run.data.classes;
+  for (Index c = 0; c < table.width(0); ++c) {
+    if (table.cell(0, c).starts_with("p_")) classes.emplace_back(table.cell(0, c).substr(2));
+  }
+  if (std::ranges::is_permutation(order, classes)) classes = order;
+  const bool has_classes = run.data.has_classes(), survival = run.data.outcome() == Outcome::time_and_event;
+  require(!has_classes || classes.size() >= 2, "it has no columns of probabilities");
+
+  std::map<std::string, int> folds;
+  for (Index r = 1; r < table.rows(); ++r) {
+    StoredRow row{table.line(r)};
+    for (Index c = 0; c < table.width(0); ++c)
+      row.cells[std::string(table.cell(0, c))] = app::without_guard(table.cell(r, c));
+    if (row.text("split") != "test" || row.text(survival ? "time" : "label").empty()) continue;
+    Bag bag;
+    bag.id = row.text("bag");
+    bag.patient = row.text("patient");
+    if (has_classes) bag.label = row.class_in("label", classes);
+    if (!has_classes) bag.target = {row.number(survival ? "time" : "label")};
+    if (survival) bag.target.push_back(row.number("event"));
+    Prediction prediction =
+        has_classes ? stored_class(row, classes) : Prediction{{row.number(survival ? "risk" : "predicted")}};
+    prediction.fold = folds.emplace(row.text("fold"), int(folds.size())).first->second;
+
+    if (run.bag_by_id.emplace(bag.id, bag).second) run.data.bags.push_back(bag);
+    const bool is_new = run.predictions[row.text("repeat")].emplace(bag.id, prediction).second;
+    require(is_new && have_one_label(bag, run.bag_by_id[bag.id]),
+            "line {}: bag {} is there twice, or has two labels", row.line, in_quotes(bag.id));
+  }
+  require(!run.data.bags.empty(), "it has no labelled bag that was tested");
+}
+
+void read_stored_metrics(const std::filesystem::path& path, StoredRun& run) try {
+  using Pointer = nlohmann::json::json_pointer;
+  const auto metrics = nlohmann::json::parse(detail::open_file(path));
+  const std::string command = metrics.at("command"), key = command == "cv" ? "cv" : "test";
+  require(detail::is_one_of(command, "cv predict train"),
+          "it is of {}; runs of cv, predict and train can be compared", in_quotes(command));
+  require(metrics.contains(key),
+          "this run tested no labelled bags: it needs labels or, for train, a test split");
+  const auto has = [&](const char* entry) {
+    return !metrics.value(Pointer(entry), nlohmann::json()).empty();
+  };
+  run.data.task = metrics.value(Pointer("/settings/task"), "classification");
+  run.unit = metrics.value(Pointer("/" + key + "/interval/by"), "bag");
+  run.has_seen_bags = has("/seen_bags") || has("/bags_of_seen_patients");
+  run.has_given_folds =
+      metrics.value("ranks_within_folds", command == "cv" && has("/settings/splits_fingerprint"));
+} catch (const nlohmann::json::exception&) {
+  fail("it is damaged, or not milgrad's");
+}
+
+StoredRun read_stored_run(const std::filesystem::path& folder, const std::vector<std::string>& order) {
+  const std::filesystem::path metrics = folder / "metrics.json", table = folder / "predictions.csv";
+  StoredRun run{folder.string()};
+  std::error_code unreadable;
+  require(std::filesystem::exists(metrics, unreadable),
+          "{} is not the folder of a finished run: it has no metrics.json", run.name);
+  detail::naming_file(metrics, [&] { read_stored_metrics(metrics, run); });
+  detail::naming_file(table,
+                      [&] { read_stored_predictions(detail::TextTable::from_file(table), order, run); });
+  return run;
+}
+
+void require_all_bags_in(const StoredRun& run, const StoredRun& other) {
+  std::vector<std::string> lacking = detail::mapped(run.data.bags, &Bag::id);
+  std::erase_if(lacking, [&](const std::string& id) { return other.bag_by_id.contains(id); });
+  require(lacking.empty(), "the runs are on other bags: {} tested {} that {} did not: {}", run.name,
+          detail::counted(lacking.size(), "bag"), other.name, in_quotes(lacking, 5));
+}
+
+void require_comparable(const StoredRun& a, const StoredRun& b) {
+  require(a.data.task == b.data.task, "the runs have other tasks: {} is of {}, and {} of {}", a.name,
+          a.data.task, b.name, b.data.task);
+  require_all_bags_in(a, b);
+  require_all_bags_in(b, a);
+  require(a.data.classes == b.data.classes,
+          "the runs have other labels: {} has the classes {}, and {} has {}", a.name,
+          in_quotes(a.data.classes), b.name, in_quotes(b.data.classes));
+  for (const auto& [id, bag] : a.bag_by_id) {
+    require(have_one_label(bag, b.bag_by_id.at(id)),
+            "the runs have other labels: that of bag {} differs between {} and {}", in_quotes(id), a.name,
+            b.name);
   }
 }
 
 /// The patients are those of the first run that names any.
 Dataset tested_bags(const std::vector<StoredRun>& runs) {
-  const auto names_patients = [](const StoredRun& run) {
-    return std::any_of(run.rows.begin(), run.rows.end(),
-                       [](const auto& entry) { return !entry.second.patient.empty(); });
-  };
-  const auto named = std::find_if(runs.begin(), runs.end(), names_patients);
-  const StoredRun& source = named == runs.end() ? runs[0] : *named;
-  Dataset data{.bags = {}, .classes = source.classes, .task = source.task, .group_noun = "bag"};
-  std::set<std::string> patients;
-  for (const std::string& id : runs[0].ids) {
-    const StoredRun::Row& row = source.rows.at(id);
-    Bag& bag = data.bags.emplace_back();
-    bag.id = id;
-    bag.target = row.target;
-    if (!row.label.empty())
-      bag.label = int(std::find(data.classes.begin(), data.classes.end(), row.label) - data.classes.begin());
-    bag.patient = row.patient;
-    bag.group = detail::lower_case(row.patient);
-    if (!bag.group.empty() && !patients.insert(bag.group).second) data.group_noun = "patient";
+  const auto named = std::ranges::find_if(runs, [](const StoredRun& run) {
+    return std::ranges::any_of(run.data.bags, [](const Bag& bag) { return !bag.patient.empty(); });
+  });
+  Dataset data = runs[0].data;
+  for (Bag& bag : data.bags) {
+    if (named != runs.end()) bag.patient = named->bag_by_id.at(bag.id).patient;
+    bag.group = detail::lower_case(bag.patient);
   }
+  data.group_noun = detail::groups_of(data.bags).size() < data.bags.size() ? "patient" : "bag";
   return data;
-}
-
-RepeatedPredictions predictions_for(const Bags& bags, const StoredRun& run) {
-  std::map<std::string, std::vector<Prediction>> by_repeat;
-  for (std::size_t i = 0; i < bags.size(); ++i) {
-    for (const auto& [repeat, prediction] : run.rows.at(bags[i].id).by_repeat)
-      by_repeat.try_emplace(repeat, bags.size()).first->second[i] = prediction;
-  }
-  RepeatedPredictions repeats;
-  for (auto& entry : by_repeat) repeats.push_back(std::move(entry.second));
-  return repeats;
 }
 
 }  // namespace
 
 Comparison compare_runs(const std::vector<std::filesystem::path>& folders, std::uint64_t seed) {
   require(folders.size() >= 2, "a comparison needs the folders of at least two runs, not {}", folders.size());
-  std::vector<StoredRun> stored = {app::read_stored_run(folders[0])};
+  std::vector<StoredRun> stored = {read_stored_run(folders[0], {})};
   for (std::size_t i = 1; i < folders.size(); ++i) {
-    stored.push_back(app::read_stored_run(folders[i], stored[0].classes));
-    require_comparable(stored[0], folders[0].string(), stored[i], folders[i].string());
+    stored.push_back(read_stored_run(folders[i], stored[0].data.classes));
+    require_comparable(stored[0], stored[i]);
   }
 
   Comparison result{tested_bags(stored)};
   const Dataset& data = result.data;
   const auto task = task_of(data);
-  for (std::size_t i = 0; i < folders.size(); ++i) {
-    Comparison::Run run{folders[i], predictions_for(data.bags, stored[i])};
-    if (stored[i].has_given_folds) detail::rank_within_folds(*task, data.bags, run.predictions);
+  for (StoredRun& own : stored) {
+    Comparison::Run& run = result.runs.emplace_back();
+    run.folder = own.name;
+    for (auto& repeat : own.predictions)
+      run.predictions.push_back(
+          detail::mapped(data.bags, [&](const Bag& bag) { return repeat.second[bag.id]; }));
+    if (own.has_given_folds) detail::rank_within_folds(*task, data.bags, run.predictions);
     run.estimate = evaluate_with_intervals(*task, data.bags, run.predictions, seed);
-    if (i > 0)
+    if (result.runs.size() > 1)
       run.difference =
           evaluate_difference(*task, data.bags, run.predictions, result.runs[0].predictions, seed);
-    result.runs.push_back(std::move(run));
-    if (stored[i].unit != "bag" && stored[i].unit != data.group_noun) {
+    if (own.unit != "bag" && own.unit != data.group_noun)
       result.warnings.push_back(
           fmt::format("{} was grouped by {}, which its predictions.csv does not name. These intervals are by "
                       "{}, so they may be too narrow.",
-                      folders[i].string(), stored[i].unit, data.group_noun));
-    }
-    if (stored[i].has_seen_bags) {
+                      own.name, own.unit, data.group_noun));
+    if (own.has_seen_bags)
       result.warnings.push_back(fmt::format(
           "The model of {} has seen some of these bags or patients in training, so its figures flatter it.",
-          folders[i].string()));
-    }
+          own.name));
   }
   const std::string too_few =
       too_few_for_intervals(*task, data.bags, result.runs[0].predictions, data.group_noun);

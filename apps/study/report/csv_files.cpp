@@ -6,7 +6,7 @@
 namespace milgrad {
 namespace {
 
-using app::csv_cell;
+using app::csv_cell, std::ranges::any_of;
 
 std::string number_cell(double value) { return std::isnan(value) ? "" : fmt::to_string(value); }
 
@@ -22,54 +22,53 @@ double spread_of(const Task& task, const Prediction& prediction) {
   return std::sqrt(squares / double(count - 1));
 }
 
-/// The rows of predictions.csv. What a command adds goes after the task's columns.
-class PredictionTable {
- public:
-  PredictionTable(const Dataset& data, const std::vector<Prediction>& predictions,
-                  const std::string& added_columns)
-      : task_(task_of(data)),
-        has_patients_(std::any_of(data.bags.begin(), data.bags.end(),
-                                  [](const Bag& bag) { return !bag.patient.empty(); })),
-        has_members_(std::any_of(predictions.begin(), predictions.end(),
-                                 [](const Prediction& one) { return one.members.defined(); })) {
-    for (const std::string& name : task_->columns()) text += "," + csv_cell(name);
-    text += added_columns + (has_patients_ ? ",patient" : "") + (has_members_ ? ",spread\n" : "\n");
-  }
-
-  void add(const Bag& bag, const Prediction& prediction, const std::string& added_cells) {
-    if (prediction.logits.empty()) return;
-    text += csv_cell(bag.id);
-    for (const Task::Cell& cell : task_->row(bag, prediction))
-      text += "," + (std::holds_alternative<double>(cell) ? number_cell(std::get<double>(cell))
-                                                          : csv_cell(std::get<std::string>(cell)));
-    text += added_cells;
-    if (has_patients_) text += "," + csv_cell(bag.patient);
-    if (has_members_) text += "," + number_cell(spread_of(*task_, prediction));
-    text += "\n";
-  }
-
-  std::string text = "bag";
-
- private:
-  std::shared_ptr<const Task> task_;
-  bool has_patients_, has_members_;
+struct PredictionRow {
+  const Bag& bag;
+  const Prediction& prediction;
+  std::string added_cells;
 };
 
-std::string history_header(bool validated) {
-  return fmt::format("epoch,lr,train_loss,train_accuracy{}",
-                     validated ? ",validation_loss,validation_accuracy,validation_auc" : "");
+/// What a command adds goes after the task's columns.
+void write_prediction_rows(const std::filesystem::path& path, const Dataset& data,
+                           const std::string& added_columns, const std::vector<PredictionRow>& rows) {
+  const auto task = task_of(data);
+  const bool has_patients = any_of(data.bags, [](const Bag& bag) { return !bag.patient.empty(); });
+  const bool has_members = any_of(rows, [](const auto& row) { return row.prediction.members.defined(); });
+  std::string text = "bag";
+  for (const std::string& name : task->columns()) text += "," + csv_cell(name);
+  text += added_columns + (has_patients ? ",patient" : "") + (has_members ? ",spread\n" : "\n");
+  for (const auto& [bag, prediction, added_cells] : rows) {
+    if (prediction.logits.empty()) continue;
+    text += csv_cell(bag.id);
+    for (const Task::Cell& cell : task->row(bag, prediction))
+      text += "," + (std::holds_alternative<double>(cell) ? number_cell(std::get<double>(cell))
+                                                          : csv_cell(std::get<std::string>(cell)));
+    text += added_cells + (has_patients ? "," + csv_cell(bag.patient) : "");
+    text += has_members ? "," + number_cell(spread_of(*task, prediction)) + "\n" : "\n";
+  }
+  detail::write_file(path, text);
 }
 
-std::string history_row(const Epoch& epoch, bool validated) {
-  const Metrics v = epoch.validation.value_or(Metrics::from({}));
-  return fmt::format("{},{},{},{}", epoch.number, epoch.learning_rate, epoch.loss,
-                     number_cell(epoch.accuracy)) +
-         (validated ? fmt::format(",{},{},{}", number_cell(v.loss), number_cell(v.accuracy),
-                                  number_cell(v.auc.value_or(NAN)))
-                    : "");
+void write_epochs(const std::filesystem::path& path, const std::vector<CvResult::Part>& parts,
+                  bool of_folds) {
+  const bool validated = any_of(parts, [](const CvResult::Part& part) {
+    return any_of(part.history.epochs, [](const Epoch& epoch) { return epoch.validation.has_value(); });
+  });
+  std::string text = fmt::format("epoch,lr,train_loss,train_accuracy{}{}\n",
+                                 validated ? ",validation_loss,validation_accuracy,validation_auc" : "",
+                                 of_folds ? ",repeat,fold" : "");
+  for (const CvResult::Part& part : parts) {
+    for (const Epoch& e : part.history.epochs) {
+      text += fmt::format("{},{},{},{}", e.number, e.learning_rate, e.loss, number_cell(e.accuracy));
+      const Metrics v = e.validation.value_or(Metrics::from({}));
+      if (validated)
+        text += "," + number_cell(v.loss) + "," + number_cell(v.accuracy) + "," +
+                number_cell(v.auc.value_or(NAN));
+      text += of_folds ? fmt::format(",{},{}\n", part.repeat + 1, csv_cell(part.fold.name)) : "\n";
+    }
+  }
+  detail::write_file(path, text);
 }
-
-bool is_validated(const History& history) { return !history.epochs.empty() && history.epochs[0].validation; }
 
 bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of(' ');
@@ -104,36 +103,32 @@ std::string app::csv_cell(std::string text) {
 
 void write_predictions(const std::filesystem::path& path, const Dataset& data,
                        const std::vector<Prediction>& predictions, const std::optional<Fold>& fold) {
-  PredictionTable table(data, predictions, fold ? ",split" : "");
+  std::vector<PredictionRow> rows;
   for (std::size_t i = 0; i < predictions.size(); ++i)
-    table.add(data.bags[i], predictions[i],
-              fold ? fmt::format(",{}", detail::role_name(fold->roles[i])) : "");
-  detail::write_file(path, table.text);
+    rows.push_back(
+        {data.bags[i], predictions[i], fold ? fmt::format(",{}", detail::role_name(fold->roles[i])) : ""});
+  write_prediction_rows(path, data, fold ? ",split" : "", rows);
 }
 
 void write_predictions(const std::filesystem::path& path, const Dataset& data, const CvResult& result) {
-  PredictionTable table(data, result.first_predictions(), ",repeat,fold");
-  const std::vector<std::vector<Fold>> splits = result.splits();
+  const detail::Splits splits = result.splits();
+  std::vector<PredictionRow> rows;
   for (std::size_t r = 0; r < result.repeats.size(); ++r) {
-    const CvResult::Repeat& repeat = result.repeats[r];
     for (std::size_t i = 0; i < data.bags.size(); ++i) {
-      if (repeat.folds[i] >= 0)
-        table.add(data.bags[i], repeat.predictions[i],
-                  fmt::format(",{},{}", r + 1, csv_cell(splits[r][repeat.folds[i]].name)));
+      if (const int fold = result.repeats[r].folds[i]; fold >= 0)
+        rows.push_back({data.bags[i], result.repeats[r].predictions[i],
+                        fmt::format(",{},{}", r + 1, csv_cell(splits[r][fold].name))});
     }
   }
-  detail::write_file(path, table.text);
+  write_prediction_rows(path, data, ",repeat,fold", rows);
 }
 
 void write_attention(const std::filesystem::path& path, const Bags& bags,
                      const std::vector<Prediction>& predictions, bool with_file_names) {
-  const bool placed =
-      std::any_of(bags.begin(), bags.end(), [](const Bag& bag) { return bag.coordinates.defined(); });
-  const bool named = with_file_names && std::any_of(bags.begin(), bags.end(), [](const Bag& bag) {
-                       return !bag.instance_names.empty();
-                     });
-  const bool joined =
-      std::any_of(bags.begin(), bags.end(), [](const Bag& bag) { return !bag.parts.empty(); });
+  const bool placed = any_of(bags, [](const Bag& bag) { return bag.coordinates.defined(); });
+  const bool named =
+      with_file_names && any_of(bags, [](const Bag& bag) { return !bag.instance_names.empty(); });
+  const bool joined = any_of(bags, [](const Bag& bag) { return !bag.parts.empty(); });
   detail::AtomicFile file(path);
   file.write(fmt::format("bag,instance,weight,contribution{}{}{}\n", placed ? ",x,y" : "",
                          named ? ",file" : "", joined ? ",slide,tile" : ""));
@@ -175,21 +170,11 @@ void write_embeddings(const std::filesystem::path& path, const Bags& bags,
 }
 
 void write_history(const std::filesystem::path& path, const History& history) {
-  std::string text = history_header(is_validated(history)) + "\n";
-  for (const Epoch& epoch : history.epochs) text += history_row(epoch, is_validated(history)) + "\n";
-  detail::write_file(path, text);
+  write_epochs(path, {{.repeat = 0, .fold = {}, .history = history}}, false);
 }
 
 void write_history(const std::filesystem::path& path, const CvResult& result) {
-  const bool validated = std::any_of(result.parts.begin(), result.parts.end(),
-                                     [](const CvResult::Part& part) { return is_validated(part.history); });
-  std::string text = history_header(validated) + ",repeat,fold\n";
-  for (const CvResult::Part& part : result.parts) {
-    for (const Epoch& epoch : part.history.epochs)
-      text +=
-          fmt::format("{},{},{}\n", history_row(epoch, validated), part.repeat + 1, csv_cell(part.fold.name));
-  }
-  detail::write_file(path, text);
+  write_epochs(path, result.parts, true);
 }
 
 }  // namespace milgrad

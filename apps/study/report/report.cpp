@@ -3,7 +3,6 @@
 #include <milgrad/apps/study/report/bag_card.hpp>
 #include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/apps/study/report/style.hpp>
-#include <milgrad/apps/study/report/task_charts.hpp>
 #include <milgrad/datasets/words.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
@@ -96,12 +95,12 @@ void Report::learning_curves(const History& history) {
   }
   if (loss[1].points.empty()) loss.pop_back(), accuracy.pop_back();
   chart("loss", {"Learning curve: loss", "epoch", "loss", loss});
-  if (!accuracy[0].points.empty())
-    chart("accuracy", {.title = "Learning curve: accuracy",
-                       .x = "epoch",
-                       .y = "accuracy",
-                       .series = accuracy,
-                       .shares = true});
+  if (accuracy[0].points.empty()) return;
+  chart("accuracy", {.title = "Learning curve: accuracy",
+                     .x = "epoch",
+                     .y = "accuracy",
+                     .series = accuracy,
+                     .shares = true});
 }
 
 void Report::chart(const std::string& name, const Chart& chart) {
@@ -115,18 +114,13 @@ void Report::predictions(const Dataset& data, const std::vector<Prediction>& pre
                          const std::string& target, const std::vector<Prediction>& cohort) {
   require(data.bags.size() == predictions.size(), "Report: {} predictions for {} bags", predictions.size(),
           data.bags.size());
-  const auto task = task_of(data);
-  Dataset scored{.bags = {}, .classes = data.classes, .task = data.task};
-  std::vector<Prediction> scores;
-  const Prediction* tested = nullptr;
-  for (std::size_t i = 0; i < predictions.size(); ++i) {
-    if (predictions[i].logits.empty()) continue;
-    tested = &predictions[i];
-    if (!task->is_labelled(data.bags[i])) continue;
-    scored.bags.push_back(detail::label_only(data.bags[i]));
-    scores.push_back(predictions[i]);
-  }
-  if (tested == nullptr) return;
+  const auto tested = std::find_if(predictions.rbegin(), predictions.rend(),
+                                   [](const Prediction& one) { return !one.logits.empty(); });
+  if (tested == predictions.rend()) return;
+  const std::vector<Index> positions = detail::scored_bags(*task_of(data), data.bags, {predictions});
+  const Dataset scored{
+      .bags = detail::picked(data.bags, positions), .classes = data.classes, .task = data.task};
+  const std::vector<Prediction> scores = detail::picked(predictions, positions);
   for (const auto& [name, own] : charts_of(scored, scores)) chart(name, own);
   charts_ += confusion_matrix(scored, scores);
 

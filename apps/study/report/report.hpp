@@ -1,12 +1,9 @@
 #pragma once
 
 #include <milgrad/apps/study/cross_validation.hpp>
+#include <milgrad/apps/study/report/charts.hpp>
 
 namespace milgrad {
-
-namespace app {
-struct Chart;
-}
 
 /// report.html: a page that needs no other file, and runs no script. Arguments are text unless named html.
 class Report {

@@ -1,10 +1,7 @@
-#include <milgrad/apps/study/report/task_charts.hpp>
-
-#include <array>
-
+// The charts of each task.
+#include <milgrad/apps/study/report/charts.hpp>
 #include <milgrad/apps/study/report/html.hpp>
-#include <milgrad/datasets/words.hpp>
-#include <milgrad/nn/tasks/survival.hpp>
+#include <milgrad/core.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -106,8 +103,7 @@ Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictio
       if (is_high[i] == high) group.push_back(detail::label_only(bags[i]));
     }
     if (group.empty()) continue;
-    Series steps{fmt::format("{} risk ({})", high ? "high" : "low", detail::counted(group.size(), "bag")),
-                 {}};
+    Series steps{fmt::format("{} risk ({})", high ? "high" : "low", detail::counted(group.size(), "bag"))};
     for (const auto& [time, share] : kaplan_meier(group)) {
       if (!steps.points.empty()) steps.points.push_back({time, steps.points.back().y});
       steps.points.push_back({time, share});
@@ -132,16 +128,14 @@ std::vector<std::pair<std::string, Chart>> charts_of(const Dataset& data,
 std::string confusion_matrix(const Dataset& data, const std::vector<Prediction>& predictions) {
   if (data.bags.empty() || !has_charted_classes(data)) return "";
   const std::size_t classes = data.classes.size();
-  std::vector<Index> counts(classes * classes);
-  for (std::size_t i = 0; i < predictions.size(); ++i) {
-    ++counts[data.bags[i].label * classes + predictions[i].predicted()];
-  }
+  std::vector counts(classes, std::vector<Index>(classes));
+  for (std::size_t i = 0; i < predictions.size(); ++i)
+    ++counts[data.bags[i].label][predictions[i].predicted()];
   std::vector<std::vector<std::string>> rows = {{"label"}};
   for (std::size_t label = 0; label < classes; ++label) {
     rows[0].push_back(data.classes[label]);
     rows.push_back({data.classes[label]});
-    for (std::size_t c = 0; c < classes; ++c)
-      rows.back().push_back(std::to_string(counts[label * classes + c]));
+    for (const Index count : counts[label]) rows.back().push_back(std::to_string(count));
   }
   return fmt::format(
       R"(<figure class="chart"><figcaption>Confusion matrix</figcaption><p>A column for each predicted class.</p>{}</figure>)",

@@ -4,16 +4,31 @@ project(milgrad VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Tensors, autodiff and a
 # Inside another project, only milgrad::core and milgrad::milgrad are built by default.
 option(MILGRAD_READERS "Build milgrad::readers: tables, folders, HDF5, images and MNIST" ${PROJECT_IS_TOP_LEVEL})
 option(MILGRAD_APPS "Build milgrad::report, milgrad::cli and the milgrad command" ${PROJECT_IS_TOP_LEVEL})
-option(MILGRAD_TESTS "Build the tests and the examples" OFF)
+option(MILGRAD_TESTS "Build the tests and the examples; without MILGRAD_APPS, the framework's tests alone" OFF)
 option(MILGRAD_HDF5 "Read HDF5 files, if libhdf5 is found" ON)
 option(MILGRAD_XLSX "Read .xlsx sheets, if libzip and pugixml are found" ON)
 option(MILGRAD_NIFTI "Read NIfTI volumes, if libnifti2 is found" ON)
 option(MILGRAD_BMP "Read BMP images, if Leptonica is found" ON)
 option(MILGRAD_CURL "Download MNIST, if libcurl is found" ON)
+option(MILGRAD_CCACHE "Compile through ccache, if it is found" ${PROJECT_IS_TOP_LEVEL})
 option(MILGRAD_FUZZ "Build the libFuzzer targets (Clang)" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+if(NOT DEFINED CMAKE_UNITY_BUILD) # each layer is compiled as one file, so that its headers are read once
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
+if(MILGRAD_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER) # tried once, since it fails where its folder cannot be written
+  file(WRITE ${PROJECT_BINARY_DIR}/CMakeFiles/empty.cpp "")
+  execute_process(COMMAND ccache ${CMAKE_CXX_COMPILER} -c empty.cpp WORKING_DIRECTORY ${PROJECT_BINARY_DIR}/CMakeFiles
+    RESULT_VARIABLE ccache_status OUTPUT_QUIET ERROR_QUIET)
+  if(ccache_status EQUAL 0)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+  endif()
 endif()
 
 include(GNUInstallDirs)
@@ -37,38 +52,39 @@ target_link_libraries(milgrad_tasks PUBLIC milgrad_nn milgrad_datasets)
 milgrad_layer(training nn/training)
 target_link_libraries(milgrad_training PUBLIC milgrad_tasks PRIVATE nlohmann_json::nlohmann_json)
 
-# The framework.
+# The framework. A program that links it gets its header precompiled.
 add_library(milgrad_core INTERFACE)
 add_library(milgrad::core ALIAS milgrad_core)
 set_target_properties(milgrad_core PROPERTIES EXPORT_NAME core)
 target_link_libraries(milgrad_core INTERFACE milgrad_training)
+target_precompile_headers(milgrad_core INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:<milgrad/core.hpp$<ANGLE-R>>")
 set(core_headers tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training/fit.hpp nn/training/shortcuts.hpp
   tensor/io/safetensors.hpp)
 milgrad_umbrella_header(core.hpp ${core_headers})
 
 # The framework and the study application, which need the same packages.
 milgrad_layer(study apps/study apps/study/runs)
-target_link_libraries(milgrad_study PUBLIC milgrad_core PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(milgrad_study PUBLIC milgrad_training PRIVATE nlohmann_json::nlohmann_json)
 add_library(milgrad::milgrad ALIAS milgrad_study)
 set_target_properties(milgrad_study PROPERTIES EXPORT_NAME milgrad)
 milgrad_umbrella_header(milgrad.hpp ${core_headers} apps/study)
 
-foreach(layer tasks study) # their loops are short, and this builds sooner
-  target_compile_options(milgrad_${layer} PRIVATE $<$<CONFIG:Release>:-O2>)
-endforeach()
-
-if(MILGRAD_READERS OR MILGRAD_APPS OR MILGRAD_TESTS)
+if(MILGRAD_READERS OR MILGRAD_APPS)
   include(cmake/readers.cmake)
 endif()
 
-if(MILGRAD_APPS OR MILGRAD_TESTS)
+if(MILGRAD_APPS)
   add_subdirectory(apps)
 endif()
+
+include(cmake/build_time.cmake)
 
 if(MILGRAD_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(apps/examples)
+  if(MILGRAD_APPS)
+    add_subdirectory(apps/examples)
+  endif()
 endif()
 
 if(MILGRAD_FUZZ)

@@ -4,13 +4,11 @@ milgrad_umbrella_header(report.hpp apps/study/report/report.hpp apps/study/repor
 
 milgrad_layer(cli cli cli/commands)
 target_link_libraries(milgrad_cli PUBLIC milgrad_report PRIVATE nlohmann_json::nlohmann_json milgrad::utf8proc $<BUILD_INTERFACE:CLI11::CLI11>)
-set_source_files_properties(cli/flags.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
 milgrad_umbrella_header(cli.hpp apps/cli/run_command.hpp)
 
 foreach(layer report cli)
   add_library(milgrad::${layer} ALIAS milgrad_${layer})
   target_compile_definitions(milgrad_${layer} PRIVATE MILGRAD_VERSION="${PROJECT_VERSION}")
-  target_compile_options(milgrad_${layer} PRIVATE $<$<OR:$<CONFIG:Release>,$<CONFIG:>>:-O1>) # none of it is hot, and this builds far sooner
 endforeach()
 
 add_executable(milgrad main.cpp)

@@ -30,6 +30,8 @@ function(milgrad_compile_options target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     target_compile_options(${target} PRIVATE -Wno-restrict) # GCC 12 sees overlaps in std::string that are not there
   endif()
+  # GCC would spend a tenth of its time on collecting garbage. This lets it take 600 MB first.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=600000>)
   set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON) # a layer need not wait for the one below
 endfunction()
 

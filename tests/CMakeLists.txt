@@ -25,6 +25,10 @@ endfunction()
 milgrad_test_program(milgrad_core_tests catch.hpp tensor/*.cpp autograd/*.cpp nn/*.cpp)
 target_link_libraries(milgrad_core_tests PRIVATE milgrad::core)
 
+if(NOT MILGRAD_APPS)
+  return()
+endif()
+
 milgrad_test_program(milgrad_tests application.hpp study/*.cpp datasets/*.cpp apps/*.cpp)
 target_link_libraries(milgrad_tests PRIVATE milgrad::cli)
 add_dependencies(milgrad_tests milgrad)

@@ -10,9 +10,9 @@ function(milgrad_example name expected)
   else()
     target_link_libraries(${name} PRIVATE milgrad::core)
   endif()
-  if(name STREQUAL first_gradient) # its header is compiled once, for them all
-    target_precompile_headers(${name} PRIVATE <milgrad/core.hpp>)
-  elseif(NOT name STREQUAL fast_kernel)
+  if(name STREQUAL fast_kernel) # it has flags of its own
+    set_target_properties(${name} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  elseif(NOT name STREQUAL first_gradient) # whose header is compiled once, for them all
     target_precompile_headers(${name} REUSE_FROM first_gradient)
   endif()
   add_test(NAME example_${name} COMMAND ${name} ${ARGN})

@@ -1,0 +1,11 @@
+# Sets the optimisation of these layers in a release build.
+function(milgrad_optimise level)
+  foreach(layer ${ARGN})
+    if(TARGET milgrad_${layer})
+      target_compile_options(milgrad_${layer} PRIVATE $<$<OR:$<CONFIG:Release>,$<CONFIG:>>:${level}>)
+    endif()
+  endforeach()
+endfunction()
+milgrad_optimise(-O2 nn datasets tasks training study readers)
+milgrad_optimise(-O1 report)
+milgrad_optimise(-Og cli)

@@ -23,8 +23,11 @@ double gaps_to_spare(double sensitivity, std::size_t patients) {
   return (1 - sensitivity) * double(patients + 1) + 1e-9;
 }
 
+}  // namespace
+
 /// Each patient counts once, and shares that among their bags.
-double threshold_for(double sensitivity, const Bags& bags, const std::vector<Prediction>& predictions) {
+double detail::threshold_for(double sensitivity, const Bags& bags,
+                             const std::vector<Prediction>& predictions) {
   const auto patients = positive_patients(bags);
   require(!patients.empty(), "a sensitivity needs positive bags among the training bags");
   std::multimap<double, double> weight_at;
@@ -38,8 +41,6 @@ double threshold_for(double sensitivity, const Bags& bags, const std::vector<Pre
   }
   return threshold;
 }
-
-}  // namespace
 
 std::string too_few_for_sensitivity(const Bags& bags, double sensitivity) {
   const std::size_t count = positive_patients(bags).size();
@@ -69,7 +70,8 @@ Calibration fit_calibration(const Bags& bags, const std::vector<Prediction>& pre
   Calibration calibration{std::exp(log_slope.item()) / spread};
   calibration.intercepts = (offsets.value() - calibration.slope * centre).to_vector();
   if (sensitivity > 0)
-    calibration.threshold = threshold_for(sensitivity, bags, detail::calibrated(predictions, calibration));
+    calibration.threshold =
+        detail::threshold_for(sensitivity, bags, detail::calibrated(predictions, calibration));
   return calibration;
 }
 

@@ -14,6 +14,7 @@ std::string too_few_for_sensitivity(const Bags& bags, double sensitivity);
 
 namespace detail {
 
+double threshold_for(double sensitivity, const Bags& bags, const std::vector<Prediction>& predictions);
 std::vector<Prediction> as_predictions(const Tensor& logits);
 std::vector<Prediction> calibrated(const std::vector<Prediction>& predictions,
                                    const Calibration& calibration);

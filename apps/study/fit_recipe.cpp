@@ -184,10 +184,15 @@ void fit_members(Fitted& fitted, const Bags& bags, const Recipe& recipe, const J
   if (!members.empty()) train_members(members, bags, recipe, jobs);
   if (recipe.members == 1) fit_single(fitted, bags, recipe, model_file);
   if (recipe.members > 1) make_ensemble(fitted, {members.begin(), members.begin() + recipe.members}, {});
-  if (recipe.sensitivity > 0) rescale_to(*fitted.model.network, members, bags, recipe.training.chunk);
-  if (calibrates)
-    fitted.model.network->calibration =
-        fit_calibration(bags, out_of_fold(members, recipe, std::ssize(bags)), recipe.sensitivity);
+  if (!calibrates) return;
+  const auto held_out = [&] { return out_of_fold(members, recipe, std::ssize(bags)); };
+  Calibration calibration = fit_calibration(bags, held_out(), recipe.sensitivity);
+  if (recipe.sensitivity > 0) {
+    rescale_to(*fitted.model.network, members, bags, recipe.training.chunk);
+    calibration.threshold =
+        detail::threshold_for(recipe.sensitivity, bags, detail::calibrated(held_out(), calibration));
+  }
+  fitted.model.network->calibration = calibration;
 }
 
 void add_hashes(std::vector<std::uint64_t>& own, const std::vector<std::uint64_t>& more) {

@@ -1,5 +1,6 @@
 #include <milgrad/apps/cli/data.hpp>
 
+#include <milgrad/apps/cli/run_folder.hpp>
 #include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/apps/study/cross_validation.hpp>
 #include <milgrad/datasets/readers/text.hpp>
@@ -84,6 +85,8 @@ std::vector<Index> class_sizes(const Dataset& data) {
 CheckedData load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required) {
   ReadOptions options = flags.read;
   options.labels_required = labels_required;
+  if (const Json stored = RunFolder::settings_to_go_on_with(flags); stored.is_object() && labels_required)
+    options.imaging.stretch |= stored.value("stretch", true);  // an older run knew no other way
   if (model) follow_model(*model, flags.has_task, options);
   CheckedData check = check_with_splits(flags, options);
   for (const auto& [role, name, file] : check.data.schema.columns)

@@ -123,7 +123,8 @@ void RunFolder::lock() {
 }
 
 void RunFolder::clear() const {
-  std::vector<fs::path> inputs = {flags.data, flags.model_file, flags.init, flags.read.labels, flags.splits};
+  std::vector<fs::path> inputs = {flags.data,        flags.model_file,     flags.init,
+                                  flags.read.labels, flags.read.instances, flags.splits};
   inputs.insert(inputs.end(), flags.read.more_labels.begin(), flags.read.more_labels.end());
   for (const fs::path& run : flags.runs) inputs.push_back(run / "metrics.json");
   for (const char* name : {"model.safetensors", "fold-models"}) {  // MODEL may be a run's folder

@@ -53,6 +53,7 @@ Json settings_of(const Recipe& recipe) {
 Json settings_of(const Recipe& recipe, const DataCheck& check, const std::vector<std::vector<Fold>>& splits) {
   Json settings = settings_of(recipe);
   settings["task"] = check.data.task;
+  settings["stretch"] = check.data.imaging.stretch;
   settings["data_fingerprint"] = fmt::format("{:016x}", check.fingerprint);
   settings["splits_fingerprint"] = splits.empty() ? Json() : Json(detail::fingerprint_of(splits));
   return settings;

@@ -100,7 +100,7 @@ TEST_CASE("report: a card shows the strongest tiles for and against, with digits
   for (int k = 0; k < 600; ++k) evidence[k] = k < 100 ? -0.0001 * k : 0.0001 * k;
   const Prediction prediction{{1}, Tensor::full({600}, 1.0 / 600), Tensor::from({600}, evidence)};
   CHECK_THAT(page_of(Scratch(), {{bag}}, {prediction}),
-             Says("+0.0599") && Says("+0.0593") && !Says("+0.0592") && Says("-0.0099") && Says("-0.0093") &&
+             Says("+0.0599") && Says("+0.0593") && !Says("+0.0592") && Says("-0.00990") && Says("-0.00930") &&
                  !Says("-0.0092") && Says("0.00167"));
 }
 

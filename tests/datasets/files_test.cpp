@@ -211,8 +211,6 @@ TEST_CASE("a volume gives the same axial slices in any stored orientation") {
   const Tensor fitted = only_bag(folder.write("w.nii", wide), {.imaging = {10}}).read(0, 1);
   CHECK((fitted.at({0, 0, 1, 0}) == -1000 && fitted.at({0, 0, 2, 0}) == -320 &&
          fitted.at({0, 0, 6, 0}) == -400 && fitted.at({0, 0, 7, 0}) == -1000));
-  CHECK_THAT(as_lines(check_data(folder.path(), {.labels_required = false, .imaging = {10}}).warnings),
-             Says("from 5 to 10 wide"));
   CHECK_THROWS_WITH(only_bag(folder.write("v.nii", nifti_bytes(axes, {}, 2))), Says("4 axes"));
   CHECK_THROWS_WITH(only_bag(folder.write("v.nii", nifti_bytes(axes, {}).substr(0, 500))), Says("cut off"));
   for (const float offset : {0.0F, 348.0F}) {  // both mean 352; and the file is padded

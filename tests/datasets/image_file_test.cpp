@@ -40,11 +40,13 @@ TEST_CASE("every kind of PNG and JPEG gives the stored values, with no gamma and
 
 TEST_CASE("every kind of TIFF and BMP gives the stored values") {
   const Tensor colour = stored_picture(), grey = slice(colour, 0, 0, 1);
-  for (const char* name : {"packbits.tif", "tiff_lzw.tif", "palette.tif", "alpha.tif", "planar.tif"})
+  for (const char* name :
+       {"packbits.tif", "tiff_lzw.tif", "palette.tif", "alpha.tif", "planar.tif", "cmyk.tif"})
     CHECK(largest_error(name, colour) == 0);
   CHECK(largest_error("jpeg.tif", colour) <= 3);
   const Tensor tall = concat({colour, colour}, 1);
-  CHECK(largest_error("tiled_16_bits.tif", slice(concat({tall, tall}, 2), 2, 0, 24) * 256 + 7) == 0);
+  CHECK(largest_error("tiled.tif", slice(concat({tall, tall}, 2), 2, 0, 24)) == 0);
+  CHECK(largest_error("16_bits.tif", colour * 256 + 7) == 0);
   CHECK(largest_error("signed.tif", grey - 1000) == 0);
   CHECK(largest_error("float.tif", grey / 4) == 0);
   CHECK(largest_error("negative.tif", grey) == 0);
@@ -60,7 +62,7 @@ TEST_CASE("a TIFF that is no single, plain image is refused by its header") {
   const auto header_of = [](const std::filesystem::path& path) { return detail::read_image(path, true); };
   CHECK_THROWS_WITH(header_of(fixture("image_kinds/pyramid.tif")), Says("pyramid") && Says("features"));
   CHECK_THROWS_WITH(header_of(fixture("image_kinds/stack.tif")), Says("stack of pages"));
-  CHECK_THROWS_WITH(header_of(fixture("image_kinds/cmyk.tif")), Says("save it as grey or RGB"));
+  CHECK_THROWS_WITH(header_of(fixture("image_kinds/tiled_16_bits.tif")), Says("neither tiles nor planes"));
   std::string huge = contents_of(fixture("image_kinds/signed.tif"));
   huge[19] = '\x7f';  // the width is the first tag, whose value starts at byte 18
   CHECK_THROWS_WITH(header_of(Scratch().write("huge.tif", huge)),
@@ -69,8 +71,8 @@ TEST_CASE("a TIFF that is no single, plain image is refused by its header") {
 
 TEST_CASE("an image that is cut off anywhere is refused") {
   const Scratch folder;
-  for (const char* name :
-       {"baseline.jpg", "progressive.jpg", "palette.png", "planar.tif", "tiled_16_bits.tif", "colour.bmp"}) {
+  for (const char* name : {"baseline.jpg", "progressive.jpg", "palette.png", "planar.tif", "tiled.tif",
+                           "16_bits.tif", "colour.bmp"}) {
     const std::string whole = contents_of(fixture("image_kinds") / name);
     for (std::size_t size = 0; size < whole.size(); size += 3)
       CHECK_THROWS_AS(detail::read_image(folder.write(name, whole.substr(0, size))), Error);

@@ -67,7 +67,7 @@ TEST_CASE("a pattern names the bags of a flat folder") {
       folder.write(fmt::format("ct/{} ({}).png", patient, k), numbered_png(10 * patient + k));
   }
   ReadOptions options{.labels = folder.write("labels.csv", "patient_id,label\n10,0\n7,1\n")};
-  for (const char* pattern : {"^[0-9]+", R"((.*) \(\d+\)$)", R"((.*) .*\.png)"}) {
+  for (const char* pattern : {"^[0-9]+", R"((.*) .*\.png)"}) {
     options.bag_pattern = pattern;
     const Bags bags = read_dataset(folder.path() / "ct", options).bags;
     CHECK((bags.at(0).id == "7" && labels_of(bags) == std::vector{1, 0}));
@@ -99,14 +99,20 @@ TEST_CASE("a sheet names each image's bag and label") {
     return changed;
   };
   for (const std::string& same : {with(".png", ""), with(".png", ".PNG"),
-                                  with(",10.png", R"(,D:\images\10.png)"), sheet + "24,p3,10.png,1\n"})
+                                  with(",10.png", R"(,D:\images\10.png)"), with("row", "instance")})
     CHECK(first_pixels(read(same).at(3)) == Values{9, 10, 11});
   CHECK(read(sheet, {.labels_required = false, .where = {"tumour=0"}}).at(3).size() == 2);
-  CHECK_THROWS_WITH(read(sheet + "24,p2,10.png,1\n"), Says("the same image") && Says("patient_id"));
-  CHECK_THROWS_WITH(read(sheet + "24,p2,99.png,1\n"), Says("99.png, line 26"));
+  CHECK_THROWS_WITH(read(sheet + "24,p2,10.png,1\n"), Says("line 26") && Says("an earlier row"));
+  CHECK_THROWS_WITH(read(sheet + "24,p2,99.png,1\n"), Says("line 26: 99.png"));
   CHECK_THROWS_WITH(read(with("10.png,1", "10.png,2")), Says("line 15") && Says("0 and 1"));
   CHECK_THROWS_WITH(read(with("10.png,1", "10.png,")), Says("'p3' has a missing label"));
-  CHECK_THROWS_WITH(read(with(".png", ".jpg")), Says("no column names the image files"));
+  CHECK_THROWS_WITH(read(with(".png", ".jpg")), Says("24 images with no bag, or no file"));
+
+  for (const char* name : {"a/0.png", "b/0.png"})
+    folder.write(std::string("nested/") + name, numbered_png(name[0]));
+  const auto paths = folder.write("paths.csv", "bag,file,label\nx,b/0.png,0\ny,a/0.png,1\n");
+  CHECK(first_pixels(read_dataset(folder.path() / "nested/", {.instances = paths}).bags.at(0)) ==
+        Values{'b'});
 
   std::string opposite = "patient_id,label\n";
   for (int p = 0; p < 8; ++p) opposite += fmt::format("p{},{}\n", p, 1 - p % 2);

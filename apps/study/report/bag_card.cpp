@@ -48,10 +48,10 @@ std::string heat_maps(const Bag& bag, const Prediction& prediction, const Colour
       const Tensor small = thinned(tiles.image, Index(most_tissue_pixels));
       add(as_png(as_pixels(small), int(small.size(2)), 3), slides[i].id);
     }
+    const std::string corner =
+        fmt::format(", from {:.7g}, {:.7g}", std::ranges::min(tiles.xs), std::ranges::min(tiles.ys));
     add(tiles.png(scale, has_tissue ? most_tissue_pixels : most_map_pixels),
-        fmt::format("heat map of {}, from {:.7g}, {:.7g}", slides[i].id,
-                    has_tissue ? 0 : std::ranges::min(tiles.xs),
-                    has_tissue ? 0 : std::ranges::min(tiles.ys)));
+        "heat map of " + slides[i].id + (has_tissue ? "" : corner));
   }
   return slides.size() > most_maps ? html + fmt::format("<p>and {} more</p>", slides.size() - most_maps)
                                    : html;

@@ -1,6 +1,5 @@
 #include <milgrad/apps/study/report/pictures.hpp>
 
-#include <cmath>
 #include <numeric>
 
 #include <milgrad/apps/study/report/explanation.hpp>
@@ -93,8 +92,7 @@ std::string pictures_of(const Bag& bag, const Prediction& prediction, const Colo
                         const std::string& target) {
   const std::vector<double> evidence = evidence_of(prediction);
   const std::vector<Index> shown = pick_pictures(evidence, most_pictures(bag));
-  const int more_digits =
-      int(std::log10(std::max(1.0, double(bag.size()) / 5)));  // as the shares get smaller
+  const bool is_whole = std::ssize(shown) == bag.size();  // in a larger bag, each share may be tiny
   const std::vector<std::string> images = thumbnails(bag, shown);
   std::string html;
   for (std::size_t i = 0; i < shown.size(); ++i) {
@@ -102,11 +100,12 @@ std::string pictures_of(const Bag& bag, const Prediction& prediction, const Colo
     std::string numbers;
     if (prediction.weights.defined()) {
       const double weight = prediction.weights.at({k});
-      numbers += fmt::format(R"(<u style="width:{:.0f}%"></u><b>{:.{}f}</b>)", 100 * weight, weight,
-                             3 + more_digits);
+      numbers += fmt::format(R"(<u style="width:{:.0f}%"></u><b>{}</b>)", 100 * weight,
+                             is_whole ? fmt::format("{:.3f}", weight) : fmt::format("{:#.3g}", weight));
     }
     if (prediction.contributions.defined())
-      numbers += fmt::format("<span>{:+.{}f}</span>", evidence[k], 2 + more_digits);
+      numbers +=
+          fmt::format(fmt::runtime(is_whole ? "<span>{:+.2f}</span>" : "<span>{:+#.3g}</span>"), evidence[k]);
     html += fmt::format(R"(<figure{}><div style="border-color:{}">{}</div>{}<small>{}</small></figure>)",
                         mark_of(bag, k, target), as_hex(scale(evidence[k])), images[i], numbers,
                         html_text(caption_of(bag, k, target)));

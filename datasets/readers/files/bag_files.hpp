@@ -18,8 +18,6 @@ struct Folder {
   Index image_bits = 0;
   /// The arrays [A, B, C] that look more like C slices than like A.
   std::vector<Shape> volume_like = {};
-  /// How wide each volume's slices are, in its header's units.
-  std::vector<double> fields_of_view = {};
 
   /// As `bag_shape`, but [1, K, D] and [K, 1, D] are features, and [K, H, W, 3] stays as it is.
   Shape shape_of(const Shape& array);

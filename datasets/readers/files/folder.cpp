@@ -226,18 +226,8 @@ void question_layout(bool all_text, Reading& reading) {
   }
 }
 
-/// Scales that differ, and slices on the wrong axis: [256, 256, 6] is read as 256 strips. A few bags of so
-/// many images may be chance.
+/// [256, 256, 6] is read as 256 strips. A few bags of so many images may be chance.
 void question_volumes(const Folder& folder) {
-  if (folder.options.imaging.resize > 0 && !folder.fields_of_view.empty()) {
-    const auto [least, most] = std::ranges::minmax(folder.fields_of_view);
-    if (most > 1.5 * least)
-      folder.reading.warnings.push_back(
-          fmt::format("the slices are from {:.4g} to {:.4g} wide by their headers, and are resized to one "
-                      "size, so the same "
-                      "organ is not at one scale: crop the volumes to a like field of view",
-                      least, most));
-  }
   const std::size_t count = folder.volume_like.size();
   if (count == 0 || 2 * count < folder.reading.data.bags.size()) return;
   folder.reading.warnings.push_back(fmt::format(

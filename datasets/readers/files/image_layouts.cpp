@@ -12,13 +12,15 @@ namespace {
 
 using Paths = std::vector<std::filesystem::path>;
 
+constexpr std::string_view file_names = "file filename image imageid imagename path";
+
 /// In natural order, from the folder and those in it. The depth's limit ends a loop of links.
 void find_images(const std::filesystem::path& path, Paths& images, Reading& reading, int depth = 4) {
   if (is_image(path)) return images.push_back(path);
   if (depth > 0 && std::filesystem::is_directory(path)) {
     for (const std::filesystem::path& entry : entries_of(path))
       find_images(entry, images, reading, depth - 1);
-  } else if (!is_one_of(extension_of(path), ".csv .tsv .xlsx .npy .h5 .hdf5 .nii")) {
+  } else if (!is_one_of(extension_of(path), ".csv .tsv .xlsx")) {
     reading.note_once(fmt::format("files that end in {} are no images", in_quotes(extension_of(path))));
   }
 }
@@ -33,51 +35,32 @@ void report_strays(const std::vector<std::string>& names, std::string_view what,
   reading.warnings.push_back("left out " + text);
 }
 
-/// "a/b/c.png", "b/c.png" and "c.png"
-std::vector<std::string> ends_of(std::string_view path) {
-  std::vector<std::string> ends = {folded(path)};
-  std::replace(ends[0].begin(), ends[0].end(), '\\', '/');
-  while (ends.back().find('/') != std::string::npos)
-    ends.push_back(ends.back().substr(ends.back().find('/') + 1));
-  return ends;
+/// The one whose cells are images' names, or else the one with a usual name: any numbers might fit 1.png.
+Index find_file_column(const Sheet& sheet, const ReadOptions& options) {
+  const Columns& columns = sheet.columns;
+  std::vector<Index> by_cell, by_name;
+  for (Index i = 0; i < std::ssize(columns.names); ++i) {
+    const auto is_this = [&](const std::string& name) { return find_column(columns.names, name) == i; };
+    if (std::ranges::any_of(options.ignore_columns, is_this)) continue;
+    if (is_image(sheet.table.cell(columns.first_row, i))) by_cell.push_back(i);
+    if (is_one_of(plain_name(columns.names[i]), file_names)) by_name.push_back(i);
+  }
+  const std::vector<Index>& found = by_cell.empty() ? by_name : by_cell;
+  require(found.size() == 1, "one column must name the image files, but {} do; {} leaves one out. {}",
+          found.size(), option::ignore_columns, columns.listing());
+  return found[0];
 }
 
-/// The column that names the most images, and the rows of each image. A cell may be a path, of which the
-/// longest end counts. It may lack the extension only under a name such as "image", since any numbers may
-/// fit 1.png.
-std::pair<Index, std::map<Index, Index>> find_files(const Sheet& sheet, const Paths& images,
-                                                    const ReadOptions& options) {
-  const Columns& columns = sheet.columns;
-  for (const bool is_bare : {false, true}) {
-    std::unordered_map<std::string, Index> known;  // -1 if several images end so
-    for (Index i = 0; i < std::ssize(images); ++i) {
-      for (const std::string& end :
-           ends_of((is_bare ? images[i].parent_path() / images[i].stem() : images[i]).string()))
-        known[end] = known.contains(end) ? -1 : i;
-    }
-    std::pair<Index, std::map<Index, Index>> best;
-    for (Index column = 0; column < std::ssize(columns.names); ++column) {
-      const auto is_this = [&](const std::string& name) {
-        return find_column(columns.names, name) == column;
-      };
-      if (std::ranges::any_of(options.ignore_columns, is_this) ||
-          (is_bare && !has_part(columns.names[column], "file image img slice tile patch instance path")))
-        continue;
-      std::map<Index, Index> named;
-      for (Index row = columns.first_row; row < sheet.table.rows(); ++row) {
-        const std::vector<std::string> ends = ends_of(sheet.table.cell(row, column));
-        const auto end = std::ranges::find_if(ends, [&](const auto& own) { return known.contains(own); });
-        if (end != ends.end() && known[*end] >= 0) named[row] = known[*end];
-      }
-      if (named.empty() || named == best.second) continue;
-      require(best.second.empty(), "{} and {} both name images: leave one out with {}",
-              columns.describe(best.first), columns.describe(column), option::ignore_columns);
-      best = {column, named};
-    }
-    if (!best.second.empty()) return best;
-  }
-  fail("no column names the image files, such as {}; where names repeat, give their folders too. {}",
-       in_quotes(images[0].string()), columns.listing());
+/// Finds an image by its name or, where names repeat, by its path in the folder.
+BagIndex index_of(const Paths& images, const std::filesystem::path& folder) {
+  std::map<std::filesystem::path, int> uses;
+  for (const std::filesystem::path& image : images) ++uses[image.filename()];
+  Bags named(images.size());
+  for (std::size_t i = 0; i < images.size(); ++i)
+    named[i].id =
+        (uses[images[i].filename()] == 1 ? images[i].filename() : images[i].lexically_relative(folder))
+            .string();
+  return BagIndex(named);
 }
 
 /// The bag's column, and the other roles as in any sheet. A column of labels is the bags' only if nothing
@@ -87,8 +70,7 @@ void infer_roles(Sheet& sheet, Index file_column, ReadOptions options, Reading& 
   const bool has_other_labels = !options.labels.empty() || !options.instance_label.empty();
   for (Index i = 0; i < std::ssize(columns.names); ++i) {
     const std::string name = plain_name(columns.names[i]);
-    const bool is_of_images = i == file_column ||
-                              is_one_of(name, "imageid image sampleid sample filename file") ||
+    const bool is_of_images = i == file_column || is_one_of(name, file_names) || name.starts_with("sample") ||
                               i == find_column(columns.names, options.instance_label) ||
                               (has_other_labels && (name == "y" || is_among(name, label_names)));
     if (is_of_images && i != find_column(columns.names, options.bag_column) &&
@@ -123,24 +105,19 @@ std::vector<BagFiles> list_image_bags(const std::filesystem::path& path, const R
     for (const std::filesystem::path& image : images) bags.push_back({image.stem().string(), image});
     return bags;
   }
-  require(!images.empty(), "{} is for a folder of images, and this has none", option::bag_pattern);
   std::vector<std::string> names, strays;
-  for (const std::filesystem::path& image : images)
-    names.insert(names.end(), {image.stem().string(), image.filename().string()});
+  for (const std::filesystem::path& image : images) names.push_back(image.filename().string());
   const std::vector<std::string> ids = matches_in(names, options.bag_pattern, option::bag_pattern);
   std::map<std::pair<std::filesystem::path, std::string>, std::size_t> places;
   for (std::size_t i = 0; i < images.size(); ++i) {
-    const std::string& id = ids[2 * i].empty() ? ids[2 * i + 1] : ids[2 * i];
-    if (id.empty()) {
-      strays.push_back(names[2 * i + 1]);
-      continue;
-    }
-    const auto [place, is_new] = places.try_emplace({images[i].parent_path(), id}, bags.size());
-    if (is_new) bags.push_back({id, images[i].parent_path() / ""});
+    const auto [place, is_new] = places.try_emplace({images[i].parent_path(), ids[i]}, bags.size());
+    if (is_new) bags.push_back({ids[i], images[i].parent_path() / ""});
     bags[place->second].images.push_back(images[i]);
+    if (ids[i].empty()) strays.push_back(names[i]);
   }
-  require(!bags.empty(), "{} matches no file's name, such as {}", option::bag_pattern,
-          in_quotes(strays.empty() ? "" : strays[0]));
+  std::erase_if(bags, [](const BagFiles& bag) { return bag.id.empty(); });
+  require(!bags.empty(), "{} matches the name of none of the {}", option::bag_pattern,
+          counted(names.size(), "image"));
   report_strays(strays, fmt::format("that {} does not match", option::bag_pattern), options, reading);
   return bags;
 }
@@ -148,42 +125,36 @@ std::vector<BagFiles> list_image_bags(const std::filesystem::path& path, const R
 void read_listed_images(const std::filesystem::path& path, const ReadOptions& options, Reading& reading) {
   Paths images;
   find_images(path, images, reading);
-  require(!images.empty(), "it lists images, and {} has none", path.string());
   Sheet sheet{TextTable::from_file(options.instances), {}, options.instances.string()};
   Columns& columns = sheet.columns = require_header(sheet.table, options, reading);
   const TextTable& table = sheet.table;
   std::optional<Index> label;
   if (!options.instance_label.empty())
     label = columns.require_column(options.instance_label, option::instance_label);
-  auto [file_column, image_of_row] = find_files(sheet, images, options);
-  std::set<Index> listed;
-  for (const auto& entry : image_of_row) listed.insert(entry.second);
-  if (listed.size() < images.size())
-    reading.warnings.push_back(fmt::format("left out {} that {} does not list",
-                                           counted(images.size() - listed.size(), "image"), sheet.file));
+  const Index file_column = find_file_column(sheet, options);
   infer_roles(sheet, file_column, options, reading);
   pick_rows(options.where, columns, sheet.table);
-  if (!options.where.empty()) image_of_row = find_files(sheet, images, options).second;
 
-  std::map<Index, Index> row_of_image;
-  std::map<std::string, std::map<Index, Index>> by_bag;  // the same for each bag, in natural order
+  const BagIndex index = index_of(images, path);
+  std::set<std::size_t> listed;
+  std::map<std::string, std::map<std::size_t, Index>> by_bag;  // each image's row, in natural order
   std::vector<std::string> strays;
   for (Index row = columns.first_row; row < table.rows(); ++row) {
     const std::string id = composed(table.cell(row, *columns.bag));
-    if (id.empty() || !image_of_row.contains(row)) {
-      strays.push_back(fmt::format("{}, line {}", table.cell(row, file_column), table.line(row)));
-      continue;
+    const std::string where = fmt::format("line {}: {}", table.line(row), table.cell(row, file_column));
+    const BagIndex::Positions found = index.bag(table.cell(row, file_column));
+    if (id.empty() || found.empty()) {
+      strays.push_back(where);
+    } else {
+      require(listed.insert(*found.begin()).second, "{}: an earlier row has that image too",
+              in_quotes(where));
+      by_bag[natural_key(id) + '\0' + id][*found.begin()] = row;
     }
-    const Index first = row_of_image.try_emplace(image_of_row[row], row).first->second;
-    for (Index column = 0; column < std::ssize(columns.names); ++column) {
-      require((column != columns.bag && column != label && column != columns.label) ||
-                  table.cell(first, column) == table.cell(row, column),
-              "lines {} and {} name the same image, but differ in {}", table.line(first), table.line(row),
-              columns.describe(column));
-    }
-    by_bag[natural_key(id) + '\0' + id][image_of_row[row]] = first;
   }
-  report_strays(strays, "with no bag or no file", options, reading);
+  report_strays(strays, fmt::format("with no bag, or no file in {}", path.string()), options, reading);
+  if (options.where.empty() && listed.size() < images.size())
+    reading.warnings.push_back("left out " + counted(images.size() - listed.size(), "image") +
+                               " with no row");
 
   std::vector<BagFiles> files;
   for (const auto& [key, rows] : by_bag) {

@@ -1,4 +1,4 @@
-// TIFF. Its strips or tiles are read one by one, as libtiff's reader of whole images leaves only 8 bits.
+// TIFF. libtiff's reader of whole images knows every layout, but leaves only 8 bits. Deeper ones go by rows.
 #include <tiffio.h>
 
 #include <milgrad/datasets/readers/files/image_file.hpp>
@@ -40,46 +40,26 @@ void require_one_page(TIFF* tiff, const Raster& first) {
   TIFFSetDirectory(tiff, 0);
 }
 
-/// A block is a strip or a tile. It holds all the channels of its pixels, or in a planar file just one.
-void read_blocks(TIFF* tiff, Raster& raster) {
-  const bool is_tiled = TIFFIsTiled(tiff) != 0;
-  const Index width = is_tiled ? tag_of<std::uint32_t>(tiff, TIFFTAG_TILEWIDTH) : raster.width;
-  const Index height = is_tiled ? tag_of<std::uint32_t>(tiff, TIFFTAG_TILELENGTH)
-                                : std::min(tag_of<std::uint32_t>(tiff, TIFFTAG_ROWSPERSTRIP), raster.height);
-  within_limits({height, width, 1});
-  const Index planes = tag_of(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? raster.channels : 1;
-  const Index pixel = raster.channels * raster.type.bytes, part = pixel / planes;
-  const auto block = std::make_unique_for_overwrite<unsigned char[]>(height * width * part);
-  raster.bytes.reserve(raster.height * raster.row_bytes());
-  for (Index top = 0; top < raster.height; top += height) {
-    const Index rows = std::min(height, raster.height - top);
-    for (Index i = 0; i < (raster.width + width - 1) / width * planes; ++i) {
-      const Index left = i / planes * width, plane = i % planes, size = height * width * part;
-      const Index got =
-          is_tiled ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, plane), block.get(), size)
-                   : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), block.get(), size);
-      if (got < rows * width * part || !tiff_error.empty()) fail_as_damaged(tiff_error);
-      raster.bytes.resize((top + rows) * raster.row_bytes());  // only once the file has shown these rows
-      const Index columns = std::min(width, raster.width - left), run = planes == 1 ? columns : 1;
-      for (Index y = 0; y < rows; ++y) {
-        for (Index x = 0; x < columns; x += run) {
-          std::copy_n(&block[(y * width + x) * part], run * part,
-                      &raster.bytes[(top + y) * raster.row_bytes() + (left + x) * pixel + plane * part]);
-        }
-      }
-    }
+bool read_as_bytes(TIFF* tiff, Raster& raster) {
+  const std::uint16_t applied = EXTRASAMPLE_ASSOCALPHA;  // or libtiff would multiply the colours by alpha
+  if (tag_of(tiff, TIFFTAG_SAMPLESPERPIXEL) == raster.channels + 1)
+    TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, &applied);
+  const auto rgba = std::make_unique_for_overwrite<std::uint32_t[]>(raster.height * raster.width);
+  if (TIFFReadRGBAImageOriented(tiff, raster.width, raster.height, rgba.get(),
+                                int(tag_of(tiff, TIFFTAG_ORIENTATION)), 1) == 0)
+    return false;
+  for (Index i = 0; i < raster.height * raster.width; ++i) {
+    for (Index c = 0; c < raster.channels; ++c) raster.bytes.push_back(rgba[i] >> 8 * c);
   }
+  return true;
 }
 
-Raster in_palette_colours(TIFF* tiff, const Raster& indices) {
-  std::array<std::uint16_t*, 3> palette{};
-  if (TIFFGetField(tiff, TIFFTAG_COLORMAP, &palette[0], &palette[1], &palette[2]) == 0)
-    fail_as_damaged("it has no palette");
-  Raster raster{indices.height, indices.width, 3};
-  for (const unsigned char index : indices.bytes) {
-    for (const std::uint16_t* channel : palette) raster.bytes.push_back(channel[index] >> 8);
+bool read_by_rows(TIFF* tiff, Raster& raster) {
+  for (Index y = 0; y < raster.height; ++y) {
+    raster.bytes.resize((y + 1) * raster.row_bytes());
+    if (TIFFReadScanline(tiff, &raster.bytes[y * raster.row_bytes()], y) < 0) return false;
   }
-  return raster;
+  return true;
 }
 
 }  // namespace
@@ -93,31 +73,33 @@ Raster decode_tiff(const std::filesystem::path& path, bool header_only) {
   TIFF* tiff = owner.get();
   if (tiff == nullptr) fail_as_damaged(tiff_error);
   const Index bits = tag_of(tiff, TIFFTAG_BITSPERSAMPLE), format = tag_of(tiff, TIFFTAG_SAMPLEFORMAT);
+  const Index samples = tag_of(tiff, TIFFTAG_SAMPLESPERPIXEL), colours = tag_of(tiff, TIFFTAG_PHOTOMETRIC);
+  const bool is_grey = colours <= PHOTOMETRIC_MINISBLACK,
+             has_bytes = bits <= 8 && format == SAMPLEFORMAT_UINT;
   Raster raster = within_limits({tag_of<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH),
                                  tag_of<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH),
-                                 tag_of(tiff, TIFFTAG_SAMPLESPERPIXEL),
-                                 {format == SAMPLEFORMAT_IEEEFP ? StoredType::floating
-                                  : format == SAMPLEFORMAT_INT  ? StoredType::signed_integer
-                                                                : StoredType::unsigned_integer,
-                                  bits / 8}});
+                                 !has_bytes ? samples
+                                 : is_grey  ? 1
+                                            : 3});
+  raster.type.bytes = (bits + 7) / 8;
+  if (format != SAMPLEFORMAT_UINT)
+    raster.type.kind = format == SAMPLEFORMAT_INT ? StoredType::signed_integer : StoredType::floating;
   require_one_page(tiff, raster);
-  const Index colours = tag_of(tiff, TIFFTAG_PHOTOMETRIC);
-  const bool is_jpeg = colours == PHOTOMETRIC_YCBCR &&
-                       tag_of(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
-                       TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB) != 0;
-  const bool has_palette = colours == PHOTOMETRIC_PALETTE && bits == 8 && raster.channels == 1,
-             is_negative = colours == PHOTOMETRIC_MINISWHITE && format == SAMPLEFORMAT_UINT;
-  const Index plain = colours == PHOTOMETRIC_RGB || is_jpeg ? 3 : 1;  // channels, before one of alpha
-  require((plain == 3 || has_palette || is_negative || colours == PHOTOMETRIC_MINISBLACK) &&
-              (raster.channels == plain || raster.channels == plain + 1) && format <= SAMPLEFORMAT_IEEEFP &&
-              (bits == 16 || bits == 32 || (bits == 8 && format != SAMPLEFORMAT_IEEEFP)),
-          "the TIFF has {} of {} bits, in colour space {}: save it as grey or RGB, with 8, 16 or 32 bits",
-          counted(raster.channels, "channel"), bits, colours);
+  const bool has_rows = (bits == 16 || bits == 32) && format <= SAMPLEFORMAT_IEEEFP &&
+                        TIFFIsTiled(tiff) == 0 &&
+                        (colours == PHOTOMETRIC_MINISBLACK || (colours == PHOTOMETRIC_RGB && samples >= 3)) &&
+                        TIFFScanlineSize(tiff) == raster.row_bytes();
+  require((has_bytes || has_rows) && samples <= (is_grey ? 2 : 4),
+          "the TIFF has {} of {} bits: it must be grey or colour and, above 8 bits, have neither tiles nor "
+          "planes",
+          counted(samples, "channel"), bits);
+  if (TIFFIsTiled(tiff) != 0)
+    within_limits(
+        {tag_of<std::uint32_t>(tiff, TIFFTAG_TILELENGTH), tag_of<std::uint32_t>(tiff, TIFFTAG_TILEWIDTH), 1});
   tiff_error.clear();  // of tags that the pixels do not need
-  if (!header_only) read_blocks(tiff, raster);
-  for (std::size_t i = 0; is_negative && i < raster.bytes.size(); ++i) raster.bytes[i] ^= 0xff;
-  if (has_palette) return in_palette_colours(tiff, raster);
-  return raster;
+  if (header_only || ((has_bytes ? read_as_bytes : read_by_rows)(tiff, raster) && tiff_error.empty()))
+    return raster;
+  fail_as_damaged(tiff_error);
 }
 
 }  // namespace milgrad::detail

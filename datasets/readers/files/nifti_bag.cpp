@@ -171,8 +171,6 @@ Tensor read_slices(const std::filesystem::path& path, const Volume& volume, cons
 Bag read_nifti_bag(const std::filesystem::path& path, Folder& folder) {
   const Volume volume = volume_in(path);
   const Imaging imaging = folder.options.imaging;
-  folder.fields_of_view.push_back(
-      std::max(double(volume.shape[1]) * volume.spacing[1], double(volume.shape[2]) * volume.spacing[2]));
   Bag bag;
   bag.shape = imaged_shape(bag_shape(volume.shape), imaging);
   bag.read =

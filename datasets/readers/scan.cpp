@@ -73,7 +73,8 @@ Scan scan(Bag& bag) {
   result.trailing_zeros = bag.size() - (last_nonzero + width) / width;
   result.has_many_zeros = 4 * std::ssize(sample) * stride <= last_nonzero || last_nonzero < 0;
   std::sort(sample.begin(), sample.end());
-  if (sample.size() >= enough_values) result.scale = sample[sample.size() / 2];
+  if (sample.size() >= enough_values)
+    result.scale = sample[sample.size() * (bag.shape.rank() == 4 ? 9 : 5) / 10];
   return result;
 }
 

@@ -13,7 +13,8 @@ struct Scan {
   std::vector<float> constant_features;
   /// Most numbers are 0, even before the trailing zeros.
   bool has_many_zeros = false;
-  /// The median size of a sample of the numbers other than 0; 0 if there are too few.
+  /// The median size of a sample of the numbers other than 0; 0 if there are too few. For images it is
+  /// the ninth decile, as more than half may be a faint background.
   float scale = 0;
   /// Each feature's value of the largest size. Images count as one feature. Empty if the bag was not scanned.
   std::vector<float> peaks;

@@ -203,6 +203,15 @@ TEST_CASE("resizing keeps the proportions, but a model from before that still st
   CHECK(load_trained(fixture("format_2/train/model.safetensors")).imaging.stretch);
 }
 
+TEST_CASE("a faint background is not taken for another scale") {
+  const MadeUpCohort cohort;
+  for (int i = 0; i < 24; ++i) {
+    const Tensor slices = concat({1 + 0.1 * randn({i % 2 == 0 ? 3 : 7, 8, 8}), 100 + randn({5, 8, 8})});
+    cohort.save(MadeUpCohort::slide(i), i == 5 ? slices / 255 : slices);
+  }
+  CHECK_THAT(as_lines(cohort.check().warnings), Says("the numbers of bag 's05' are on another scale"));
+}
+
 TEST_CASE("a warning about an image names it") {
   const MadeUpCohort cohort;
   Bags bags;

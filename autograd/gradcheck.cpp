@@ -1,7 +1,5 @@
 #include <milgrad/autograd/gradcheck.hpp>
 
-#include <optional>
-
 #include <milgrad/autograd/grad.hpp>
 #include <milgrad/autograd/node.hpp>
 #include <milgrad/autograd/ops/arithmetic.hpp>

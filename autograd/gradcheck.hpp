@@ -16,17 +16,10 @@ struct CheckedParameters {
 void check_gradients(const ListFunction& f, const std::vector<Tensor>& inputs, int order,
                      const CheckedParameters& parameters = {});
 
-/// f(x[0], x[1], ...)
+/// x -> f(x[0], x[1], ...)
 template <class F, std::size_t... i>
-auto call_with_each(F& f, const std::vector<Variable>& x, std::index_sequence<i...>) {
-  return f(x[i]...);
-}
-
-template <std::size_t count, class F>
-ListFunction taking_a_list(F& f) {
-  return [&f](const std::vector<Variable>& x) -> Variable {
-    return call_with_each(f, x, std::make_index_sequence<count>());
-  };
+ListFunction taking_a_list(F& f, std::index_sequence<i...>) {
+  return [&f](const std::vector<Variable>& x) -> Variable { return f(x[i]...); };
 }
 
 template <class T>
@@ -46,11 +39,11 @@ void gradgradcheck(const detail::ListFunction& f, const std::vector<Tensor>& inp
 /// The same two for a function with an argument for each input: `gradcheck(my_op, randn({3, 4}))`.
 template <class F, std::same_as<Tensor>... Tensors>
 requires(!detail::HasParameters<F>) void gradcheck(F f, const Tensors&... inputs) {
-  detail::check_gradients(detail::taking_a_list<sizeof...(inputs)>(f), {inputs...}, 1);
+  detail::check_gradients(detail::taking_a_list(f, std::index_sequence_for<Tensors...>()), {inputs...}, 1);
 }
 template <class F, std::same_as<Tensor>... Tensors>
 requires(!detail::HasParameters<F>) void gradgradcheck(F f, const Tensors&... inputs) {
-  detail::check_gradients(detail::taking_a_list<sizeof...(inputs)>(f), {inputs...}, 2);
+  detail::check_gradients(detail::taking_a_list(f, std::index_sequence_for<Tensors...>()), {inputs...}, 2);
 }
 
 }  // namespace milgrad

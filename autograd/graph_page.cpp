@@ -1,6 +1,5 @@
-// `to_html`: runs the backward pass, notes what each op hands on, and puts the graph back as it was.
+// `to_html`: runs each op's derivative on its own, so that the graph stays, and notes what it hands on.
 #include <list>
-#include <utility>
 
 #include <milgrad/autograd/graph_page.inc>
 #include <milgrad/autograd/inspect.hpp>
@@ -12,6 +11,8 @@ namespace milgrad {
 namespace {
 
 using detail::Node;
+
+thread_local bool keeps_all_values = false;
 
 /// A node, as the page shows it.
 struct Box {
@@ -82,63 +83,46 @@ std::string numbers_of(const Tensor& x) {
                      min(x).item(), max(x).item(), mean(x).item(), first, x.count() <= 64 ? "" : " ...");
 }
 
-/// For as long as it lives, backward may use up a node: it gets its state back afterwards.
-class Loan {
- public:
-  explicit Loan(Node& node)
-      : node_(node),
-        inputs_(node.inputs),
-        backward_(node.backward),
-        grad_(std::exchange(node.grad, {})),
-        retains_grad_(node.retains_grad) {}
-  ~Loan() {
-    node_.inputs = std::move(inputs_);
-    node_.backward = std::move(backward_);
-    node_.grad = grad_;
-    node_.retains_grad = retains_grad_;
+/// What the op's derivative hands to each input; undefined where that is nothing. It runs in a pass of its
+/// own, with a stand-in for each input, so that an op that takes one value twice gives two parts.
+std::vector<Tensor> parts_sent(const Node& op, const Tensor& dy) {
+  Node twin(op.op, dy);
+  twin.inputs = op.inputs;
+  for (auto& input : twin.inputs) {
+    if (input) input = detail::node_of(parameter(Tensor::empty(input->shape, input->dtype)));
   }
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
+  const detail::Time start = detail::tick();
+  const detail::ReadAsOf saved_tensors(op.time, op.op);
+  detail::BackwardPass pass;
+  InputGrads grads(twin, pass);
+  op.backward(dy, grads);
+  pass.run(start);
+  std::vector<Tensor> parts(op.inputs.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (!op.inputs[i]) continue;
+    parts[i] = pass.gradient_of(twin.inputs[i]);
+    if (!parts[i].defined()) std::swap(parts[i], pass.gradient_of(op.inputs[i]));  // after `add_through`
+  }
+  return parts;
+}
 
- private:
-  Node& node_;
-  std::vector<std::shared_ptr<Node>> inputs_;
-  Backward backward_;
-  Tensor grad_;
-  bool retains_grad_;
-};
-
+/// Adds up each node's gradient in its `grad`, which gets its own value back at the end.
 void note_gradients(Boxes& boxes, const Variable& root) {
-  detail::GraphRecorder recorder;
-  std::list<Loan> loans;
-  for (auto& entry : boxes) {
-    Box& box = entry.second;
-    loans.emplace_back(*box.node);
-    if (box.node->is_leaf) continue;
-    box.node->backward = [&box, &recorder, own = box.node->backward](const Tensor& dy, InputGrads& grads) {
-      std::map<std::size_t, Tensor> sent;
-      recorder.on_gradient = [&](std::size_t input, const Tensor& part) {
-        sent[input] = sent.contains(input) ? sent[input] + part : part;
-      };
-      own(dy, grads);
-      recorder.on_gradient = nullptr;
-      if (sent.empty()) {  // it used `total` or `add_through`, so it runs once more, on its own
-        detail::BackwardPass alone;
-        InputGrads apart(*box.node, alone);
-        own(dy, apart);
-        alone.run(box.node->time);
-        for (std::size_t i = 0; i < box.node->inputs.size(); ++i) {
-          if (apart.wants(i)) sent[i] = alone.gradient_of(box.node->inputs[i]);
-        }
-        std::erase_if(sent, [](const auto& part) { return !part.second.defined(); });
-      }
-      box.gradient = numbers_of(dy);
-      for (const auto& [input, part] : sent) box.sent[input] = numbers_of(part);
-    };
-  }
-  root.backward(Tensor::ones(root.shape(), root.value().dtype()));
-  for (auto& [time, box] : boxes) {
-    if (box.node->is_leaf && box.node->grad.defined()) box.gradient = numbers_of(box.node->grad);
+  std::list<detail::ScopedValue<Tensor>> borrowed;
+  for (const auto& [time, box] : boxes) borrowed.emplace_back(box.node->grad, Tensor());
+  detail::node_of(root)->grad = Tensor::ones(root.shape(), root.dtype());
+  for (auto youngest = boxes.rbegin(); youngest != boxes.rend(); ++youngest) {
+    Box& box = youngest->second;
+    const Tensor dy = std::exchange(box.node->grad, {});
+    if (dy.defined()) box.gradient = numbers_of(dy);
+    if (!dy.defined() || box.node->is_leaf) continue;
+    const std::vector<Tensor> parts = parts_sent(*box.node, dy);
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      if (!parts[i].defined()) continue;
+      box.sent[i] = numbers_of(parts[i]);
+      Tensor& total = box.node->inputs[i]->grad;
+      total = total.defined() ? total + parts[i] : parts[i];
+    }
   }
 }
 
@@ -166,6 +150,10 @@ std::string box_html(const Box& box, const Boxes& boxes) {
 
 }  // namespace
 
+Tensor detail::kept_to_show(const Tensor& value) {
+  return keeps_all_values || (value.defined() && value.count() <= 64) ? value : Tensor();
+}
+
 std::string to_html(const Variable& root, const NamedVariables& names, const std::string& report) {
   require(root.requires_grad(), "to_html: the value has no graph");
   Boxes boxes = boxes_behind(root);
@@ -186,7 +174,7 @@ std::string to_html(const Variable& root, const NamedVariables& names, const std
 
 std::string to_html(const std::function<Variable()>& forward, const NamedVariables& names,
                     const std::string& report) {
-  const detail::GraphRecorder keeps_values;
+  const detail::ScopedValue keep(keeps_all_values, true);
   return to_html(forward(), names, report);
 }
 

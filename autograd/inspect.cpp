@@ -1,7 +1,5 @@
 #include <milgrad/autograd/inspect.hpp>
 
-#include <utility>
-
 #include <milgrad/autograd/node.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 
@@ -10,7 +8,6 @@ namespace {
 
 thread_local int anomaly_scopes = 0;
 thread_local Profiler* profiler = nullptr;
-thread_local detail::GraphRecorder* recorder = nullptr;
 
 std::string dot_escaped(std::string_view text) {
   std::string result;
@@ -48,13 +45,6 @@ std::string to_dot(const Variable& root, const NamedVariables& names) {
   return dot + "}\n";
 }
 
-detail::GraphRecorder::GraphRecorder() : outer(std::exchange(recorder, this)) {}
-detail::GraphRecorder::~GraphRecorder() { recorder = outer; }
-
-Tensor detail::kept_to_show(const Tensor& value) {
-  return recorder != nullptr || (value.defined() && value.count() <= 64) ? value : Tensor();
-}
-
 DetectAnomalies::DetectAnomalies() { ++anomaly_scopes; }
 DetectAnomalies::~DetectAnomalies() { --anomaly_scopes; }
 
@@ -73,13 +63,11 @@ void detail::check_gradient(const Node& node, std::size_t i, const Tensor& gradi
   require(gradient.defined() && gradient.shape() == input.shape && gradient.dtype() == input.dtype,
           "{}: backward gives input {} a gradient of {} {}, but the input is {} {}", node.op, i,
           name_of(gradient.dtype()), gradient.shape(), name_of(input.dtype), input.shape);
-  if (recorder != nullptr && recorder->on_gradient) recorder->on_gradient(i, gradient);
   require(anomaly_scopes == 0 || all_finite(gradient),
           "anomaly: the backward pass of '{}' made a NaN or an infinity for input {}", node.op, i);
 }
 
-Profiler::Profiler() : outer_(std::exchange(profiler, this)) {}
-Profiler::~Profiler() { profiler = outer_; }
+Profiler::Profiler() : as_current_(profiler, this) {}
 
 void Profiler::lap(const std::string& name, bool backward) {
   if (profiler == nullptr) return;

@@ -21,12 +21,10 @@ std::string to_html(const std::function<Variable()>& forward, const NamedVariabl
                     const std::string& report = "");
 
 /// In its scope, on this thread, the first op that makes a NaN or an infinity throws an Error with its name.
-class DetectAnomalies {
+class DetectAnomalies : detail::NoCopy {
  public:
   DetectAnomalies();
   ~DetectAnomalies();
-  DetectAnomalies(const DetectAnomalies&) = delete;
-  DetectAnomalies& operator=(const DetectAnomalies&) = delete;
 };
 
 /// In its scope, on this thread, times every op. It is a lap timer: an op is charged with the time since the
@@ -34,9 +32,6 @@ class DetectAnomalies {
 class Profiler {
  public:
   Profiler();
-  ~Profiler();
-  Profiler(const Profiler&) = delete;
-  Profiler& operator=(const Profiler&) = delete;
 
   /// Charges the time since the last op to `name`, for work that is no op. Does nothing without a Profiler.
   static void lap(const std::string& name, bool backward = false);
@@ -50,21 +45,10 @@ class Profiler {
   };
   std::map<std::string, Row> rows_;
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-  Profiler* outer_;
+  detail::ScopedValue<Profiler*> as_current_;
 };
 
 namespace detail {
-
-/// While one lives, this thread's nodes keep every value, and `on_gradient` gets each gradient that is handed
-/// on.
-struct GraphRecorder {
-  GraphRecorder();
-  ~GraphRecorder();
-  GraphRecorder(const GraphRecorder&) = delete;
-  GraphRecorder& operator=(const GraphRecorder&) = delete;
-  std::function<void(std::size_t input, const Tensor& gradient)> on_gradient;
-  GraphRecorder* outer;
-};
 
 void after_forward(const std::string& op, const Tensor& value, const std::vector<Variable>& inputs);
 /// The value, if `to_html` is to show it; or else no tensor.

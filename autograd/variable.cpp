@@ -1,7 +1,5 @@
 #include <milgrad/autograd/variable.hpp>
 
-#include <utility>
-
 #include <milgrad/autograd/inspect.hpp>
 #include <milgrad/autograd/node.hpp>
 
@@ -12,8 +10,7 @@ bool& detail::is_recording() {
   return recording;
 }
 
-NoGrad::NoGrad() : was_recording_(std::exchange(detail::is_recording(), false)) {}
-NoGrad::~NoGrad() { detail::is_recording() = was_recording_; }
+NoGrad::NoGrad() : recording_(detail::is_recording(), false) {}
 
 Variable parameter(Tensor value) {
   require(value.defined(), "parameter: the tensor is undefined");

@@ -58,12 +58,9 @@ std::string to_string(const Variable& x, std::string_view number = ".6g");
 class NoGrad {
  public:
   NoGrad();
-  ~NoGrad();
-  NoGrad(const NoGrad&) = delete;
-  NoGrad& operator=(const NoGrad&) = delete;
 
  private:
-  bool was_recording_;
+  detail::ScopedValue<bool> recording_;
 };
 
 class RecordedGrads;

@@ -7,6 +7,7 @@
 #include <milgrad/tensor/random.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 #include <milgrad/tensor/views.hpp>
+#include <milgrad/tensor/windows.hpp>
 
 namespace milgrad::detail {
 namespace {
@@ -68,27 +69,8 @@ class RunningStatistics {
 
 /// The means over the windows of an adaptive pooling: [K, C, H, W] -> [K, C * min(H, 16) * min(W, 16)]
 Tensor averaged_down(const Tensor& x) {
-  const auto windows = [](Index side) {
-    const Index count = std::min<Index>(16, side);
-    std::vector<std::pair<Index, Index>> all(count);
-    for (Index i = 0; i < count; ++i) all[i] = {i * side / count, ((i + 1) * side + count - 1) / count};
-    return all;
-  };
-  const Index width = x.size(3), area = x.size(2) * width;
-  const auto rows = windows(x.size(2)), columns = windows(width);
-  Tensor means = Tensor::empty({x.size(0), x.size(1) * std::ssize(rows) * std::ssize(columns)});
-  float* mean = means.mutable_data<float>();
-  for (const float *plane = x.data<float>(), *end = plane + x.count(); plane < end; plane += area) {
-    for (const auto& [top, bottom] : rows) {
-      for (const auto& [left, right] : columns) {
-        float total = 0;
-        for (Index y = top; y < bottom; ++y)
-          total += std::accumulate(plane + y * width + left, plane + y * width + right, 0.0F);
-        *mean++ = total / float((bottom - top) * (right - left));
-      }
-    }
-  }
-  return means;
+  const Size2d size(std::min<Index>(16, x.size(2)), std::min<Index>(16, x.size(3)));
+  return reshape(Windows::adaptive(x.shape(), size).average(x), {x.size(0), -1});
 }
 
 bool has_summary(const Bag& bag) {

@@ -10,7 +10,7 @@ namespace {
 
 /// The number of weights that meet at one output (axis 0) or at one input (axis 1).
 double fan(const Variable& weight, Index axis) {
-  require(weight.shape().rank() >= 2, "an initialiser needs a weight of [outputs, inputs, ...], not {}",
+  require(weight.rank() >= 2, "an initialiser needs a weight of [outputs, inputs, ...], not {}",
           weight.shape());
   return double(weight.shape().without(axis).count());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <milgrad/autograd/ops/activations.hpp>
 #include <milgrad/autograd/ops/images.hpp>
 #include <milgrad/autograd/ops/pointwise.hpp>
 #include <milgrad/autograd/ops/products.hpp>
@@ -69,19 +70,27 @@ struct AdaptiveAvgPool2d : Layer {
   Size2d output;
 };
 
-struct ReLU : Layer {
-  Variable forward(const Variable& x) const override { return relu(x); }
-  bool treats_instances_apart() const override { return is_exactly(this); }
+namespace detail {
+/// The layer `Self`, which applies an op to each element.
+template <class Self, Variable (*op)(const Variable&)>
+struct Pointwise : Layer {
+  Variable forward(const Variable& x) const override { return op(x); }
+  bool treats_instances_apart() const override { return typeid(*this) == typeid(Self); }
 };
+}  // namespace detail
 
-struct Tanh : Layer {
-  Variable forward(const Variable& x) const override { return tanh(x); }
-  bool treats_instances_apart() const override { return is_exactly(this); }
-};
+struct ReLU : detail::Pointwise<ReLU, relu> {};
+struct Tanh : detail::Pointwise<Tanh, tanh> {};
+struct Sigmoid : detail::Pointwise<Sigmoid, sigmoid> {};
+struct GELU : detail::Pointwise<GELU, gelu> {};
+struct SiLU : detail::Pointwise<SiLU, silu> {};
+struct Softplus : detail::Pointwise<Softplus, softplus> {};
 
-struct Sigmoid : Layer {
-  Variable forward(const Variable& x) const override { return sigmoid(x); }
+struct LeakyReLU : Layer {
+  explicit LeakyReLU(double leak = 0.01) : slope(leak) {}
+  Variable forward(const Variable& x) const override { return leaky_relu(x, slope); }
   bool treats_instances_apart() const override { return is_exactly(this); }
+  double slope;
 };
 
 struct Dropout : Layer {

@@ -12,7 +12,7 @@ namespace {
 
 DType dtype_of(const Module& module) {
   const NamedVariables all = module.named_parameters();
-  return all.empty() ? DType::float32 : all[0].second.value().dtype();
+  return all.empty() ? DType::float32 : all[0].second.dtype();
 }
 
 const void* address_of(const Tensor& x) {

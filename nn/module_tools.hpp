@@ -41,7 +41,8 @@ struct detail::ModuleInternals {
         return output;
       }
     };
-    gradcheck(static_cast<const Module&>(module), taking_a_list<sizeof...(inputs)>(f), {inputs...}, order);
+    gradcheck(static_cast<const Module&>(module), taking_a_list(f, std::index_sequence_for<Tensors...>()),
+              {inputs...}, order);
   }
 };
 

@@ -1,6 +1,5 @@
 #include <milgrad/nn/multihead_attention.hpp>
 
-#include <milgrad/autograd/ops/attention.hpp>
 #include <milgrad/nn/initializers.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/matmul.hpp>
@@ -11,7 +10,7 @@ namespace {
 
 /// [..., K, width] -> [..., heads, K, width / heads]
 Variable by_head(const Variable& x, Index heads) {
-  const Index last = x.shape().rank() - 1;
+  const Index last = x.rank() - 1;
   require(last >= 1, "MultiheadAttention: needs [..., rows, width], not {}", x.shape());
   return transpose(reshape(x, x.shape().with(last, -1).inserting(last, heads)), -3, -2);
 }
@@ -19,7 +18,7 @@ Variable by_head(const Variable& x, Index heads) {
 /// The reverse.
 Variable side_by_side(const Variable& x) {
   const Variable rows = transpose(x, -3, -2);
-  const Index last = rows.shape().rank() - 1;
+  const Index last = rows.rank() - 1;
   return reshape(rows, rows.shape().without(last).with(last - 1, -1));
 }
 
@@ -48,10 +47,6 @@ Tensor MultiheadAttention::weights(const Variable& q, const Variable& k) const {
   const NoGrad no_grad;
   const Tensor Q = by_head(query(q), heads).value(), K = by_head(key(k), heads).value();
   return softmax(matmul(Q, transpose(K)) / std::sqrt(Q.size(-1)), -1);
-}
-
-std::shared_ptr<Module> MultiheadAttention::rebuild() const {
-  return std::make_shared<MultiheadAttention>(query.weight.size(0), heads);
 }
 
 }  // namespace milgrad

@@ -21,7 +21,9 @@ struct MultiheadAttention : Layer {
   /// How each query divides its attention among the keys: [..., heads, Kq, K].
   Tensor weights(const Variable& q, const Variable& k) const;
 
-  std::shared_ptr<Module> rebuild() const override;
+  std::shared_ptr<Module> rebuild() const override {
+    return std::make_shared<MultiheadAttention>(query.weight.size(0), heads);
+  }
   Linear &query, &key, &value, &output;
   Index heads;
 };

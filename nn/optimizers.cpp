@@ -1,6 +1,7 @@
 #include <milgrad/nn/optimizers.hpp>
 
 #include <cmath>
+#include <numeric>
 #include <set>
 
 #include <milgrad/autograd/inspect.hpp>
@@ -10,14 +11,28 @@
 #include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
+namespace {
 
-Optimizer::Optimizer(std::vector<Variable> parameters, double rate) : learning_rate(rate) {
-  require(std::isfinite(rate), "the learning rate must be a finite number, not {}", rate);
+std::vector<Variable> each_once(std::vector<Variable> parameters) {
   std::set<const detail::Node*> seen;
-  for (Variable& variable : parameters) {
-    if (seen.insert(detail::node_of(variable).get()).second) parameters_.push_back(std::move(variable));
-  }
-  slots_.resize(parameters_.size());
+  std::erase_if(parameters, [&](const Variable& x) { return !seen.insert(detail::node_of(x).get()).second; });
+  return parameters;
+}
+
+/// In double: the square of a gradient that needs clipping may overflow a float.
+double sum_of_squares(const Tensor& x) {
+  const Tensor flat = x.contiguous();
+  return with_dtype(x.dtype(), [&]<class T>(T) {
+    return std::transform_reduce(flat.data<T>(), flat.data<T>() + flat.count(), 0.0, std::plus(),
+                                 [](double v) { return v * v; });
+  });
+}
+
+}  // namespace
+
+Optimizer::Optimizer(std::vector<Variable> parameters, double rate)
+    : learning_rate(rate), parameters_(each_once(std::move(parameters))), slots_(parameters_.size()) {
+  require(std::isfinite(rate), "the learning rate must be a finite number, not {}", rate);
 }
 
 void Optimizer::step() {
@@ -112,6 +127,21 @@ void Adam::update(Tensor& w, const Tensor& g, Slot& slot) {
   m = s.beta1 * m + (1 - s.beta1) * gradient;
   v = s.beta2 * v + (1 - s.beta2) * gradient * gradient;
   w.assign(s.shrink * w - s.rate * m / (sqrt(v) + s.epsilon));
+}
+
+double clip_grad_norm(const std::vector<Variable>& parameters, double limit) {
+  require(limit > 0, "clip_grad_norm: the limit must be above 0, not {}", limit);
+  std::vector<Tensor> gradients;
+  for (const Variable& each : each_once(parameters)) {
+    if (each.requires_grad() && each.grad().defined()) gradients.push_back(each.grad());
+  }
+  double squares = 0;
+  for (const Tensor& gradient : gradients) squares += sum_of_squares(gradient);
+  const double norm = std::sqrt(squares);
+  if (norm > limit && std::isfinite(norm)) {
+    for (Tensor& gradient : gradients) gradient.assign(gradient * (limit / norm));
+  }
+  return norm;
 }
 
 }  // namespace milgrad

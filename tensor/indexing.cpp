@@ -27,12 +27,9 @@ detail::Picks detail::Picks::slices(const Shape& shape, Index axis, const Tensor
   axis = shape.resolve(axis, op);
   require(indices.rank() <= 1, "{}: the indices must be a list, not {}", op, indices.shape());
   const std::vector<Index> positions = checked_indices(indices, shape, axis, op);
-  Picks picks;
-  picks.whole_ = shape;
-  picks.picked_ = shape.with(axis, indices.count());
-  picks.run_ = row_major_strides(shape)[axis];
-  for (Index block = 0, count = shape.count(); block < count; block += shape[axis] * picks.run_) {
-    for (const Index position : positions) picks.starts_.push_back(block + position * picks.run_);
+  Picks picks{shape, shape.with(axis, indices.count()), row_major_strides(shape)[axis]};
+  for (Index block = 0, count = shape.count(); block < count; block += shape[axis] * picks.run) {
+    for (const Index position : positions) picks.starts.push_back(block + position * picks.run);
   }
   return picks;
 }
@@ -46,37 +43,35 @@ detail::Picks detail::Picks::elements(const Shape& shape, Index axis, const Tens
   require(fits, "{}: indices {} do not fit into {} outside axis {}", op, indices.shape(), shape, axis);
   const std::vector<Index> positions = checked_indices(indices, shape, axis, op);
   const Shape strides = row_major_strides(shape);
-  Picks picks;
-  picks.whole_ = shape;
-  picks.picked_ = indices.shape();
+  Picks picks{shape, indices.shape()};
   for (Index i = 0; i < std::ssize(positions); ++i) {
     const Shape place = unravel(i, indices.shape()).with(axis, positions[i]);
-    picks.starts_.push_back(std::inner_product(place.begin(), place.end(), strides.begin(), Index{0}));
+    picks.starts.push_back(std::inner_product(place.begin(), place.end(), strides.begin(), Index{0}));
   }
   return picks;
 }
 
 Tensor detail::Picks::take(const Tensor& x) const {
   const Tensor whole = x.contiguous();
-  Tensor picked = Tensor::empty(picked_, x.dtype());
+  Tensor picked = Tensor::empty(picked_shape, x.dtype());
   with_dtype(x.dtype(), [&]<class T>(T) {
     const T* from = whole.data<T>();
     T* to = picked.mutable_data<T>();
-    for (const Index start : starts_) to = std::copy_n(from + start, run_, to);
+    for (const Index start : starts) to = std::copy_n(from + start, run, to);
   });
   return picked;
 }
 
 Tensor detail::Picks::put(const Tensor& picked) const {
-  require(picked.shape() == picked_, "scatter_add: the source is {}, but the indices are {}", picked.shape(),
-          picked_);
+  require(picked.shape() == picked_shape, "scatter_add: the source is {}, but the indices are {}",
+          picked.shape(), picked_shape);
   const Tensor source = picked.contiguous();
-  Tensor whole = Tensor::zeros(whole_, picked.dtype());
+  Tensor whole = Tensor::zeros(whole_shape, picked.dtype());
   with_dtype(picked.dtype(), [&]<class T>(T) {
     const T* from = source.data<T>();
     T* to = whole.mutable_data<T>();
-    for (const Index start : starts_) {
-      for (Index i = 0; i < run_; ++i) to[start + i] += *from++;
+    for (const Index start : starts) {
+      for (Index i = 0; i < run; ++i) to[start + i] += *from++;
     }
   });
   return whole;

@@ -16,8 +16,7 @@ Tensor scatter_add(const Tensor& x, Index axis, const Tensor& indices, const Ten
 namespace detail {
 
 /// Which elements of a tensor are picked. `take` and `put` are each other's derivative.
-class Picks {
- public:
+struct Picks {
   static Picks slices(const Shape& shape, Index axis, const Tensor& indices, std::string_view op);
   static Picks elements(const Shape& shape, Index axis, const Tensor& indices, std::string_view op);
 
@@ -25,10 +24,9 @@ class Picks {
   /// Zeros, with each element of `picked` added where `take` would have found it.
   Tensor put(const Tensor& picked) const;
 
- private:
-  Shape whole_, picked_;
-  std::vector<Index> starts_;  // in row-major order, each of `run_` adjacent elements
-  Index run_ = 1;
+  Shape whole_shape, picked_shape;
+  Index run = 1;
+  std::vector<Index> starts = {};  // in row-major order, each of `run` adjacent elements
 };
 
 /// The indices of the `count` largest, or smallest, elements along an axis, in that order. Of equal elements

@@ -56,8 +56,6 @@ Tensor product(const Tensor& a, const Tensor& b, const Tensor& bias) {
 
 }  // namespace
 
-Tensor detail::as_rows(const Tensor& x) { return x.rank() == 2 ? x : reshape(x, {-1, x.size(-1)}); }
-
 Shape detail::batch_axes(const Shape& shape) {
   return shape.without(shape.rank() - 1).without(shape.rank() - 2);
 }

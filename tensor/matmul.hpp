@@ -14,7 +14,10 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias);
 namespace detail {
 
 /// [..., n] -> [rows, n]
-Tensor as_rows(const Tensor& x);
+template <class T>
+T as_rows(const T& x) {
+  return x.rank() == 2 ? x : reshape(x, {-1, x.size(-1)});
+}
 /// The axes before the last two.
 Shape batch_axes(const Shape& shape);
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include <milgrad/tensor/tensor.hpp>
 
 namespace milgrad {
@@ -52,15 +50,8 @@ namespace detail {
 Tensor drop(const Tensor& x, double rate, std::uint64_t key);
 
 /// Lets this thread draw from `replacement` for a while, then puts its own generator back.
-class UseGenerator {
- public:
-  explicit UseGenerator(Random replacement) : saved_(std::exchange(generator(), replacement)) {}
-  ~UseGenerator() { generator() = saved_; }
-  UseGenerator(const UseGenerator&) = delete;
-  UseGenerator& operator=(const UseGenerator&) = delete;
-
- private:
-  Random saved_;
+struct UseGenerator : ScopedValue<Random> {
+  explicit UseGenerator(Random replacement) : ScopedValue(generator(), replacement) {}
 };
 
 }  // namespace detail

@@ -1,7 +1,6 @@
 #include <milgrad/tensor/storage.hpp>
 
 #include <atomic>
-#include <utility>
 
 #include <milgrad/tensor/error.hpp>
 
@@ -29,9 +28,6 @@ std::byte* Storage::write() {
   return bytes_.data();
 }
 
-ReadAsOf::ReadAsOf(Time time, std::string_view op)
-    : time_(time), op_(op), outer_(std::exchange(reader, this)) {}
-
-ReadAsOf::~ReadAsOf() { reader = outer_; }
+ReadAsOf::ReadAsOf(Time time, std::string_view op) : time_(time), op_(op), as_reader_(reader, this) {}
 
 }  // namespace milgrad::detail

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <string_view>
 
 #include <milgrad/tensor/runtime/buffer.hpp>
@@ -30,15 +28,12 @@ class Storage {
 class ReadAsOf {
  public:
   ReadAsOf(Time time, std::string_view op);
-  ~ReadAsOf();
-  ReadAsOf(const ReadAsOf&) = delete;
-  ReadAsOf& operator=(const ReadAsOf&) = delete;
 
  private:
   friend class Storage;
   Time time_;
   std::string_view op_;
-  const ReadAsOf* outer_;
+  ScopedValue<const ReadAsOf*> as_reader_;
 };
 
 }  // namespace milgrad::detail

@@ -1,11 +1,8 @@
 #include <milgrad/autograd/ops/activations.hpp>
 
-#include <cmath>
 #include <numbers>
 
-#include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/derivatives.hpp>
-#include <milgrad/autograd/ops/pointwise.hpp>
 #include <milgrad/tensor/kernels/fast.hpp>
 
 namespace milgrad {
@@ -33,14 +30,13 @@ template <class Plain, class Slope>
 Variable activation_op(const char* name, fast::Activation kernel, const Variable& x, Plain plain,
                        Slope slope) {
   const auto y = fast::activation(kernel, x.value());
-  return record_op(name, y ? *y : plain(x.value()), {x},
-                   [=, x = x.value()]<class T>(const T& dy, auto& grads) {
-                     if constexpr (std::same_as<T, Tensor>) {
-                       if (fast::enabled_for(x))
-                         return grads.add(0, fast::activation_gradient(kernel, x, dy));
-                     }
-                     grads.add(0, dy * slope(grads.input(0, x)));
-                   });
+  const auto backward = [=, x = x.value()]<class T>(const T& dy, auto& grads) {
+    if constexpr (std::same_as<T, Tensor>) {
+      if (auto dx = fast::activation(kernel, x, dy)) return grads.add(0, std::move(*dx));
+    }
+    grads.add(0, dy * slope(grads.input(0, x)));
+  };
+  return record_op(name, y ? *y : plain(x.value()), {x}, backward);
 }
 
 }  // namespace

@@ -4,16 +4,14 @@
 #include <numeric>
 
 #include <milgrad/autograd/ops/operands.hpp>
-#include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/autograd/ops/segments.hpp>
-#include <milgrad/tensor/views.hpp>
 
 namespace milgrad {
 
 /// A view whose axis i is x's axis order[i].
 template <detail::Array T>
 T permute(const T& x, const Shape& order) {
-  require(order.rank() == x.shape().rank(), "permute: {} is no order of the axes of {}", order, x.shape());
+  require(order.rank() == x.rank(), "permute: {} is no order of the axes of {}", order, x.shape());
   std::vector<Index> axes(order.rank());  // x's axes, as they lie in y
   std::iota(axes.begin(), axes.end(), 0);
   T y = x;
@@ -47,7 +45,7 @@ T squeeze(const T& x) {
 /// Adds an axis of size 1, which is `axis` of the result.
 template <detail::Array T>
 T unsqueeze(const T& x, Index axis) {
-  const Index rank = x.shape().rank();
+  const Index rank = x.rank();
   require(axis >= -rank - 1 && axis <= rank, "unsqueeze: shape {} cannot gain an axis {}", x.shape(), axis);
   return reshape(x, x.shape().inserting(axis < 0 ? axis + rank + 1 : axis, 1));
 }

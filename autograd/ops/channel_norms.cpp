@@ -1,8 +1,6 @@
 #include <milgrad/autograd/ops/channel_norms.hpp>
 
 #include <milgrad/autograd/ops/derivatives.hpp>
-#include <milgrad/autograd/ops/pointwise.hpp>
-#include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/autograd/ops/recompute.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>
 

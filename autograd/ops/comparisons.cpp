@@ -1,8 +1,6 @@
 #include <milgrad/autograd/ops/comparisons.hpp>
 
-#include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/derivatives.hpp>
-#include <milgrad/autograd/ops/reductions.hpp>
 
 namespace milgrad {
 namespace {

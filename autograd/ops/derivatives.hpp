@@ -1,8 +1,11 @@
-// Parts for derivatives. Each has two forms: `backward` runs that for Tensors, and `grad` that for Variables.
+// What derivatives are made of: the basic ops, and the parts below. Each has two forms: `backward` runs that
+// for Tensors, and `grad` that for Variables.
 #pragma once
 
-#include <milgrad/autograd/variable.hpp>
-#include <milgrad/tensor/loops.hpp>
+#include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/pointwise.hpp>
+#include <milgrad/autograd/ops/rearrange.hpp>
+#include <milgrad/autograd/ops/reductions.hpp>
 
 namespace milgrad::detail {
 

@@ -2,9 +2,6 @@
 
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/derivatives.hpp>
-#include <milgrad/autograd/ops/pointwise.hpp>
-#include <milgrad/autograd/ops/reductions.hpp>
-#include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/kernels/fast.hpp>
 #include <milgrad/tensor/matmul.hpp>
 #include <milgrad/tensor/windows.hpp>
@@ -132,25 +129,6 @@ Variable adaptive_max_pool2d(const Variable& x, Size2d output) {
 
 Variable adaptive_avg_pool2d(const Variable& x, Size2d output) {
   return avg_pool("adaptive_avg_pool2d", x, Windows::adaptive(x.shape(), output));
-}
-
-Variable conv_relu_pool(const Variable& x, const Variable& weight, const Variable& bias, Size2d padding) {
-  const auto plain = [padding](const Variable& images, const Variable& filters, const Variable& offsets) {
-    return max_pool2d(relu(conv2d(images, filters, offsets, 1, padding)), 2);
-  };
-  const Tensor b = detail::bias_for(x.value(), weight.value(), bias.value());
-  const auto fused = fast::ConvReluPool::forward(x.value(), weight.value(), b, padding);
-  if (!fused) return plain(x, weight, bias);
-  return record_op("conv_relu_pool", fused->output(), {x, weight, bias},
-                   [op = *fused, b, plain]<class T>(const T& dy, auto& grads) {
-                     if constexpr (std::same_as<T, Tensor>) {
-                       const std::array<Tensor, 3> gradients = op.backward(dy, grads.wants(0));
-                       for (std::size_t i = 0; i < 3; ++i) grads.add(i, gradients[i]);
-                     } else {
-                       grads.add_through(
-                           plain(grads.input(0, op.x()), grads.input(1, op.weight()), grads.input(2, b)), dy);
-                     }
-                   });
 }
 
 }  // namespace milgrad

@@ -1,8 +1,7 @@
 // Ops on images, which are [N, C, H, W].
 #pragma once
 
-#include <milgrad/autograd/variable.hpp>
-#include <milgrad/tensor/convolution.hpp>
+#include <milgrad/autograd/ops/fused.hpp>
 
 namespace milgrad {
 
@@ -22,8 +21,5 @@ inline Variable max_pool2d(const Variable& x, Size2d size) { return max_pool2d(x
 inline Variable avg_pool2d(const Variable& x, Size2d size) { return avg_pool2d(x, size, size); }
 Variable adaptive_max_pool2d(const Variable& x, Size2d output);
 Variable adaptive_avg_pool2d(const Variable& x, Size2d output);
-
-/// max_pool2d(relu(conv2d(x, weight, bias, 1, padding)), 2), several times faster. Sequential picks it.
-Variable conv_relu_pool(const Variable& x, const Variable& weight, const Variable& bias, Size2d padding = 0);
 
 }  // namespace milgrad

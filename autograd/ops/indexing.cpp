@@ -1,7 +1,6 @@
 #include <milgrad/autograd/ops/indexing.hpp>
 
 #include <milgrad/autograd/ops/derivatives.hpp>
-#include <milgrad/tensor/elementwise.hpp>
 
 namespace milgrad {
 namespace {

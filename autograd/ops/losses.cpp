@@ -1,10 +1,6 @@
 #include <milgrad/autograd/ops/losses.hpp>
 
-#include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/derivatives.hpp>
-#include <milgrad/autograd/ops/pointwise.hpp>
-#include <milgrad/autograd/ops/rearrange.hpp>
-#include <milgrad/autograd/ops/reductions.hpp>
 
 namespace milgrad {
 namespace {

@@ -2,7 +2,6 @@
 // it.
 #include <milgrad/autograd/ops/pointwise.hpp>
 
-#include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/derivatives.hpp>
 #include <milgrad/tensor/random.hpp>
 

@@ -9,12 +9,6 @@ namespace milgrad {
 
 using detail::as_rows;
 
-namespace {
-
-Variable as_rows(const Variable& x) { return x.rank() == 2 ? x : reshape(x, {-1, x.size(-1)}); }
-
-}  // namespace
-
 /// da = dy b',  db = a' dy. Where the whole batch shares one b, a product over all its rows adds up db.
 Variable matmul(const Variable& a, const Variable& b) {
   return record_op("matmul", matmul(a.value(), b.value()), {a, b},

@@ -3,8 +3,6 @@
 
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/derivatives.hpp>
-#include <milgrad/autograd/ops/reductions.hpp>
-#include <milgrad/tensor/elementwise.hpp>
 
 namespace milgrad {
 namespace {

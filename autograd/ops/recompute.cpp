@@ -8,10 +8,6 @@ namespace {
 
 /// A run of f, for as long as it lasts. The first notes each mode that it is told, and the second reads them.
 struct RunOfF {
-  RunOfF(std::vector<bool>& noted, bool second)
-      : modes(noted), is_second(second), outer(std::exchange(current, this)) {}
-  ~RunOfF() { current = outer; }
-
   bool mode(bool now) {
     if (is_second && next < modes.size()) return modes[next++];
     if (!is_second) modes.push_back(now = outer != nullptr ? outer->mode(now) : now);
@@ -20,9 +16,10 @@ struct RunOfF {
 
   static inline thread_local RunOfF* current = nullptr;
   std::vector<bool>& modes;
-  std::size_t next = 0;
   bool is_second;
-  RunOfF* outer;
+  std::size_t next = 0;
+  RunOfF* outer = current;
+  detail::ScopedValue<RunOfF*> as_current{current, this};
 };
 
 }  // namespace
@@ -42,13 +39,13 @@ Variable recompute(const std::function<Variable()>& f, const std::vector<Variabl
   const auto modes = std::make_shared<std::vector<bool>>();
   const Tensor y = [&] {
     const NoGrad no_grad;
-    const RunOfF first(*modes, false);
+    RunOfF first{*modes, false};
     return f().value();
   }();
   return record_op("recompute", y, inputs, [f, numbers, modes](const auto& dy, auto& grads) {
     require(detail::is_recording(), "recompute: backward cannot run under NoGrad");
     const detail::UseGenerator same_numbers(numbers);
-    const RunOfF second(*modes, true);
+    RunOfF second{*modes, true};
     grads.add_through(f(), dy);
   });
 }

@@ -4,7 +4,6 @@
 #include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/operands.hpp>
 #include <milgrad/autograd/ops/products.hpp>
-#include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/autograd/ops/reductions.hpp>
 #include <milgrad/tensor/matmul.hpp>
 
@@ -34,16 +33,6 @@ Segments::Segments(const std::vector<Index>& sizes) {
     offsets_.push_back(offsets_.back() + size);
   }
 }
-
-template <class T>
-T Segments::rows_of(const T& x, Index i) const {
-  require(x.size(0) == offsets_.back(), "segments: they cover {} rows, but the tensor is {}", offsets_.back(),
-          x.shape());
-  return slice(x, 0, offsets_.at(i), offsets_.at(i + 1));
-}
-
-Tensor Segments::rows(const Tensor& x, Index i) const { return rows_of(x, i); }
-Variable Segments::rows(const Variable& x, Index i) const { return rows_of(x, i); }
 
 Tensor Segments::sizes(DType dtype) const {
   std::vector<double> sizes(count());

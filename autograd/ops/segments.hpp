@@ -1,7 +1,7 @@
 // A batch of ragged bags is one packed tensor, [instances, ...], cut into segments. There is no padding.
 #pragma once
 
-#include <milgrad/autograd/variable.hpp>
+#include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/tensor/views.hpp>
 
 namespace milgrad {
@@ -14,14 +14,16 @@ class Segments {
 
   Index count() const { return std::ssize(offsets_) - 1; }
   /// The rows of x in segment i, as a view.
-  Tensor rows(const Tensor& x, Index i) const;
-  Variable rows(const Variable& x, Index i) const;
+  template <class T>
+  T rows(const T& x, Index i) const {
+    require(x.size(0) == offsets_.back(), "segments: they cover {} rows, but the tensor is {}",
+            offsets_.back(), x.shape());
+    return slice(x, 0, offsets_.at(i), offsets_.at(i + 1));
+  }
   /// [segments, 1]
   Tensor sizes(DType dtype = DType::float32) const;
 
  private:
-  template <class T>
-  T rows_of(const T& x, Index i) const;
   std::vector<Index> offsets_ = {0};
 };
 

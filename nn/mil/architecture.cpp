@@ -4,11 +4,8 @@
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
-#include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/nn/initializers.hpp>
-#include <milgrad/nn/module_tools.hpp>
 #include <milgrad/nn/settings.hpp>
-#include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad {
@@ -43,32 +40,42 @@ struct OverViews : Layer {
   Index views;
 };
 
-/// Adds a convolution, a ReLU and a max pool for each {filters, side}, and returns the shape of the last
-/// maps.
+/// Adds a convolution, a ReLU and a max pool for each {filters, side}, and returns the last maps' shape.
 Shape add_blocks(Sequential& encoder, Shape maps, const std::vector<std::pair<Index, Index>>& blocks,
-                 bool centred) {
+                 Index padding = 0, bool centred = false) {
   for (const auto& [filters, side] : blocks) {
-    const Conv2d conv(maps[0], filters, side);
+    detail::require_weights_within_limit({filters, maps[0], side, side});
+    const Conv2d conv(maps[0], filters, side, 1, padding);
     if (centred) detail::centre_filters(conv);
     encoder.add(conv, ReLU(), MaxPool2d(2));
-    require(std::min(maps[1], maps[2]) > side, "the images are too small for this encoder's convolutions");
-    maps = {filters, (maps[1] - side + 1) / 2, (maps[2] - side + 1) / 2};
+    const Index lost = side - 1 - 2 * padding;
+    maps = {filters, (maps[1] - lost) / 2, (maps[2] - lost) / 2};
+    require(std::min(maps[1], maps[2]) >= 1, "the images are too small for this encoder's convolutions");
   }
   return maps;
 }
 
-/// The network of Sirinukunwattana et al. (2016), as Ilse et al. use it, up to its last layer.
-Index add_histology(Sequential& encoder, const Architecture& a) {
-  const Index features = add_blocks(encoder, a.input, {{36, 4}, {48, 3}}, false).count();
-  detail::require_weights_within_limit({512, features});
-  encoder.add(Flatten(), Linear(features, 512), ReLU(), Dropout(a.dropout));
-  return 512;
-}
-
-Index add_small_max(Sequential& encoder, const Architecture& a) {
-  const Index features = add_blocks(encoder, a.input, {{16, 3}, {32, 3}, {64, 3}}, false)[0];
-  encoder.add(AdaptiveMaxPool2d(1), Flatten());
-  return features;
+/// Adds the layers from an image to a row of features, and returns the number of those.
+Index add_image_layers(Sequential& encoder, const Architecture& a) {
+  if (a.encoder == "resnet") return detail::add_resnet(encoder, a.input);
+  if (a.encoder == "histology") {
+    // The network of Sirinukunwattana et al. (2016), as Ilse et al. use it, up to its last layer.
+    const Index features = add_blocks(encoder, a.input, {{36, 4}, {48, 3}}).count();
+    detail::require_weights_within_limit({512, features});
+    encoder.add(Flatten(), Linear(features, 512), ReLU(), Dropout(a.dropout));
+    return 512;
+  }
+  Shape maps = a.input;
+  if (a.encoder == "small_max") {
+    maps = add_blocks(encoder, maps, {{16, 3}, {32, 3}, {64, 3}});
+  } else {
+    const detail::ConvPlan plan = detail::plan_convolutions(a);
+    for (Index block = 0; block < plan.blocks; ++block)
+      maps = add_blocks(encoder, maps, {{block == 0 ? 20 : 50, 5}}, plan.padding, a.encoder == "lenet_max");
+  }
+  if (a.encoder != "lenet") encoder.add(AdaptiveMaxPool2d(1));
+  encoder.add(Flatten());
+  return a.encoder == "lenet" ? maps.count() : maps[0];
 }
 
 }  // namespace
@@ -92,22 +99,6 @@ void detail::centre_filters(const Conv2d& conv) {
   weight -= mean(weight, {1, 2, 3}, true);
 }
 
-Index detail::add_lenet(Sequential& encoder, const Architecture& a) {
-  const ConvPlan plan = plan_convolutions(a);
-  const bool anywhere = a.encoder == "lenet_max";
-  for (Index block = 0, channels = a.input[0]; block < plan.blocks; ++block) {
-    const Index filters = block == 0 ? 20 : 50;
-    require_weights_within_limit({filters, channels, 5, 5});
-    const Conv2d conv(channels, filters, 5, 1, plan.padding);
-    if (anywhere) centre_filters(conv);
-    encoder.add(conv, ReLU(), MaxPool2d(2));
-    channels = filters;
-  }
-  if (anywhere) encoder.add(AdaptiveMaxPool2d(1));
-  encoder.add(Flatten());
-  return anywhere ? plan.output[0] : plan.output.count();
-}
-
 /// Flattened maps have weights for each place. With many places and few bags, a lesion is never in one twice.
 std::string detail::encoder_for(const Shape& input) {
   return input.rank() == 3 && plan_convolutions({.input = input}).blocks > 2 ? "lenet_max" : "lenet";
@@ -126,10 +117,8 @@ Sequential make_encoder(const Architecture& a) {
             a.encoder, features);
     if (a.squash > 0) encoder.add(Squash(a.squash));
     encoder.add(Dropout(a.input_dropout));
-  } else if (a.encoder == "histology" || a.encoder == "small_max") {
-    features = a.encoder == "histology" ? add_histology(encoder, a) : add_small_max(encoder, a);
   } else {
-    features = a.encoder == "resnet" ? detail::add_resnet(encoder, a.input) : detail::add_lenet(encoder, a);
+    features = add_image_layers(encoder, a);
   }
   detail::require_weights_within_limit({a.embed, features});
   encoder.add(Linear(features, a.embed), ReLU(), Dropout(a.dropout));

@@ -60,8 +60,7 @@ std::string encoder_for(const Shape& input);
 /// maximum in the image's brightest region, and under a global maximum nothing else gets a gradient.
 void centre_filters(const Conv2d& conv);
 
-/// Both add the layers from an image to a row of features, and return the number of those.
-Index add_lenet(Sequential& encoder, const Architecture& architecture);
+/// Adds the layers from an image to a row of features, and returns the number of those.
 Index add_resnet(Sequential& encoder, const Shape& image);
 
 struct ConvPlan {

@@ -42,12 +42,4 @@ Pooled SoftmaxPooling::merge(const Variable& summaries) const {
   return {reshape(sum(a * slice(chunks, 2, 0, width), 0), {1, -1}), a.value()};
 }
 
-std::shared_ptr<Module> AttentionPooling::rebuild() const {
-  return std::make_shared<AttentionPooling>(V_.weight.size(1), V_.weight.size(0), branches());
-}
-
-std::shared_ptr<Module> GatedAttentionPooling::rebuild() const {
-  return std::make_shared<GatedAttentionPooling>(V_.weight.size(1), V_.weight.size(0), branches());
-}
-
 }  // namespace milgrad

@@ -25,7 +25,9 @@ class AttentionPooling : public SoftmaxPooling {
   bool treats_instances_apart() const override { return is_exactly(this); }
 
  private:
-  std::shared_ptr<Module> rebuild() const override;
+  std::shared_ptr<Module> rebuild() const override {
+    return std::make_shared<AttentionPooling>(V_.weight.size(1), V_.weight.size(0), branches());
+  }
   Linear &V_, &w_;
 };
 
@@ -38,7 +40,9 @@ class GatedAttentionPooling : public SoftmaxPooling {
   bool treats_instances_apart() const override { return is_exactly(this); }
 
  private:
-  std::shared_ptr<Module> rebuild() const override;
+  std::shared_ptr<Module> rebuild() const override {
+    return std::make_shared<GatedAttentionPooling>(V_.weight.size(1), V_.weight.size(0), branches());
+  }
   Linear &V_, &U_, &w_;
 };
 

@@ -3,7 +3,6 @@
 // attention ranks first and last. A task without classes has no such loss.
 // torchmil has only SB, with the one logit s_1 - s_0. It adds the losses unweighted, always has the other
 // class's term, lets a small bag's first and last overlap, and its SVM loss reads each pseudo-label as 0.
-#include <milgrad/autograd/ops/activations.hpp>
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>

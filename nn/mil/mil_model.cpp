@@ -2,9 +2,10 @@
 
 namespace milgrad {
 
-MilModel::MilModel(const Parts& parts, Index width, Index classes)
-    : encoder_(add_module("encoder", parts.encoder)),
-      pooling_(add_module("pooling", parts.pooling)),
+MilModel::MilModel(const std::shared_ptr<Layer>& encoder, const std::shared_ptr<Pooling>& pooling,
+                   Index width, Index classes)
+    : encoder_(add_module("encoder", encoder)),
+      pooling_(add_module("pooling", pooling)),
       head_(add_module("head", Linear(pooling_.branches() * width, classes == 2 ? 1 : classes))) {
   require(classes >= 2, "a model needs at least two classes, not {}", classes);
 }
@@ -21,7 +22,7 @@ Output MilModel::forward(const Variable& x, const Segments& bags) const {
 std::shared_ptr<Module> MilModel::rebuild() const {
   if (typeid(*this) != typeid(MilModel)) return Model::rebuild();
   const Index width = head_.weight.size(1) / pooling_.branches();
-  return std::make_shared<MilModel>(MilModel(Parts{clone(encoder_), clone(pooling_)}, width, classes()));
+  return std::make_shared<MilModel>(MilModel(clone(encoder_), clone(pooling_), width, classes()));
 }
 
 }  // namespace milgrad

@@ -10,7 +10,7 @@ class MilModel : public Model {
   /// The encoder turns [instances, ...] into [instances, width].
   template <std::derived_from<Layer> Encoder, std::derived_from<Pooling> Pool>
   MilModel(const Encoder& encoder, const Pool& pooling, Index width, Index classes = 2)
-      : MilModel(Parts{share(encoder), share(pooling)}, width, classes) {}
+      : MilModel(share(encoder), share(pooling), width, classes) {}
 
   Output forward(const Variable& x, const Segments& bags) const override;
   /// A subclass may compute something else, so it must answer for itself.
@@ -36,11 +36,8 @@ class MilModel : public Model {
   std::shared_ptr<Module> rebuild() const override;
 
  private:
-  struct Parts {
-    std::shared_ptr<Layer> encoder;
-    std::shared_ptr<Pooling> pooling;
-  };
-  MilModel(const Parts& parts, Index width, Index classes);
+  MilModel(const std::shared_ptr<Layer>& encoder, const std::shared_ptr<Pooling>& pooling, Index width,
+           Index classes);
   Variable prepare(const Variable& x) const override { return x; }
 
   Layer& encoder_;

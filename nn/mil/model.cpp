@@ -9,7 +9,7 @@ namespace milgrad {
 
 Variable Model::scaled(const Variable& x) const {
   if (!normalization) return x;
-  const DType dtype = x.value().dtype();
+  const DType dtype = x.dtype();
   const Tensor mean = normalization->mean.to(dtype), deviation = normalization->deviation.to(dtype);
   return x.requires_grad() ? (x - mean) / deviation : detail::standardize(x.value(), mean, deviation);
 }

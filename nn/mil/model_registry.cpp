@@ -1,7 +1,6 @@
 #include <milgrad/nn/mil/model_registry.hpp>
 
 #include <milgrad/nn/mil/attention.hpp>
-#include <milgrad/nn/mil/instance_models.hpp>
 
 namespace milgrad {
 namespace {
@@ -19,34 +18,26 @@ std::unique_ptr<Model> with_pooling(const Architecture& a) {
   return std::make_unique<MilModel>(make_encoder(a), Pool(), a.embed, a.classes);
 }
 
-Maker one_branch(const Maker& make) {
-  return [make](const Architecture& a) {
-    require(a.branches == 1, "only the attention models have branches, not '{}'", a.model);
-    return make(a);
-  };
-}
-
 struct Entry {
   std::string name;
   Maker make;
+  bool takes_branches = false;
   Settings defaults = {};
 };
 
 std::vector<Entry>& registry() {
   static std::vector<Entry> makers = {
-      {"attention", with_attention<AttentionPooling>},
-      {"gated_attention", with_attention<GatedAttentionPooling>},
-      {"max", one_branch(with_pooling<MaxPooling>)},
-      {"mean", one_branch(with_pooling<MeanPooling>)},
-      {"instance_max",
-       one_branch([](const Architecture& a) { return std::make_unique<detail::InstanceMaxModel>(a); })},
-      {"instance_mean",
-       one_branch([](const Architecture& a) { return std::make_unique<detail::InstanceMeanModel>(a); })},
-      {"clam_sb", one_branch(detail::make_clam)},
-      {"clam_mb", one_branch(detail::make_clam)},
-      {"dsmil", one_branch(detail::make_dsmil)},
-      {"transformer", one_branch(detail::make_transformer)},
-      {"sum", one_branch(detail::make_sum)},
+      {"attention", with_attention<AttentionPooling>, true},
+      {"gated_attention", with_attention<GatedAttentionPooling>, true},
+      {"max", with_pooling<MaxPooling>},
+      {"mean", with_pooling<MeanPooling>},
+      {"instance_max", detail::make_instance_model},
+      {"instance_mean", detail::make_instance_model},
+      {"clam_sb", detail::make_clam},
+      {"clam_mb", detail::make_clam},
+      {"dsmil", detail::make_dsmil},
+      {"transformer", detail::make_transformer},
+      {"sum", detail::make_sum},
   };
   return makers;
 }
@@ -69,7 +60,7 @@ void register_model(const std::string& name, const Maker& make, const Settings& 
           "a model's name has letters, digits, '_' and '-', unlike '{}'", name);
   require(std::ranges::count(registry(), name, &Entry::name) == 0, "a model '{}' is registered already",
           name);
-  registry().push_back({name, make, defaults});
+  registry().push_back({name, make, true, defaults});
 }
 
 std::vector<std::string> registered_models() {
@@ -95,6 +86,8 @@ std::unique_ptr<Model> build_model(const Architecture& architecture) {
           "an instance must be [features] or [channels, height, width], not {}", a.input);
   detail::require_weights_within_limit({a.hidden, a.embed});
   detail::require_weights_within_limit({a.classes, a.branches, std::max(a.embed, a.hidden)});
+  require(a.branches == 1 || entry_of(a.model).takes_branches,
+          "only the attention models have branches, not '{}'", a.model);
   std::unique_ptr<Model> model = entry_of(a.model).make(a);
   detail::ModuleInternals::set_constructor(*model, [a](const Module&) { return build_model(a); });
   return model;

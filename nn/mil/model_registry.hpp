@@ -30,6 +30,7 @@ namespace detail {
 /// The defaults of the model's own settings, changed by those that the architecture has.
 Settings all_model_settings(const Architecture& architecture);
 
+std::unique_ptr<Model> make_instance_model(const Architecture& architecture);
 std::unique_ptr<Model> make_sum(const Architecture& architecture);
 std::unique_ptr<Model> make_clam(const Architecture& architecture);
 std::unique_ptr<Model> make_dsmil(const Architecture& architecture);

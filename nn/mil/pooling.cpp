@@ -1,7 +1,6 @@
 #include <milgrad/nn/mil/pooling.hpp>
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
-#include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/autograd/ops/reductions.hpp>
 
 namespace milgrad {
@@ -24,7 +23,7 @@ Tensor as_shares(const Tensor& counts) {
 
 /// The summary of a chunk for a mean: one row of totals, and the number of instances behind it.
 Variable with_size(const Variable& totals, Index size) {
-  return concat(std::vector<Variable>{totals, Tensor::full({1, 1}, double(size), totals.value().dtype())}, 1);
+  return concat(std::vector<Variable>{totals, Tensor::full({1, 1}, double(size), totals.dtype())}, 1);
 }
 Variable totals_of(const Variable& summaries) { return slice(summaries, 1, 0, summaries.size(1) - 1); }
 Tensor sizes_of(const Variable& summaries) {
@@ -36,7 +35,7 @@ Tensor sizes_of(const Variable& summaries) {
 Tensor Pooled::weights() const { return mean(reshape(shares, {shares.size(0), -1}), 1); }
 
 Pooled MeanPooling::forward(const Variable& h, const Segments& bags) const {
-  return {segment_sum(h, bags) / bags.sizes(h.value().dtype()), equal_shares(h.value(), bags)};
+  return {segment_sum(h, bags) / bags.sizes(h.dtype()), equal_shares(h.value(), bags)};
 }
 
 Variable MeanPooling::summarise(const Variable& h) const { return with_size(sum(h, 0, true), h.size(0)); }
@@ -72,7 +71,7 @@ Pooled MaxPooling::merge(const Variable& summaries) const {
 }
 
 Pooled detail::LogMeanPooling::forward(const Variable& h, const Segments& bags) const {
-  return {segment_logsumexp(h, bags) - log(bags.sizes(h.value().dtype())), equal_shares(h.value(), bags)};
+  return {segment_logsumexp(h, bags) - log(bags.sizes(h.dtype())), equal_shares(h.value(), bags)};
 }
 
 Variable detail::LogMeanPooling::summarise(const Variable& h) const {

@@ -5,7 +5,6 @@
 // attention to the instances in the last block, averaged over the heads.
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>
-#include <milgrad/nn/activations.hpp>
 #include <milgrad/nn/mil/model_registry.hpp>
 #include <milgrad/nn/multihead_attention.hpp>
 #include <milgrad/nn/norm_layers.hpp>

@@ -27,7 +27,7 @@ Variable label_margin(const Variable& logits, Index classes, const std::vector<i
     for (Index c = first_column; c < classes; ++c)
       factors.push_back(share * ((c == labels[row] ? 1 : 0) - 1.0 / double(classes)));
   }
-  return sum(logits * Tensor::from(logits.shape(), factors, logits.value().dtype()));
+  return sum(logits * Tensor::from(logits.shape(), factors, logits.dtype()));
 }
 
 }  // namespace

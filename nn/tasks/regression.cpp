@@ -57,7 +57,7 @@ Objective Regression::objective(const Bags& training, Index outputs, const LossO
   const auto loss = [=](const Variable& logits, std::span<const Bag> bags) {
     Numbers scaled = detail::targets_of(bags, 0);
     for (double& value : scaled) value = (value - centre) / deviation;
-    const Variable error = logits - Tensor::from(logits.shape(), scaled, logits.value().dtype());
+    const Variable error = logits - Tensor::from(logits.shape(), scaled, logits.dtype());
     const Variable squared = mean(error * error);
     return Objective::Loss{squared, squared.item()};
   };

@@ -67,7 +67,7 @@ Objective Survival::objective(const Bags& training, Index outputs, const LossOpt
       });
     }
     const Variable hazards =
-        risk + Tensor::from({Index(count)}, baseline, risk.value().dtype());  // [bags, intervals]
+        risk + Tensor::from({Index(count)}, baseline, risk.dtype());  // [bags, intervals]
     const Variable loss = binary_cross_entropy(reshape(hazards, {-1}), events, weights);
     return Objective::Loss{loss, loss.item()};
   }};

@@ -6,7 +6,6 @@
 #include <fstream>
 
 #include <milgrad/autograd/inspect.hpp>
-#include <milgrad/autograd/ops/recompute.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 
 namespace milgrad::detail {
@@ -110,7 +109,7 @@ Output run_whole(const Model& model, std::span<const Bag> bags) {
   instances.clear();
   Profiler::lap("(data)");
   Output output = model(x, segments_of(bags));
-  require(output.logits.value().rank() == 2 && output.logits.size(0) == std::ssize(bags),
+  require(output.logits.rank() == 2 && output.logits.size(0) == std::ssize(bags),
           "the model's forward must give logits of [bags, outputs]; for {} it gives {}",
           bags.size() == 1 ? "one bag" : "several bags", output.logits.shape());
   return output;

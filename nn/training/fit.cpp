@@ -6,7 +6,6 @@
 #include <milgrad/autograd/inspect.hpp>
 #include <milgrad/datasets/splits.hpp>
 #include <milgrad/datasets/summary.hpp>
-#include <milgrad/nn/clipping.hpp>
 #include <milgrad/nn/training/checkpoint.hpp>
 #include <milgrad/nn/training/description.hpp>
 #include <milgrad/nn/training/preparation.hpp>

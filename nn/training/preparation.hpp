@@ -22,22 +22,19 @@ void warn_through(const TrainOptions& options, const std::string& message);
 
 /// For trying a model out. In its scope random numbers are fixed, and at its end the model gets its state and
 /// its mode back.
-class RestoreOnExit {
+class RestoreOnExit : NoCopy {
  public:
-  explicit RestoreOnExit(Model& model)
-      : model_(model), state_(model.state()), was_training_(model.is_training()) {}
+  explicit RestoreOnExit(Model& model) : model_(model) {}
   ~RestoreOnExit() {
     model_.load_state(state_);
-    model_.train(was_training_);
+    restore_modes_();
   }
-  RestoreOnExit(const RestoreOnExit&) = delete;
-  RestoreOnExit& operator=(const RestoreOnExit&) = delete;
 
  private:
   UseGenerator own_numbers_{Random(0)};
   Model& model_;
-  NamedTensors state_;
-  bool was_training_;
+  NamedTensors state_ = model_.state();
+  std::function<void()> restore_modes_ = ModuleInternals::save_modes(model_);
 };
 
 }  // namespace milgrad::detail

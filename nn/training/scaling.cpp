@@ -5,7 +5,6 @@
 #include <milgrad/datasets/augmentation.hpp>
 #include <milgrad/datasets/summary.hpp>
 #include <milgrad/tensor/random.hpp>
-#include <milgrad/tensor/views.hpp>
 
 namespace milgrad {
 

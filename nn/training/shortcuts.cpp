@@ -58,8 +58,8 @@ void prepare_comparison(const Model& model) {
 }
 
 /// The last resort for a bag that is too large to hold, if the model has declared nothing.
-bool passes_trial(const MilModel& model, const Bag& bag, const Objective* objective,
-                  const TrainOptions& options) {
+bool try_chunks(const MilModel& model, const Bag& bag, const Objective* objective,
+                const TrainOptions& options) {
   const Bag sample = first_instances(bag, std::min(instances_at_once(bag, 0), instances_that_fit(bag) / 2));
   const bool passes = chunks_agree(model, sample, objective);
   warn_through(options, fmt::format("bag '{}' is too large to hold, and the model does not say whether it "
@@ -76,7 +76,7 @@ bool can_predict_in_chunks(const Model& model, const Bag& bag) {
   const auto* in_steps = dynamic_cast<const MilModel*>(&model);
   if (in_steps == nullptr) return false;
   if (const std::optional<bool> declared = model.allows_shortcuts()) return *declared;
-  return bag.size() > instances_that_fit(bag) / 2 && passes_trial(*in_steps, bag, nullptr, {});
+  return bag.size() > instances_that_fit(bag) / 2 && try_chunks(*in_steps, bag, nullptr, {});
 }
 
 Shortcuts shortcuts_for(Model& model, const Bags& bags, const Objective& objective,
@@ -95,7 +95,7 @@ Shortcuts shortcuts_for(Model& model, const Bags& bags, const Objective& objecti
   } else if (in_steps != nullptr && !declared && size > instances_that_fit(largest) / 2) {
     const RestoreOnExit restore(model);
     prepare_comparison(model);
-    if (passes_trial(*in_steps, largest, &objective, options))
+    if (try_chunks(*in_steps, largest, &objective, options))
       shortcuts.most_whole = instances_that_fit(largest) / 2;
   } else if (options.chunk > 0) {
     warn_through(

@@ -46,7 +46,7 @@ Tally add_gradients(const Model& model, const Bags& batch, const Objective& obje
     const Objective::Loss loss = loss_of(model, output, pack, objective);
     const double bags = double(pack.size());
     loss.trained.backward(
-        Tensor::full(loss.trained.shape(), bags / double(batch.size()), loss.trained.value().dtype()));
+        Tensor::full(loss.trained.shape(), bags / double(batch.size()), loss.trained.dtype()));
     tally.loss += std::isfinite(loss.trained.item()) ? loss.reported * bags : NAN;
     tally.correct += loss.accuracy * bags;
   }

@@ -7,16 +7,15 @@
 #include <string_view>
 
 #include <milgrad/tensor/error.hpp>
+#include <milgrad/tensor/runtime/scope.hpp>
 
 namespace milgrad::detail {
 
 /// A file that is written whole or not at all: it takes its name only in `commit`, once it is on the disk.
-class AtomicFile {
+class AtomicFile : NoCopy {
  public:
   explicit AtomicFile(std::filesystem::path path);
   ~AtomicFile();
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
 
   void write(std::string_view bytes);
   void commit();

@@ -1,5 +1,3 @@
-#include <milgrad/tensor/kernels/simd.hpp>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/activations.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set

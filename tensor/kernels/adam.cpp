@@ -1,6 +1,4 @@
 // Adam in one pass over the weights, the gradients and the two moments.
-#include <milgrad/tensor/kernels/simd.hpp>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/adam.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set

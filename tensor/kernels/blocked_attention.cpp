@@ -38,22 +38,15 @@ Tensor as_heads(const Shape& batch, const Tensor& x) {
   return reshape(broadcast_to(x, with_batch(batch, x)), {-1, x.size(-2), x.size(-1)});
 }
 
-}  // namespace
+/// q, k and v, or their gradients, each as [heads, length, width].
+using Qkv = std::vector<Tensor>;
 
-std::optional<Attention> Attention::forward(const Tensor& queries, const Tensor& keys, const Tensor& values) {
-  if (!enabled_for(queries) || !enabled_for(keys) || !enabled_for(values)) return std::nullopt;
-  Attention op;
-  op.shapes_ = {queries.shape(), keys.shape(), values.shape()};
-  for (const Shape& shape : op.shapes_)
-    op.batch_ = detail::broadcast_shapes(op.batch_, detail::batch_axes(shape), "attention");
-  op.q_ = as_heads(op.batch_, queries);
-  op.k_ = as_heads(op.batch_, keys);
-  op.v_ = as_heads(op.batch_, values);
-  const Heads q(op.q_), k(op.k_), v(op.v_);
-  const Index heads = op.batch_.count();
-  op.y_ = Tensor::empty({heads, q.length, v.width});
-  op.softmax_ = std::make_shared<std::vector<RunningSoftmax>>(heads * q.length);
-  float* all_y = op.y_.mutable_data<float>();
+/// It fills in `all_softmax`, which has an entry for each query.
+Tensor attend(const Qkv& inputs, RunningSoftmax* all_softmax) {
+  const Heads q(inputs[0]), k(inputs[1]), v(inputs[2]);
+  const Index heads = inputs[0].size(0);
+  Tensor output = Tensor::empty({heads, q.length, v.width});
+  float* all_y = output.mutable_data<float>();
 
   kernels::parallel_for(
       heads * q.length, 1 + (1 << 19) / (k.length * (k.width + v.width)), [&](Index begin, Index end) {
@@ -61,7 +54,7 @@ std::optional<Attention> Attention::forward(const Tensor& queries, const Tensor&
         for (Index row = begin; row < end;) {
           const Index head = row / q.length, i = row % q.length,
                       m = std::min({query_block, end - row, q.length - i});
-          RunningSoftmax* softmax = op.softmax_->data() + row;
+          RunningSoftmax* softmax = all_softmax + row;
           float* y = all_y + row * v.width;
           const auto scale_y = [&](Index r, float factor) {
             for (Index d = 0; d < v.width; ++d) y[r * v.width + d] *= factor;
@@ -79,28 +72,21 @@ std::optional<Attention> Attention::forward(const Tensor& queries, const Tensor&
           row += m;
         }
       });
-  return op;
+  return output;
 }
-
-/// An input that was broadcast is the mean of its copies.
-Tensor Attention::input(std::size_t i) const {
-  const Tensor heads = std::array{q_, k_, v_}[i], copies = reshape(heads, with_batch(batch_, heads));
-  return sum_to(copies, shapes_[i]) / (double(copies.count()) / double(shapes_[i].count()));
-}
-
-Tensor Attention::output() const { return reshape(y_, with_batch(batch_, y_)); }
 
 /// With weights w:  dv = w' dy,  ds = w (dy v' - sum(dy y)),  dq = ds k,  dk = ds' q
-std::array<Tensor, 3> Attention::backward(const Tensor& gradient) const {
-  const Tensor dy_heads = reshape(gradient, y_.shape()), means = sum(dy_heads * y_, -1);
-  const Heads q(q_), k(k_), v(v_), dy(dy_heads);
+Qkv attention_gradients(const Qkv& inputs, const RunningSoftmax* softmax, const Tensor& y,
+                        const Tensor& dy_heads) {
+  const Tensor means = sum(dy_heads * y, -1);
+  const Heads q(inputs[0]), k(inputs[1]), v(inputs[2]), dy(dy_heads);
   // Threads share the heads. If that is uneven they share each head's keys too, and each part has its own dq.
-  const Index heads = batch_.count();
+  const Index heads = y.size(0);
   const Index pieces = detail::pieces_for(heads * k.length, 1 + (1 << 19) / (q.length * (k.width + v.width)));
   const Index parts =
       heads >= 4 * pieces ? 1 : std::min(pieces / std::gcd(pieces, heads), 1 + k.length / key_block);
-  Tensor dq_parts = Tensor::empty(q_.shape().inserting(0, parts));
-  Tensor dk_heads = Tensor::empty(k_.shape()), dv_heads = Tensor::empty(v_.shape());
+  Tensor dq_parts = Tensor::empty(inputs[0].shape().inserting(0, parts));
+  Tensor dk_heads = Tensor::empty(inputs[1].shape()), dv_heads = Tensor::empty(inputs[2].shape());
   float *all_dq = dq_parts.mutable_data<float>(), *dk = dk_heads.mutable_data<float>(),
         *dv = dv_heads.mutable_data<float>();
   const float* mean = means.data<float>();
@@ -119,7 +105,7 @@ std::array<Tensor, 3> Attention::backward(const Tensor& gradient) const {
           multiply_here({dy(head, i), v(head, j).transpose(), dscores.data(), score_stride, m, n, v.width});
           for (Index r = 0; r < m; ++r) {
             const Index row = head * q.length + i + r;
-            kernels::recall_weights((*softmax_)[row], mean[row], &weights[r * score_stride],
+            kernels::recall_weights(softmax[row], mean[row], &weights[r * score_stride],
                                     &dscores[r * score_stride], n);
           }
           multiply_here({w.transpose(), dy(head, i), dv + v.offset(head, j), v.width, n, v.width, m}, i > 0);
@@ -129,11 +115,35 @@ std::array<Tensor, 3> Attention::backward(const Tensor& gradient) const {
       }
     }
   });
+  return {sum_to(dq_parts, inputs[0].shape()), dk_heads, dv_heads};
+}
 
-  std::array<Tensor, 3> gradients = {sum_to(dq_parts, q_.shape()), dk_heads, dv_heads};
-  for (std::size_t i = 0; i < 3; ++i)
-    gradients[i] = sum_to(reshape(gradients[i], with_batch(batch_, gradients[i])), shapes_[i]);
-  return gradients;
+}  // namespace
+
+std::optional<Fused> attention(const Tensor& q, const Tensor& k, const Tensor& v) {
+  if (!enabled_for(q)) return std::nullopt;
+  const std::array shapes = {q.shape(), k.shape(), v.shape()};
+  Shape batch;
+  for (const Shape& shape : shapes)
+    batch = detail::broadcast_shapes(batch, detail::batch_axes(shape), "attention");
+  const Qkv inputs = {as_heads(batch, q), as_heads(batch, k), as_heads(batch, v)};
+  const auto softmax = std::make_shared<std::vector<RunningSoftmax>>(batch.count() * q.size(-2));
+  const Tensor y = attend(inputs, softmax->data());
+
+  // An input that was broadcast is the mean of its copies, and its gradient is the sum of theirs.
+  const auto sum_copies = [=](Qkv all) {
+    for (int i = 0; i < 3; ++i) all[i] = sum_to(reshape(all[i], with_batch(batch, all[i])), shapes[i]);
+    return all;
+  };
+  const auto gradients = [=](const Tensor& dy, bool) {
+    return sum_copies(attention_gradients(inputs, softmax->data(), y, reshape(dy, y.shape())));
+  };
+  const auto inputs_again = [=] {
+    Qkv all = sum_copies(inputs);
+    for (int i = 0; i < 3; ++i) all[i] = all[i] / (double(inputs[i].count()) / double(all[i].count()));
+    return all;
+  };
+  return Fused{reshape(y, with_batch(batch, y)), gradients, inputs_again};
 }
 
 }  // namespace milgrad::fast

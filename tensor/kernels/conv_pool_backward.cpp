@@ -6,8 +6,6 @@
 #include <bit>
 #include <numeric>
 
-#include <milgrad/tensor/kernels/simd.hpp>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/conv_pool_backward.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set
@@ -63,22 +61,7 @@ void add_rows(Term* terms, Index count, const float* rows, float* out, Index len
 /// One thread's scratch space, and its work on one image at a time.
 class ImageGradients {
  public:
-  ImageGradients(const ConvPool& s, Index row_length)
-      : s_(s),
-        row_length_(row_length),
-        cells_(s.cells()),
-        height_(s.height + 2 * s.pad_height),
-        width_(s.width + 2 * s.pad_width),
-        strip_width_(s.kernel_width * s.channels),
-        strips_count_(2 * s.pooled_width() * height_ * strip_width_ + 2 * row_length),
-        pixels_count_(height_ * width_ * s.channels + lanes),
-        strips_(strips_count_),
-        pixels_(pixels_count_),
-        dpixels_(pixels_count_),
-        scales_(s.filters * cells_),
-        corners_(cells_),
-        offsets_(cells_),
-        terms_(std::max(cells_ + 1, 4 * (s.filters + 1))) {
+  ImageGradients(const ConvPool& s, Index row_length) : s_(s), row_length_(row_length) {
     std::fill_n(pixels_.data(), pixels_count_, 0.0F);
     std::fill_n(strips_.data(), strips_count_, 0.0F);
     for (Index cell = 0; cell < cells_; ++cell) {
@@ -155,10 +138,10 @@ class ImageGradients {
   }
 
   void cut_into_strips(const float* image) {
-    const Index channels = s_.channels, width = s_.width, strip_width = strip_width_;
+    const Index channels = s_.channels, width = s_.image.width, strip_width = strip_width_;
     for (Index c = 0; c < channels; ++c) {
-      for (Index y = 0; y < s_.height; ++y, image += width) {
-        float* to = pixels_.data() + pixel_at(y + s_.pad_height, s_.pad_width) + c;
+      for (Index y = 0; y < s_.image.height; ++y, image += width) {
+        float* to = pixels_.data() + pixel_at(y + s_.padding.height, s_.padding.width) + c;
         for (Index x = 0; x < width; ++x) to[x * channels] = image[x];
       }
     }
@@ -174,7 +157,7 @@ class ImageGradients {
 
   void join_strips(float* dimage) {
     std::fill_n(dpixels_.data(), pixels_count_, 0.0F);
-    const Index channels = s_.channels, width = s_.width, strip_width = strip_width_;
+    const Index channels = s_.channels, width = s_.image.width, strip_width = strip_width_;
     const float* from = strips_.data();
     for (Index column = 0, columns = 2 * s_.pooled_width(); column < columns; ++column) {
       float* to = dpixels_.data() + pixel_at(0, column);
@@ -187,19 +170,22 @@ class ImageGradients {
       }
     }
     for (Index c = 0; c < channels; ++c) {
-      for (Index y = 0; y < s_.height; ++y, dimage += width) {
-        const float* row = dpixels_.data() + pixel_at(y + s_.pad_height, s_.pad_width) + c;
+      for (Index y = 0; y < s_.image.height; ++y, dimage += width) {
+        const float* row = dpixels_.data() + pixel_at(y + s_.padding.height, s_.padding.width) + c;
         for (Index x = 0; x < width; ++x) dimage[x] = row[x * channels];
       }
     }
   }
 
   ConvPool s_;
-  Index row_length_, cells_, height_, width_, strip_width_, strips_count_,
-      pixels_count_;  // sizes with the padding
-  Buffer<float> strips_, pixels_, dpixels_, scales_;
-  Buffer<std::int32_t> corners_, offsets_;
-  Buffer<Term> terms_;
+  Index row_length_, cells_ = s_.cells(), strip_width_ = s_.kernel.width * s_.channels;
+  Index height_ = s_.image.height + 2 * s_.padding.height, width_ = s_.image.width + 2 * s_.padding.width;
+  Index strips_count_ = 2 * s_.pooled_width() * height_ * strip_width_ + 2 * row_length_;
+  Index pixels_count_ = height_ * width_ * s_.channels + lanes;
+  Buffer<float> strips_{strips_count_}, pixels_{pixels_count_}, dpixels_{pixels_count_};
+  Buffer<float> scales_{s_.filters * cells_};
+  Buffer<std::int32_t> corners_{cells_}, offsets_{cells_};
+  Buffer<Term> terms_{std::max(cells_ + 1, 4 * (s_.filters + 1))};
   const std::uint8_t* winners_ = nullptr;
 };
 
@@ -209,7 +195,8 @@ class ImageGradients {
 void backward_images(const ConvPool& s, const ConvPoolBackward& data, Index row_length, float* sums,
                      Index begin, Index end) {
   note_target(HWY_TARGET);
-  const Index area = s.kernel_height * s.kernel_width, image_size = s.channels * s.height * s.width;
+  const Index area = s.kernel.height * s.kernel.width,
+              image_size = s.channels * s.image.height * s.image.width;
   const Buffer<float> weight(s.filters * row_length);
   for (Index f = 0; data.dx != nullptr && f < s.filters; ++f) {
     float* row = weight.data() + f * row_length;
@@ -238,7 +225,7 @@ namespace milgrad::kernels {
 HWY_EXPORT(backward_images);
 
 void conv_pool_backward(const ConvPool& s, const ConvPoolBackward& data) {
-  const Index row_length = (s.taps() + 15) / 16 * 16, area = s.kernel_height * s.kernel_width;
+  const Index row_length = (s.taps() + 15) / 16 * 16, area = s.kernel.height * s.kernel.width;
   const Index pieces = pieces_for(s.images, 1), stride = s.filters * (row_length + 16);
   const Buffer<float> sums(pieces * stride);
   run_pieces(pieces, [&](Index i) {

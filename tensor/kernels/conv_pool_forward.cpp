@@ -5,8 +5,6 @@
 //     plane[r][s] = pixel(2r + parity, 2s + shift)
 // A tap is then a contiguous load across the cells, the weights are read as they lie, and pooling is a
 // maximum of four registers. No lane is wasted on a channel count that is not a multiple of the vector's.
-#include <milgrad/tensor/kernels/simd.hpp>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/conv_pool_forward.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set
@@ -19,20 +17,13 @@ namespace {
 
 class Planes {
  public:
-  explicit Planes(const ConvPool& s)
-      : s_(s),
-        rows_(s.pooled_height() + (s.kernel_height + 1) / 2),
-        size_(rows_ * s.pooled_width()),
-        half_width_(s.pooled_width() + s.kernel_width / 2 + 1),
-        values_(count() + lanes),
-        padded_(4 * rows_ * half_width_ + lanes),
-        taps_(2 * s.taps()) {
+  explicit Planes(const ConvPool& s) : s_(s) {
     std::fill_n(values_.data() + count(), lanes, 0.0F);
     std::fill_n(padded_.data(), 4 * rows_ * half_width_ + lanes, 0.0F);
     std::int32_t* tap = taps_.data();
     for (Index c = 0; c < s.channels; ++c) {
-      for (Index ky = 0; ky < s.kernel_height; ++ky) {
-        for (Index kx = 0; kx < s.kernel_width; ++kx) {
+      for (Index ky = 0; ky < s.kernel.height; ++ky) {
+        for (Index kx = 0; kx < s.kernel.width; ++kx) {
           for (const Index y : {ky, ky + 1})
             *tap++ = std::int32_t(start(c, kx, y % 2) + y / 2 * s.pooled_width());
         }
@@ -41,13 +32,15 @@ class Planes {
   }
 
   void deal(const float* image) {
-    const Index width = s_.pooled_width(), used_rows = std::min(s_.height, 2 * rows_ - s_.pad_height);
-    const Index used_columns = std::min(s_.width, 2 * half_width_ - s_.pad_width), pad = s_.pad_width;
+    const Index width = s_.pooled_width(),
+                used_rows = std::min(s_.image.height, 2 * rows_ - s_.padding.height);
+    const Index used_columns = std::min(s_.image.width, 2 * half_width_ - s_.padding.width),
+                pad = s_.padding.width;
     for (Index c = 0; c < s_.channels; ++c) {
       // Each padded row becomes its even columns, then its odd ones.
       for (Index y = 0; y < used_rows; ++y) {
-        const float* from = image + (c * s_.height + y) * s_.width;
-        float* row = padded_.data() + (y + s_.pad_height) * 2 * half_width_;
+        const float* from = image + (c * s_.image.height + y) * s_.image.width;
+        float* row = padded_.data() + (y + s_.padding.height) * 2 * half_width_;
         float *first = row + pad % 2 * half_width_ + pad / 2,
               *second = row + (pad + 1) % 2 * half_width_ + (pad + 1) / 2;
         for (Index x = 0; x < used_columns / 2; ++x) first[x] = from[2 * x], second[x] = from[2 * x + 1];
@@ -55,7 +48,7 @@ class Planes {
       }
       // In rising order, so that what a copy writes past its row is overwritten by the next.
       float* to = values_.data() + start(c, 0, 0);
-      for (Index shift = 0; shift <= s_.kernel_width; ++shift) {
+      for (Index shift = 0; shift <= s_.kernel.width; ++shift) {
         for (Index parity = 0; parity < 2; ++parity) {
           const float* from = padded_.data() + (2 * parity + shift % 2) * half_width_ + shift / 2;
           for (Index r = 0; r < rows_; ++r, to += width, from += 4 * half_width_) copy_row(from, to, width);
@@ -72,7 +65,7 @@ class Planes {
 
  private:
   Index start(Index channel, Index shift, Index parity) const {
-    return ((channel * (s_.kernel_width + 1) + shift) * 2 + parity) * size_;
+    return ((channel * (s_.kernel.width + 1) + shift) * 2 + parity) * size_;
   }
   Index count() const { return start(s_.channels, 0, 0); }
   static HWY_INLINE void copy_row(const float* from, float* to, Index width) {
@@ -82,9 +75,10 @@ class Planes {
   }
 
   ConvPool s_;
-  Index rows_, size_, half_width_;
-  Buffer<float> values_, padded_;
-  Buffer<std::int32_t> taps_;
+  Index rows_ = s_.pooled_height() + (s_.kernel.height + 1) / 2, size_ = rows_ * s_.pooled_width();
+  Index half_width_ = s_.pooled_width() + s_.kernel.width / 2 + 1;
+  Buffer<float> values_{count() + lanes}, padded_{4 * rows_ * half_width_ + lanes};
+  Buffer<std::int32_t> taps_{2 * s_.taps()};
 };
 
 /// Pools four outputs (the first maximum wins, and NaN beats all), applies ReLU, and stores `count` lanes.
@@ -144,7 +138,8 @@ void forward_maps(const ConvPool& s, const float* x, const float* weight, const 
   Planes planes(s);
   for (Index map = begin; map < end;) {
     const Index filter = map % s.filters, left = std::min(s.filters - filter, end - map);
-    if (map == begin || filter == 0) planes.deal(x + map / s.filters * s.channels * s.height * s.width);
+    if (map == begin || filter == 0)
+      planes.deal(x + map / s.filters * s.channels * s.image.height * s.image.width);
     const Index count = left >= wide && left != wide + 1 ? wide : std::min<Index>(left, 2);
     const auto tile = count == wide ? convolve_tile<wide> : count == 2 ? convolve_tile<2> : convolve_tile<1>;
     for (Index cell = 0; cell < s.cells(); cell += lanes) {

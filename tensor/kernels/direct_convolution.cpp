@@ -1,30 +1,27 @@
-#include <milgrad/tensor/kernels/direct_convolution.hpp>
-
-#include <milgrad/tensor/kernels/simd.hpp>
+// Any convolution, with no im2col. The filters lie along the vector lanes, and tables of offsets let the
+// tiles read a patch where it lies in the padded image:
+//     y[pixel, filter]       = sum over taps    of patch[pixel, tap] weight[tap, filter]
+//     dweight[tap, filter]   = sum over pixels  of patch[pixel, tap] dy[pixel, filter]
+//     dpatch[pixel, tap]    += sum over filters of dy[pixel, filter] weight[filter, tap]
+// Stride and dilation only change the tables.
 #include <milgrad/tensor/kernels/tiles.hpp>
+#include <milgrad/tensor/kernels/winograd.hpp>
 
 namespace milgrad::kernels {
 namespace {
 
 constexpr Index pixels_at_a_time = 256;
 
-/// The sizes of one group of a convolution.
+/// The sizes of one group of a convolution. Its height and width include the padding.
 struct Group {
-  explicit Group(const Convolution& s)
-      : channels(s.channels / s.groups),
-        filters(s.filters / s.groups),
-        taps(channels * s.kernel.height * s.kernel.width),
-        area(s.image.height * s.image.width),
-        pixels(s.output.height * s.output.width),
-        height(s.image.height + 2 * s.padding.height),
-        width(s.image.width + 2 * s.padding.width),
-        stack(std::clamp<Index>(pixels_at_a_time / pixels, 1, s.images)),
-        lanes(round_up(filters, vector_width())) {}
-
-  Index channels, filters, taps, area, pixels;
-  Index height, width;  // with the padding
-  Index stack;          // small images are taken several at a time
-  Index lanes;          // the filters, in whole vectors
+  const Convolution& s;
+  Index channels = s.channels / s.groups, filters = s.filters / s.groups;
+  Index taps = channels * s.kernel.height * s.kernel.width;
+  Index area = s.image.height * s.image.width, pixels = s.output.height * s.output.width;
+  Index height = s.image.height + 2 * s.padding.height, width = s.image.width + 2 * s.padding.width;
+  /// Small images are taken several at a time.
+  Index stack = std::clamp<Index>(pixels_at_a_time / pixels, 1, s.images);
+  Index lanes = round_up(filters, vector_width());  // the filters, in whole vectors
 };
 
 /// The output pixels [begin, end), counted on through `images` images from `image` on.
@@ -34,14 +31,14 @@ struct Span {
 
 /// How threads share the work: by images, or if there are too few, by each image's pixels too.
 struct Sharing {
-  Sharing(const Convolution& s, const Group& g) {
-    pieces = pieces_for(s.images * g.pixels, 1 + (1 << 19) / (g.taps * g.lanes * s.groups));
-    per_image = (pieces + s.images - 1) / s.images;
-  }
+  const Convolution& s;
+  const Group& g;
+  Index pieces = pieces_for(s.images * g.pixels, 1 + (1 << 19) / (g.taps * g.lanes * s.groups));
+  Index per_image = (pieces + s.images - 1) / s.images;
 
   /// Calls visit(span, which of the image's parts) for each stack of images that a piece has.
   template <class Visit>
-  void for_each_stack(const Convolution& s, const Group& g, Index piece, Visit visit) const {
+  void for_each_stack(Index piece, Visit visit) const {
     const Index parts = s.images * per_image, last = parts * (piece + 1) / pieces;
     for (Index at = parts * piece / pieces; at < last;) {
       const Index images = per_image == 1 ? std::min(g.stack, last - at) : 1, part = at % per_image;
@@ -51,8 +48,6 @@ struct Sharing {
       at += images;
     }
   }
-
-  Index per_image, pieces;
 };
 
 /// Calls visit(first pixel, count) on even chunks of a span.
@@ -125,8 +120,9 @@ struct PaddedImages {
 }  // namespace
 
 void convolve(const Convolution& s, const float* x, const float* weight, const float* bias, float* y) {
-  const Group g(s);
-  const Sharing sharing(s, g);
+  if (winograd::convolve(s, x, weight, bias, y)) return;
+  const Group g{s};
+  const Sharing sharing{s, g};
   const Index room_each = packed_size(g.taps, g.filters);
   const Buffer<float> room(s.groups * room_each);
   std::vector<Panels> weights;
@@ -142,17 +138,13 @@ void convolve(const Convolution& s, const float* x, const float* weight, const f
   run_pieces(sharing.pieces, [&](Index piece) {
     const PaddedImages padded(s, g);
     const Buffer<float> chunk(pixels_at_a_time * stride);  // [pixel, filter]
-    sharing.for_each_stack(s, g, piece, [&](const Span& span, Index) {
+    sharing.for_each_stack(piece, [&](const Span& span, Index) {
       padded.load(s, g, span, x);
       for_each_chunk(span, [&](Index first, Index count) {
         const Gathered patches{padded.values.data(), &padded.corners[first], padded.taps.data()};
-        multiply_tiles({patches,
-                        weights[span.group],
-                        {chunk.data(), rows.data()},
-                        count,
-                        g.lanes,
-                        g.taps,
-                        &biases[span.group * g.lanes]});
+        const Scattered sums{chunk.data(), rows.data()};
+        multiply_tiles(
+            {patches, weights[span.group], sums, count, g.lanes, g.taps, &biases[span.group * g.lanes]});
         for_each_image(s, g, span, first, count, [&](Index at, Index pixel, Index length) {
           transpose(&chunk[pixel * stride], stride, length, g.filters, y + at, g.pixels);
         });
@@ -162,8 +154,9 @@ void convolve(const Convolution& s, const float* x, const float* weight, const f
 }
 
 void weight_gradient(const Convolution& s, const float* x, const float* dy, float* dweight) {
-  const Group g(s);
-  const Sharing sharing(s, g);
+  if (winograd::weight_gradient(s, x, dy, dweight)) return;
+  const Group g{s};
+  const Sharing sharing{s, g};
   const Index stride = odd_lines(g.lanes), panel = panel_width();
   const Index size = s.groups * g.taps * stride;
   const Buffer<float> sums(sharing.pieces * size);  // [piece, group, tap, filter]
@@ -174,7 +167,7 @@ void weight_gradient(const Convolution& s, const float* x, const float* dy, floa
     const Buffer<float> chunk(packed_size(pixels_at_a_time, g.filters));  // dy[pixel, filter], in panels
     std::fill_n(chunk.data(), packed_size(pixels_at_a_time, g.filters), 0.0F);
     std::fill_n(&sums[piece * size], size, 0.0F);
-    sharing.for_each_stack(s, g, piece, [&](const Span& span, Index) {
+    sharing.for_each_stack(piece, [&](const Span& span, Index) {
       padded.load(s, g, span, x);
       for_each_chunk(span, [&](Index first, Index count) {
         for_each_image(s, g, span, first, count, [&](Index at, Index pixel, Index length) {
@@ -185,14 +178,8 @@ void weight_gradient(const Convolution& s, const float* x, const float* dy, floa
         });
         const Gathered patches{padded.values.data(), padded.taps.data(), &padded.corners[first]};
         const Scattered total{&sums[piece * size + span.group * g.taps * stride], rows.data()};
-        multiply_tiles({patches,
-                        {chunk.data(), panel, pixels_at_a_time * panel},
-                        total,
-                        g.taps,
-                        g.lanes,
-                        count,
-                        nullptr,
-                        true});
+        const Panels gradients{chunk.data(), panel, pixels_at_a_time * panel};
+        multiply_tiles({patches, gradients, total, g.taps, g.lanes, count, nullptr, true});
       });
     });
   });
@@ -210,8 +197,9 @@ void weight_gradient(const Convolution& s, const float* x, const float* dy, floa
 
 /// dx is added up with the channels last, where a row of an undilated kernel is one contiguous run.
 void input_gradient(const Convolution& s, const float* weight, const float* dy, float* dx) {
-  const Group g(s);
-  const Sharing sharing(s, g);
+  if (winograd::input_gradient(s, weight, dy, dx)) return;
+  const Group g{s};
+  const Sharing sharing{s, g};
   const Index area = s.kernel.height * s.kernel.width, run_taps = s.dilation.width == 1 ? s.kernel.width : 1;
   const Index runs = area / run_taps, run = run_taps * g.channels, room_each = packed_size(g.filters, run);
   const Buffer<float> channels_last(s.filters * g.taps), room(s.groups * runs * room_each);
@@ -232,7 +220,7 @@ void input_gradient(const Convolution& s, const float* weight, const float* dy, 
 
   run_pieces(sharing.pieces, [&](Index piece) {
     const Buffer<float> padded(g.stack * image_size), chunk(pixels_at_a_time * stride);  // dy[pixel, filter]
-    sharing.for_each_stack(s, g, piece, [&](const Span& span, Index part) {
+    sharing.for_each_stack(piece, [&](const Span& span, Index part) {
       std::fill_n(padded.data(), span.images * image_size, 0.0F);
       for_each_chunk(span, [&](Index first, Index count) {
         for_each_image(s, g, span, first, count, [&](Index at, Index pixel, Index length) {
@@ -241,14 +229,10 @@ void input_gradient(const Convolution& s, const float* weight, const float* dy, 
         for (Index i = 0; i < runs; ++i) {
           const Index ky = i * run_taps / s.kernel.width, kx = i * run_taps % s.kernel.width;
           float* shifted = &padded[(ky * s.dilation.height * g.width + kx * s.dilation.width) * g.channels];
-          multiply_tiles({{chunk.data(), rows.data(), columns.data()},
-                          weights[span.group * runs + i],
-                          {shifted, &corners[first]},
-                          count,
-                          run,
-                          g.filters,
-                          nullptr,
-                          true});
+          const Gathered gradients{chunk.data(), rows.data(), columns.data()};
+          const Scattered dpatches{shifted, &corners[first]};
+          multiply_tiles(
+              {gradients, weights[span.group * runs + i], dpatches, count, run, g.filters, nullptr, true});
         }
       });
       float* result = part == 0 ? dx : &other_parts[(part - 1) * dx_size];

@@ -1,6 +1,4 @@
 // a b' where a or b has few rows: each result is a dot product of two contiguous rows, with no copy.
-#include <milgrad/tensor/kernels/simd.hpp>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/dot_products.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set
@@ -49,7 +47,7 @@ void dot_tile(const Product<float>& p, Index i, Index j) {
 
 }  // namespace
 
-void dot_tiles(const Product<float>& p) {
+void multiply_by_dots(const Product<float>& p) {
   note_target(HWY_TARGET);
   constexpr std::array tile_of = {dot_tile<1>, dot_tile<2>, dot_tile<3>, dot_tile<4>, dot_tile<most_rows>};
   for (Index j = 0; j < p.n; j += width) {
@@ -68,9 +66,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace milgrad::kernels {
 
-HWY_EXPORT(dot_tiles);
-
-void multiply_by_dots(const Product<float>& product) { HWY_DYNAMIC_DISPATCH(dot_tiles)(product); }
+MILGRAD_DISPATCH(multiply_by_dots);
 
 }  // namespace milgrad::kernels
 #endif

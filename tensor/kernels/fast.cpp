@@ -1,33 +1,19 @@
 #include <milgrad/tensor/kernels/fast.hpp>
 
-#include <milgrad/tensor/kernels/winograd.hpp>
 #include <milgrad/tensor/runtime.hpp>
 #include <milgrad/tensor/runtime/vectorised.hpp>
 
 namespace milgrad::fast {
-namespace {
-
-/// The first kernel, or the second if that declines.
-void either(auto first, auto second, const kernels::Convolution& shape, auto... tensors) {
-  if (!first(shape, tensors...)) second(shape, tensors...);
-}
-
-}  // namespace
 
 bool enabled_for(const Tensor& x) { return x.dtype() == DType::float32 && !reference_kernels(); }
 
-std::optional<Tensor> activation(Activation function, const Tensor& x) {
+std::optional<Tensor> activation(Activation function, const Tensor& x, const Tensor& dy) {
   if (!enabled_for(x) || (function == Activation::relu && !x.is_contiguous())) return std::nullopt;
   Tensor y = Tensor::empty(x.shape());
-  kernels::activate(function, x.contiguous().data<float>(), nullptr, y.mutable_data<float>(), x.count());
+  kernels::activate(function, x.contiguous().data<float>(),
+                    dy.defined() ? dy.contiguous().data<float>() : nullptr, y.mutable_data<float>(),
+                    x.count());
   return y;
-}
-
-Tensor activation_gradient(Activation function, const Tensor& x, const Tensor& dy) {
-  Tensor dx = Tensor::empty(x.shape());
-  kernels::activate(function, x.contiguous().data<float>(), dy.contiguous().data<float>(),
-                    dx.mutable_data<float>(), x.count());
-  return dx;
 }
 
 std::optional<Tensor> standardize(const Tensor& x, const Tensor& mean, const Tensor& deviation) {
@@ -58,17 +44,17 @@ std::optional<Tensor> conv2d(const detail::Patches& patches, const Tensor& x, co
                              const Tensor& bias) {
   if (!enabled_for(x)) return std::nullopt;
   Tensor y = Tensor::empty({x.size(0), weight.size(0), patches.output.height, patches.output.width});
-  either(kernels::winograd::convolve, kernels::convolve, {patches, x.size(0), weight.size(0)},
-         x.contiguous().data<float>(), weight.contiguous().data<float>(), bias.contiguous().data<float>(),
-         y.mutable_data<float>());
+  kernels::convolve({patches, x.size(0), weight.size(0)}, x.contiguous().data<float>(),
+                    weight.contiguous().data<float>(), bias.contiguous().data<float>(),
+                    y.mutable_data<float>());
   return y;
 }
 
 std::optional<Tensor> conv2d_dx(const detail::Patches& patches, const Tensor& weight, const Tensor& dy) {
   if (!enabled_for(dy)) return std::nullopt;
   Tensor dx = Tensor::empty({dy.size(0), patches.channels, patches.image.height, patches.image.width});
-  either(kernels::winograd::input_gradient, kernels::input_gradient, {patches, dy.size(0), dy.size(1)},
-         weight.contiguous().data<float>(), dy.contiguous().data<float>(), dx.mutable_data<float>());
+  kernels::input_gradient({patches, dy.size(0), dy.size(1)}, weight.contiguous().data<float>(),
+                          dy.contiguous().data<float>(), dx.mutable_data<float>());
   return dx;
 }
 
@@ -76,8 +62,8 @@ std::optional<Tensor> conv2d_dweight(const detail::Patches& patches, const Tenso
   if (!enabled_for(dy)) return std::nullopt;
   Tensor dweight = Tensor::empty(
       {dy.size(1), patches.channels / patches.groups, patches.kernel.height, patches.kernel.width});
-  either(kernels::winograd::weight_gradient, kernels::weight_gradient, {patches, dy.size(0), dy.size(1)},
-         x.contiguous().data<float>(), dy.contiguous().data<float>(), dweight.mutable_data<float>());
+  kernels::weight_gradient({patches, dy.size(0), dy.size(1)}, x.contiguous().data<float>(),
+                           dy.contiguous().data<float>(), dweight.mutable_data<float>());
   return dweight;
 }
 
@@ -90,8 +76,8 @@ bool adam(const kernels::AdamStep& step, Tensor& w, const Tensor& g, Tensor& m, 
   return true;
 }
 
-std::optional<ConvReluPool> ConvReluPool::forward(const Tensor& x, const Tensor& weight, const Tensor& bias,
-                                                  Size2d padding) {
+std::optional<Fused> conv_relu_pool(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                                    Size2d padding) {
   const detail::Patches p(x.shape(), weight.shape(), bias.shape(), 1, padding);
   const Index scratch =
       p.channels * (p.kernel.width + 1) * (p.output.height + p.kernel.height + 2) * (p.output.width + 1);
@@ -99,31 +85,26 @@ std::optional<ConvReluPool> ConvReluPool::forward(const Tensor& x, const Tensor&
   if (!enabled_for(x) || p.output.height < 2 || p.output.width < 2 || !fits_32_bit_offsets)
     return std::nullopt;
 
-  ConvReluPool op;
-  op.shape_ = {x.size(0),       p.channels,     p.image.height, p.image.width, weight.size(0),
-               p.kernel.height, p.kernel.width, padding.height, padding.width};
-  op.x_ = x.contiguous();
-  op.weight_ = weight.contiguous();
-  op.y_ = Tensor::empty({x.size(0), weight.size(0), op.shape_.pooled_height(), op.shape_.pooled_width()});
-  op.winners_ = std::make_shared<kernels::Buffer<std::uint8_t>>(op.y_.count());
-  kernels::conv_pool_forward(op.shape_, op.x_.data<float>(), op.weight_.data<float>(),
-                             bias.contiguous().data<float>(), op.y_.mutable_data<float>(),
-                             op.winners_->data());
-  return op;
-}
-
-std::array<Tensor, 3> ConvReluPool::backward(const Tensor& dy, bool wants_dx) const {
-  Tensor dx = wants_dx ? Tensor::empty(x_.shape()) : Tensor();
-  Tensor dweight = Tensor::empty(weight_.shape()), dbias = Tensor::empty({shape_.filters});
-  kernels::conv_pool_backward(shape_, {.x = x_.data<float>(),
-                                       .weight = weight_.data<float>(),
-                                       .y = y_.data<float>(),
-                                       .dy = dy.contiguous().data<float>(),
-                                       .winners = winners_->data(),
-                                       .dx = wants_dx ? dx.mutable_data<float>() : nullptr,
-                                       .dweight = dweight.mutable_data<float>(),
-                                       .dbias = dbias.mutable_data<float>()});
-  return {dx, dweight, dbias};
+  const kernels::ConvPool s = {{p, x.size(0), weight.size(0)}};
+  const Tensor images = x.contiguous(), filters = weight.contiguous();
+  Tensor y = Tensor::empty({s.images, s.filters, s.pooled_height(), s.pooled_width()});
+  const auto winners = std::make_shared<kernels::Buffer<std::uint8_t>>(y.count());
+  kernels::conv_pool_forward(s, images.data<float>(), filters.data<float>(), bias.contiguous().data<float>(),
+                             y.mutable_data<float>(), winners->data());
+  const auto gradients = [=](const Tensor& dy, bool wants_dx) {
+    Tensor dx = wants_dx ? Tensor::empty(images.shape()) : Tensor();
+    Tensor dweight = Tensor::empty(filters.shape()), dbias = Tensor::empty({s.filters});
+    kernels::conv_pool_backward(s, {.x = images.data<float>(),
+                                    .weight = filters.data<float>(),
+                                    .y = y.data<float>(),
+                                    .dy = dy.contiguous().data<float>(),
+                                    .winners = winners->data(),
+                                    .dx = wants_dx ? dx.mutable_data<float>() : nullptr,
+                                    .dweight = dweight.mutable_data<float>(),
+                                    .dbias = dbias.mutable_data<float>()});
+    return std::vector{dx, dweight, dbias};
+  };
+  return Fused{y, gradients, [=] { return std::vector{images, filters, bias}; }};
 }
 
 }  // namespace milgrad::fast

@@ -5,12 +5,7 @@
 
 #include <optional>
 
-#include <milgrad/tensor/convolution.hpp>
 #include <milgrad/tensor/kernels/simd.hpp>
-
-namespace milgrad::kernels {
-struct RunningSoftmax;
-}
 
 namespace milgrad::fast {
 
@@ -18,9 +13,8 @@ using kernels::Activation, kernels::Reduction;
 
 bool enabled_for(const Tensor& x);
 
-std::optional<Tensor> activation(Activation function, const Tensor& x);
-/// dy f'(x), for gelu and silu, where `activation` took x.
-Tensor activation_gradient(Activation function, const Tensor& x, const Tensor& dy);
+/// f(x); or given dy, dy f'(x), which only gelu and silu have.
+std::optional<Tensor> activation(Activation function, const Tensor& x, const Tensor& dy = {});
 std::optional<Tensor> standardize(const Tensor& x, const Tensor& mean, const Tensor& deviation);
 bool adam(const kernels::AdamStep& step, Tensor& w, const Tensor& g, Tensor& m, Tensor& v);
 
@@ -44,53 +38,19 @@ std::optional<Tensor> conv2d_dweight(const detail::Patches& patches, const Tenso
 std::optional<Tensor> pool_2x2(Reduction reduction, const Tensor& x);
 std::optional<Tensor> pool_2x2_gradient(Reduction reduction, const Tensor& x, const Tensor& dy);
 
-// Fused ops. Each holds what its backward pass needs.
-
-/// max_pool2d(relu(conv2d(x, weight, bias, 1, padding)), 2)
-class ConvReluPool {
- public:
-  static std::optional<ConvReluPool> forward(const Tensor& x, const Tensor& weight, const Tensor& bias,
-                                             Size2d padding);
-  const Tensor& output() const { return y_; }
-  const Tensor& x() const { return x_; }
-  const Tensor& weight() const { return weight_; }
-  /// dx (undefined unless wanted), dweight and dbias.
-  std::array<Tensor, 3> backward(const Tensor& dy, bool wants_dx) const;
-
- private:
-  kernels::ConvPool shape_{};
-  Tensor x_, weight_, y_;
-  std::shared_ptr<kernels::Buffer<std::uint8_t>> winners_;
+/// What a kernel for several ops at once gives. The functions hold what the backward pass needs.
+struct Fused {
+  Tensor output;
+  /// From dy, one for each input. The first may be undefined unless it is wanted.
+  std::function<std::vector<Tensor>(const Tensor& dy, bool wants_first)> gradients;
+  /// The inputs again, or others that have the same output and derivatives.
+  std::function<std::vector<Tensor>()> inputs;
 };
 
-/// layer_norm(x, epsilon)
-class LayerNorm {
- public:
-  static std::optional<LayerNorm> forward(const Tensor& x, double epsilon);
-  const Tensor& output() const { return y_; }
-  /// x - mean(x)
-  Tensor centred() const;
-  Tensor backward(const Tensor& dy) const;
-
- private:
-  Tensor y_, factors_;
-};
-
+std::optional<Fused> conv_relu_pool(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                                    Size2d padding);
+std::optional<Fused> layer_norm(const Tensor& x, double epsilon);
 /// softmax(q k') v
-class Attention {
- public:
-  static std::optional<Attention> forward(const Tensor& queries, const Tensor& keys, const Tensor& values);
-  Tensor output() const;
-  /// q, k or v.
-  Tensor input(std::size_t i) const;
-  /// dq, dk and dv.
-  std::array<Tensor, 3> backward(const Tensor& gradient) const;
-
- private:
-  std::array<Shape, 3> shapes_;
-  Shape batch_;
-  Tensor q_, k_, v_, y_;  // [heads, length, width]
-  std::shared_ptr<std::vector<kernels::RunningSoftmax>> softmax_;
-};
+std::optional<Fused> attention(const Tensor& q, const Tensor& k, const Tensor& v);
 
 }  // namespace milgrad::fast

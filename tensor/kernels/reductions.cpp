@@ -1,6 +1,4 @@
 // The doors to the kernels of rows.hpp, which share the rows among the threads.
-#include <utility>
-
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/kernels/fast.hpp>
 #include <milgrad/tensor/kernels/rows.hpp>
@@ -49,19 +47,22 @@ Tensor reduce_last_run(Reduction reduction, const Tensor& x, const Folded& f) {
   return y;
 }
 
-/// Calls visit(row) for the rows of a tensor, side by side.
-template <class Visit>
-void for_each_row(const Tensor& x, Index length, Visit visit) {
+/// A tensor like x. Calls kernel(row, from, to) to make each of its rows from x's, side by side.
+template <class RowKernel>
+Tensor map_rows(const Tensor& x, Index length, RowKernel kernel) {
+  const Tensor input = x.contiguous();
+  Tensor y = Tensor::empty(x.shape());
+  const float* from = input.data<float>();
+  float* to = y.mutable_data<float>();
   kernels::parallel_for(x.count() / length, detail::grain_for(2 * length), [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) visit(row);
+    for (Index row = begin; row < end; ++row) kernel(row, from + row * length, to + row * length);
   });
+  return y;
 }
 
-/// The axis's length, if only axes of size 1 follow it.
-std::optional<Index> row_length(const Tensor& x, Index axis) {
-  axis = x.shape().resolve(axis, "softmax");
-  if (!enabled_for(x) || detail::row_major_strides(x.shape())[axis] != 1) return std::nullopt;
-  return x.size(axis);
+/// Whether only axes of size 1 follow this one, and the kernels apply.
+bool lies_in_rows(const Tensor& x, Index axis) {
+  return detail::row_major_strides(x.shape())[x.shape().resolve(axis, "softmax")] == 1 && enabled_for(x);
 }
 
 }  // namespace
@@ -98,55 +99,35 @@ std::optional<Tensor> max_mask(const Tensor& x, const Tensor& top) {
 }
 
 std::optional<Tensor> softmax(const Tensor& x, Index axis) {
-  const auto length = row_length(x, axis);
-  if (!length) return std::nullopt;
-  const Tensor input = x.contiguous();
-  Tensor y = Tensor::empty(x.shape());
-  for_each_row(x, *length,
-               [n = *length, from = input.data<float>(), to = y.mutable_data<float>()](Index row) {
-                 kernels::softmax_row(from + row * n, to + row * n, n);
-               });
-  return y;
+  if (!lies_in_rows(x, axis)) return std::nullopt;
+  const Index n = x.size(axis);
+  return map_rows(x, n, [=](Index, const float* from, float* to) { kernels::softmax_row(from, to, n); });
 }
 
 std::optional<Tensor> softmax_gradient(const Tensor& y, const Tensor& dy, Index axis) {
-  const auto length = row_length(y, axis);
-  if (!length || !y.is_contiguous()) return std::nullopt;
-  const Tensor gradient = dy.contiguous();
-  Tensor dx = Tensor::empty(y.shape());
-  const float *weights = y.data<float>(), *from = gradient.data<float>();
-  for_each_row(y, *length, [=, n = *length, to = dx.mutable_data<float>()](Index row) {
-    kernels::softmax_row_gradient(weights + row * n, from + row * n, to + row * n, n);
+  if (!lies_in_rows(y, axis) || !y.is_contiguous()) return std::nullopt;
+  const Index n = y.size(axis);
+  return map_rows(dy, n, [n, weights = y.data<float>()](Index row, const float* from, float* to) {
+    kernels::softmax_row_gradient(weights + row * n, from, to, n);
   });
-  return dx;
 }
 
-std::optional<LayerNorm> LayerNorm::forward(const Tensor& x, double epsilon) {
+/// x is not kept: y / factors is x less its mean, which has the same output and the same derivatives.
+std::optional<Fused> layer_norm(const Tensor& x, double epsilon) {
   if (!enabled_for(x)) return std::nullopt;
-  const Tensor input = x.contiguous();
   const Index n = x.size(-1);
-  LayerNorm op;
-  op.y_ = Tensor::empty(x.shape());
-  op.factors_ = Tensor::empty({x.count() / n});
-  const float* from = input.data<float>();
-  float *to = op.y_.mutable_data<float>(), *factors = op.factors_.mutable_data<float>();
-  for_each_row(x, n, [=](Index row) {
-    factors[row] = kernels::normalize_row(from + row * n, epsilon, to + row * n, n);
+  Tensor factors = Tensor::empty(x.shape().with(x.rank() - 1, 1));
+  float* factor = factors.mutable_data<float>();
+  const Tensor y = map_rows(x, n, [=](Index row, const float* from, float* to) {
+    factor[row] = kernels::normalize_row(from, epsilon, to, n);
   });
-  return op;
-}
-
-Tensor LayerNorm::centred() const { return y_ / reshape(factors_, y_.shape().with(y_.rank() - 1, 1)); }
-
-Tensor LayerNorm::backward(const Tensor& dy) const {
-  const Tensor gradient = dy.contiguous();
-  const Index n = y_.size(-1);
-  Tensor dx = Tensor::empty(y_.shape());
-  const float *y = y_.data<float>(), *factors = factors_.data<float>(), *from = gradient.data<float>();
-  for_each_row(y_, n, [=, to = dx.mutable_data<float>()](Index row) {
-    kernels::normalize_row_gradient(y + row * n, factors[row], from + row * n, to + row * n, n);
-  });
-  return dx;
+  const auto gradients = [=](const Tensor& dy, bool) {
+    const float *outputs = y.data<float>(), *saved = factors.data<float>();
+    return std::vector{map_rows(dy, n, [=](Index row, const float* from, float* to) {
+      kernels::normalize_row_gradient(outputs + row * n, saved[row], from, to, n);
+    })};
+  };
+  return Fused{y, gradients, [=] { return std::vector{y / factors}; }};
 }
 
 }  // namespace milgrad::fast

@@ -1,6 +1,5 @@
 // Sums, maxima, softmax and layer_norm. A row comes from memory once; further passes find it in the cache.
 #include <cmath>
-#include <limits>
 
 #include <milgrad/tensor/kernels/rows.hpp>
 
@@ -91,7 +90,7 @@ HWY_INLINE void rescale(const float* x, float shift, float factor, float* y, Ind
 
 }  // namespace
 
-void reduce_block(Reduction reduction, const float* x, Index rows, Index columns, double* totals) {
+void reduce_rows(Reduction reduction, const float* x, Index rows, Index columns, double* totals) {
   note_target(HWY_TARGET);
   constexpr float lowest = -std::numeric_limits<float>::infinity();
   if (columns == 1) {
@@ -110,13 +109,13 @@ void reduce_block(Reduction reduction, const float* x, Index rows, Index columns
   }
 }
 
-void softmax_of(const float* x, float* y, Index count) {
+void softmax_row(const float* x, float* y, Index count) {
   note_target(HWY_TARGET);
   const double total = exponentiate(x, max_row(x, count, *x), y, count);
   rescale(y, 0, float(1 / total), y, count);
 }
 
-void softmax_slope(const float* y, const float* dy, float* dx, Index count) {
+void softmax_row_gradient(const float* y, const float* dy, float* dx, Index count) {
   const auto mean = float(dot(y, dy, count));
   for_each_vector(count, [=](auto tag, Index i) HWY_ATTR {
     hn::StoreU(hn::Mul(hn::LoadU(tag, y + i), hn::Sub(hn::LoadU(tag, dy + i), hn::Set(tag, mean))), tag,
@@ -124,14 +123,14 @@ void softmax_slope(const float* y, const float* dy, float* dx, Index count) {
   });
 }
 
-float absorb(RunningSoftmax& so_far, float* scores, Index count) {
+float absorb_scores(RunningSoftmax& so_far, float* scores, Index count) {
   const float top = max_row(scores, count, so_far.top),
               shrink = top == so_far.top ? 1 : std::exp(so_far.top - top);
   so_far = {top, so_far.total * shrink + float(exponentiate(scores, top, scores, count))};
   return shrink;
 }
 
-void recall(RunningSoftmax whole, float mean, float* scores, float* dweights, Index count) {
+void recall_weights(RunningSoftmax whole, float mean, float* scores, float* dweights, Index count) {
   const float share = 1 / whole.total;
   for_each_vector(count, [=](auto tag, Index i) HWY_ATTR {
     const auto e = exp_of_negative(tag, hn::Sub(hn::LoadU(tag, scores + i), hn::Set(tag, whole.top)));
@@ -141,7 +140,7 @@ void recall(RunningSoftmax whole, float mean, float* scores, float* dweights, In
   });
 }
 
-float normalize(const float* x, double epsilon, float* y, Index count) {
+float normalize_row(const float* x, double epsilon, float* y, Index count) {
   note_target(HWY_TARGET);
   rescale(x, float(sum_row(x, count) / double(count)), 1, y, count);
   const auto factor = float(1 / std::sqrt(dot(y, y, count) / double(count) + epsilon));
@@ -149,7 +148,7 @@ float normalize(const float* x, double epsilon, float* y, Index count) {
   return factor;
 }
 
-void normalize_slope(const float* y, float factor, const float* dy, float* dx, Index count) {
+void normalize_row_gradient(const float* y, float factor, const float* dy, float* dx, Index count) {
   const auto mean = float(sum_row(dy, count) / double(count)),
              along_y = float(dot(dy, y, count) / double(count));
   for_each_vector(count, [=](auto tag, Index i) HWY_ATTR {
@@ -165,39 +164,13 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace milgrad::kernels {
 
-HWY_EXPORT(reduce_block);
-HWY_EXPORT(softmax_of);
-HWY_EXPORT(softmax_slope);
-HWY_EXPORT(absorb);
-HWY_EXPORT(recall);
-HWY_EXPORT(normalize);
-HWY_EXPORT(normalize_slope);
-
-void reduce_rows(Reduction reduction, const float* x, Index rows, Index columns, double* totals) {
-  HWY_DYNAMIC_DISPATCH(reduce_block)(reduction, x, rows, columns, totals);
-}
-
-void softmax_row(const float* x, float* y, Index count) { HWY_DYNAMIC_DISPATCH(softmax_of)(x, y, count); }
-
-void softmax_row_gradient(const float* y, const float* dy, float* dx, Index count) {
-  HWY_DYNAMIC_DISPATCH(softmax_slope)(y, dy, dx, count);
-}
-
-float absorb_scores(RunningSoftmax& so_far, float* scores, Index count) {
-  return HWY_DYNAMIC_DISPATCH(absorb)(so_far, scores, count);
-}
-
-void recall_weights(RunningSoftmax whole, float mean, float* scores, float* dweights, Index count) {
-  HWY_DYNAMIC_DISPATCH(recall)(whole, mean, scores, dweights, count);
-}
-
-float normalize_row(const float* x, double epsilon, float* y, Index count) {
-  return HWY_DYNAMIC_DISPATCH(normalize)(x, epsilon, y, count);
-}
-
-void normalize_row_gradient(const float* y, float factor, const float* dy, float* dx, Index count) {
-  HWY_DYNAMIC_DISPATCH(normalize_slope)(y, factor, dy, dx, count);
-}
+MILGRAD_DISPATCH(reduce_rows);
+MILGRAD_DISPATCH(softmax_row);
+MILGRAD_DISPATCH(softmax_row_gradient);
+MILGRAD_DISPATCH(absorb_scores);
+MILGRAD_DISPATCH(recall_weights);
+MILGRAD_DISPATCH(normalize_row);
+MILGRAD_DISPATCH(normalize_row_gradient);
 
 }  // namespace milgrad::kernels
 #endif

@@ -8,25 +8,28 @@
 namespace milgrad::kernels {
 
 /// [rows, columns] -> [columns]
-void reduce_rows(Reduction reduction, const float* x, Index rows, Index columns, double* totals);
+extern Kernel<void(Reduction reduction, const float* x, Index rows, Index columns, double* totals)>
+    reduce_rows;
 
-void softmax_row(const float* x, float* y, Index count);
+extern Kernel<void(const float* x, float* y, Index count)> softmax_row;
 /// dx = y (dy - sum(dy y))
-void softmax_row_gradient(const float* y, const float* dy, float* dx, Index count);
+extern Kernel<void(const float* y, const float* dy, float* dx, Index count)> softmax_row_gradient;
 
 /// Of a softmax that meets its scores a block at a time: their maximum, and the sum of exp(score - top).
 struct RunningSoftmax {
   float top = std::numeric_limits<float>::lowest(), total = 0;
 };
 /// scores = exp(scores - the new top). Returns the factor by which the earlier ones shrink.
-float absorb_scores(RunningSoftmax& so_far, float* scores, Index count);
+extern Kernel<float(RunningSoftmax& so_far, float* scores, Index count)> absorb_scores;
 /// Turns scores into their weights, and the weights' gradient into the scores'. `mean` is sum(dweights
 /// weights) over the whole row.
-void recall_weights(RunningSoftmax whole, float mean, float* scores, float* dweights, Index count);
+extern Kernel<void(RunningSoftmax whole, float mean, float* scores, float* dweights, Index count)>
+    recall_weights;
 
 /// y = (x - mean) factor. Returns the factor, 1 / sqrt(variance + epsilon).
-float normalize_row(const float* x, double epsilon, float* y, Index count);
+extern Kernel<float(const float* x, double epsilon, float* y, Index count)> normalize_row;
 /// dx = (dy - mean(dy) - y mean(dy y)) factor
-void normalize_row_gradient(const float* y, float factor, const float* dy, float* dx, Index count);
+extern Kernel<void(const float* y, float factor, const float* dy, float* dx, Index count)>
+    normalize_row_gradient;
 
 }  // namespace milgrad::kernels

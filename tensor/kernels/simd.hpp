@@ -1,11 +1,19 @@
 // The Highway kernels. Each is compiled once for every instruction set, and one is chosen at run time.
 #pragma once
 
+#include <milgrad/tensor/convolution.hpp>
 #include <milgrad/tensor/runtime/product.hpp>
 
 namespace milgrad::kernels {
 
 using detail::grain_for, detail::pieces_for, detail::Product, detail::run_pieces, detail::smallest_shared;
+
+/// Points to a function that calls its namesake for the instruction set in use. MILGRAD_DISPATCH defines it.
+template <class Signature>
+using Kernel = Signature* const;
+#define MILGRAD_DISPATCH(name) \
+  HWY_EXPORT(name);            \
+  constinit decltype(name) name = [](auto... arguments) { return HWY_DYNAMIC_DISPATCH(name)(arguments...); }
 
 enum class Reduction { sum, max };
 
@@ -16,7 +24,7 @@ void activate(Activation function, const float* x, const float* dy, float* y, In
 /// For products with one short side. False if it does not apply.
 bool multiply_thin(const Product<float>& product);
 /// For a that is not transposed, b that is, and sums of at least a vector's length. On this thread.
-void multiply_by_dots(const Product<float>& product);
+extern Kernel<void(const Product<float>& product)> multiply_by_dots;
 
 /// g += l2 w;  m = beta1 m + (1 - beta1) g;  v = beta2 v + (1 - beta2) g^2
 /// w = shrink w - rate m / (sqrt(v) + epsilon)
@@ -25,15 +33,22 @@ struct AdamStep {
 };
 void adam(const AdamStep& step, float* w, const float* g, float* m, float* v, Index count);
 
-/// A convolution of stride 1, then ReLU, then a 2x2 max pool.
-struct ConvPool {
-  Index images, channels, height, width;
-  Index filters, kernel_height, kernel_width, pad_height, pad_width;
+/// All tensors are contiguous.
+struct Convolution : detail::Patches {
+  Index images, filters;
+};
 
-  Index pooled_height() const { return (height + 2 * pad_height - kernel_height + 1) / 2; }
-  Index pooled_width() const { return (width + 2 * pad_width - kernel_width + 1) / 2; }
+// Each first offers the work to its namesake in winograd.hpp.
+void convolve(const Convolution& shape, const float* x, const float* weight, const float* bias, float* y);
+void weight_gradient(const Convolution& shape, const float* x, const float* dy, float* dweight);
+void input_gradient(const Convolution& shape, const float* weight, const float* dy, float* dx);
+
+/// A convolution of stride 1, then ReLU, then a 2x2 max pool.
+struct ConvPool : Convolution {
+  Index pooled_height() const { return output.height / 2; }
+  Index pooled_width() const { return output.width / 2; }
   Index cells() const { return pooled_height() * pooled_width(); }
-  Index taps() const { return channels * kernel_height * kernel_width; }
+  Index taps() const { return channels * kernel.height * kernel.width; }
 };
 
 /// `winners` has y's shape, and tells which output of each 2x2 window won: 2 row + column.

@@ -1,6 +1,5 @@
 // Products with one short side, such as a small bag times a weight matrix. BLAS would spend much of its time
 // copying both operands into its own layout. Here an operand is copied only if it is read many times.
-#include <milgrad/tensor/kernels/simd.hpp>
 #include <milgrad/tensor/kernels/tiles.hpp>
 
 namespace milgrad::kernels {

@@ -132,19 +132,27 @@ HWY_INLINE void transpose_4x4(const float* from, Index from_stride, float* to, I
 
 }  // namespace
 
-Index lane_count() { return lanes; }
-Index panel_columns() { return panel; }
+Index vector_width() { return lanes; }
+Index panel_width() { return panel; }
 
-void run_panels(const TileProduct& p) {
+void multiply_tiles(const TileProduct& whole) {
   note_target(HWY_TARGET);
-  // A shallow product is written along its rows. A deep one goes down each panel, which stays in the cache.
-  const Index along_rows = p.k <= shallow ? p.n / panel * panel : 0;
-  if (along_rows > 0) run_columns(p, {0, along_rows});
-  for (Index j = along_rows; j < p.n; j += panel) run_columns(p, {j, j + 1});
+  const Index parts = (whole.k + panel_depth - 1) / panel_depth;
+  for (Index i = 0; i < parts; ++i) {
+    const Index begin = whole.k * i / parts;
+    TileProduct p = whole;
+    p.k = whole.k * (i + 1) / parts - begin;
+    p.a.columns += begin;
+    p.b.data += begin * whole.b.stride;
+    p.add = whole.add || i > 0;
+    // A shallow product is written along its rows. A deep one goes down each panel, which stays in the cache.
+    const Index along_rows = p.k <= shallow ? p.n / panel * panel : 0;
+    if (along_rows > 0) run_columns(p, {0, along_rows});
+    for (Index j = along_rows; j < p.n; j += panel) run_columns(p, {j, j + 1});
+  }
 }
 
-void transpose_matrix(const float* from, Index from_stride, Index rows, Index columns, float* to,
-                      Index to_stride) {
+void transpose(const float* from, Index from_stride, Index rows, Index columns, float* to, Index to_stride) {
   Index whole_rows = 0, whole_columns = 0;
 #if HWY_TARGET != HWY_SCALAR
   whole_rows = rows / 4 * 4;
@@ -171,12 +179,12 @@ void transpose_matrix(const float* from, Index from_stride, Index rows, Index co
   }
 }
 
-Panels pack_panels(detail::MatrixView<float> b, Index k, Index n, float* room) {
+Panels pack(detail::MatrixView<float> b, Index k, Index n, float* room) {
   const Index whole = n / panel * panel, step = k * panel;
   if (whole < n) std::fill_n(room + whole * k, step, 0.0F);
   if (b.transposed) {
     for (Index j = 0; j < n; j += panel)
-      transpose_matrix(b.from(0, j).data, b.stride, std::min(panel, n - j), k, room + j * k, panel);
+      transpose(b.from(0, j).data, b.stride, std::min(panel, n - j), k, room + j * k, panel);
     return {room, panel, step};
   }
   for (Index band = 0; band < k; band += 8) {  // few enough rows for the prefetcher to follow
@@ -200,35 +208,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace milgrad::kernels {
 
-HWY_EXPORT(lane_count);
-HWY_EXPORT(panel_columns);
-HWY_EXPORT(run_panels);
-HWY_EXPORT(transpose_matrix);
-HWY_EXPORT(pack_panels);
-
-Index vector_width() { return HWY_DYNAMIC_DISPATCH(lane_count)(); }
-Index panel_width() { return HWY_DYNAMIC_DISPATCH(panel_columns)(); }
-
-void multiply_tiles(const TileProduct& product) {
-  const Index parts = (product.k + panel_depth - 1) / panel_depth;
-  for (Index i = 0; i < parts; ++i) {
-    const Index begin = product.k * i / parts;
-    TileProduct part = product;
-    part.k = product.k * (i + 1) / parts - begin;
-    part.a.columns += begin;
-    part.b.data += begin * product.b.stride;
-    part.add = product.add || i > 0;
-    HWY_DYNAMIC_DISPATCH(run_panels)(part);
-  }
-}
-
-Panels pack(detail::MatrixView<float> b, Index k, Index n, float* room) {
-  return HWY_DYNAMIC_DISPATCH(pack_panels)(b, k, n, room);
-}
-
-void transpose(const float* from, Index from_stride, Index rows, Index columns, float* to, Index to_stride) {
-  HWY_DYNAMIC_DISPATCH(transpose_matrix)(from, from_stride, rows, columns, to, to_stride);
-}
+MILGRAD_DISPATCH(vector_width);
+MILGRAD_DISPATCH(panel_width);
+MILGRAD_DISPATCH(transpose);
+MILGRAD_DISPATCH(pack);
+MILGRAD_DISPATCH(multiply_tiles);
 
 }  // namespace milgrad::kernels
 #endif

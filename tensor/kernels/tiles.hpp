@@ -2,7 +2,7 @@
 // single numbers of `a` multiply vectors of `b`. Tables say where a's numbers lie, so `a` is never copied.
 #pragma once
 
-#include <milgrad/tensor/runtime/product.hpp>
+#include <milgrad/tensor/kernels/simd.hpp>
 
 namespace milgrad::kernels {
 
@@ -11,8 +11,8 @@ constexpr Index tile_rows = 6;
 constexpr Index panel_depth = 256;
 
 /// For the instruction set in use: the floats in a vector, and the columns of a tile.
-Index vector_width();
-Index panel_width();
+extern Kernel<Index()> vector_width;
+extern Kernel<Index()> panel_width;
 
 inline Index round_up(Index count, Index unit) { return (count + unit - 1) / unit * unit; }
 /// Room for `count` floats in an odd number of cache lines: rows that lie so far apart do not collide.
@@ -45,15 +45,17 @@ struct TileProduct {
   const float* bias = nullptr;
   bool add = false;
 };
-void multiply_tiles(const TileProduct& product);
+extern Kernel<void(const TileProduct& product)> multiply_tiles;
 
 /// The room that `pack` needs.
 inline Index packed_size(Index k, Index n) { return k * round_up(n, panel_width()); }
 /// Copies b, [k, n], so that each panel is contiguous. Zeros fill up the last vector.
-Panels pack(detail::MatrixView<float> b, Index k, Index n, float* room);
+extern Kernel<Panels(detail::MatrixView<float> b, Index k, Index n, float* room)> pack;
 
 /// to[j * to_stride + i] = from[i * from_stride + j]
-void transpose(const float* from, Index from_stride, Index rows, Index columns, float* to, Index to_stride);
+extern Kernel<void(const float* from, Index from_stride, Index rows, Index columns, float* to,
+                   Index to_stride)>
+    transpose;
 
 /// A product on this thread. With `add`, c += a b.
 void multiply_here(const detail::Product<float>& product, bool add = false);

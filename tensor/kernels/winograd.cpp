@@ -3,7 +3,6 @@
 #include <atomic>
 #include <deque>
 
-#include <milgrad/tensor/kernels/simd.hpp>
 #include <milgrad/tensor/kernels/tiles.hpp>
 
 namespace milgrad::kernels::winograd {
@@ -20,12 +19,11 @@ struct Maps {
 
 /// The 2x2 squares that cover the outputs. Their rows are counted on through all the images.
 struct Grid {
-  Grid(const Convolution& s, Size2d output)
-      : across((output.width + 1) / 2),
-        down((output.height + 1) / 2),
-        rows(s.images * down),
-        chunk(std::max<Index>(1, squares_at_a_time / across)),
-        pieces(pieces_for(rows, 1 + (1 << 15) / (across * s.channels * s.filters))) {}
+  const Convolution& s;
+  Size2d output;
+  Index across = (output.width + 1) / 2, down = (output.height + 1) / 2, rows = s.images * down;
+  Index chunk = std::max<Index>(1, squares_at_a_time / across);
+  Index pieces = pieces_for(rows, 1 + (1 << 15) / (across * s.channels * s.filters));
 
   /// Calls visit(first row, end) on chunks of a thread's piece.
   template <class Visit>
@@ -33,8 +31,6 @@ struct Grid {
     const Index end = rows * (piece + 1) / pieces;
     for (Index row = rows * piece / pieces; row < end; row += chunk) visit(row, std::min(row + chunk, end));
   }
-
-  Index across, down, rows, chunk, pieces;
 };
 
 /// 16 matrices [rows, width], one for each element of a transformed square. Rows and matrices lie an odd
@@ -52,11 +48,7 @@ struct Sixteen {
 /// The lines of pixels under a chunk's squares, with the channels last and a border of zeros.
 class Band {
  public:
-  Band(const Grid& grid, const Maps& maps)
-      : grid_(grid),
-        maps_(maps),
-        line_((2 * grid.across + 2) * maps.lanes),
-        values_((2 * grid.chunk + 2) * line_) {
+  Band(const Grid& grid, const Maps& maps) : grid_(grid), maps_(maps) {
     std::fill_n(values_.data(), (2 * grid.chunk + 2) * line_, 0.0F);
   }
 
@@ -113,8 +105,8 @@ class Band {
 
   Grid grid_;
   Maps maps_;
-  Index line_;
-  Buffer<float> values_;
+  Index line_ = (2 * grid_.across + 2) * maps_.lanes;
+  Buffer<float> values_{(2 * grid_.chunk + 2) * line_};
 };
 
 /// With few channels or few squares, the transforms would cost more than they save.
@@ -158,12 +150,9 @@ bool apply(const Grid& grid, const Maps& in, const float* x, Size2d padding, con
     grid.for_each_chunk(piece, [&](Index begin, Index end) {
       source.read(x, padding, Transform::pixels, begin, end, pixels);
       for (Index e = 0; e < 16; ++e) {  // element (1, 1) is added once to each output, so it takes the bias
-        multiply_tiles({{pixels[e], rows.data(), columns.data()},
-                        filters.panels(e),
-                        {products[e], product_rows.data()},
-                        (end - begin) * grid.across,
-                        out.lanes,
-                        in.channels,
+        const Gathered a{pixels[e], rows.data(), columns.data()};
+        const Scattered c{products[e], product_rows.data()};
+        multiply_tiles({a, filters.panels(e), c, (end - begin) * grid.across, out.lanes, in.channels,
                         e == 5 ? bias : nullptr});
       }
       if (!result.write(products, begin, end, y)) finite = false;
@@ -179,21 +168,20 @@ bool convolve(const Convolution& s, const float* x, const float* weight, const f
   const Maps in{s.channels, s.image}, out{s.filters, s.output};
   std::vector<float> biases(out.lanes);
   std::copy_n(bias, s.filters, biases.begin());
-  return apply(Grid(s, s.output), in, x, s.padding, {weight, 9, 9 * s.channels, false}, biases.data(), out,
-               y);
+  return apply({s, s.output}, in, x, s.padding, {weight, 9, 9 * s.channels, false}, biases.data(), out, y);
 }
 
 bool input_gradient(const Convolution& s, const float* weight, const float* dy, float* dx) {
   if (!suits(s)) return false;
   const Maps in{s.filters, s.output}, out{s.channels, s.image};
   const Size2d padding(2 - s.padding.height, 2 - s.padding.width);
-  return apply(Grid(s, s.image), in, dy, padding, {weight, 9 * s.channels, 9, true}, nullptr, out, dx);
+  return apply({s, s.image}, in, dy, padding, {weight, 9 * s.channels, 9, true}, nullptr, out, dx);
 }
 
 bool weight_gradient(const Convolution& s, const float* x, const float* dy, float* dweight) {
   if (!suits(s)) return false;
   const Maps in{s.channels, s.image}, out{s.filters, s.output};
-  const Grid grid(s, s.output);
+  const Grid grid{s, s.output};
   std::deque<Sixteen> sums;  // [piece][element][channel, filter]
   while (std::ssize(sums) < grid.pieces) sums.emplace_back(s.channels, out.lanes);
   run_pieces(grid.pieces, [&](Index piece) {
@@ -208,14 +196,10 @@ bool weight_gradient(const Convolution& s, const float* x, const float* dy, floa
       source.read(x, s.padding, Transform::pixels, begin, end, pixels);
       gradient.read(dy, 0, Transform::output_gradients, begin, end, gradients);
       for (Index e = 0; e < 16; ++e) {
-        multiply_tiles({{pixels[e], rows.data(), columns.data()},
-                        gradients.panels(e),
-                        {own[e], sum_rows.data()},
-                        s.channels,
-                        out.lanes,
-                        (end - begin) * grid.across,
-                        nullptr,
-                        true});
+        const Gathered a{pixels[e], rows.data(), columns.data()};
+        const Scattered c{own[e], sum_rows.data()};
+        multiply_tiles(
+            {a, gradients.panels(e), c, s.channels, out.lanes, (end - begin) * grid.across, nullptr, true});
       }
     });
   });

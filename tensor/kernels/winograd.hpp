@@ -5,11 +5,11 @@
 // Either sum is 16 matrix products, one for each element. dx is a convolution of dy, with g turned round.
 #pragma once
 
-#include <milgrad/tensor/kernels/direct_convolution.hpp>
+#include <milgrad/tensor/kernels/simd.hpp>
 
 namespace milgrad::kernels::winograd {
 
-// As those of direct_convolution.hpp. Each returns false if the shape does not suit it, or if the result is
+// As those of simd.hpp. Each returns false if the shape does not suit it, or if the result is
 // not finite: the transforms subtract, and so turn an infinity into NaN.
 bool convolve(const Convolution& shape, const float* x, const float* weight, const float* bias, float* y);
 bool weight_gradient(const Convolution& shape, const float* x, const float* dy, float* dweight);

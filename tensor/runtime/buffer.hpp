@@ -4,15 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <milgrad/tensor/runtime/scope.hpp>
+
 namespace milgrad::detail {
 
 /// Bytes aligned to a cache line, taken from the spare blocks where one fits.
-class MemoryBlock {
+class MemoryBlock : NoCopy {
  public:
   explicit MemoryBlock(std::size_t bytes);
   ~MemoryBlock();
-  MemoryBlock(const MemoryBlock&) = delete;
-  MemoryBlock& operator=(const MemoryBlock&) = delete;
   void* data() const { return data_; }
 
  private:
@@ -24,7 +24,7 @@ class MemoryBlock {
 template <class T>
 class Buffer {
  public:
-  explicit Buffer(std::size_t count) : block_(count * sizeof(T)) {}
+  explicit Buffer(std::int64_t count) : block_(count * sizeof(T)) {}
   T* data() const { return static_cast<T*>(block_.data()); }
   T& operator[](std::int64_t i) const { return data()[i]; }
 

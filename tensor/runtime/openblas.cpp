@@ -1,5 +1,7 @@
-#include <milgrad/tensor/runtime/openblas.hpp>
-
+// Products on OpenBLAS, which is loaded by hand, not linked. As it loads, it starts its threads and picks its
+// kernel from the environment, and a linked library would do both before any line of milgrad could have a
+// say.
+#include <cblas.h>
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -9,8 +11,8 @@
 #include <mutex>
 #include <optional>
 
-#include <milgrad/tensor/error.hpp>
 #include <milgrad/tensor/runtime.hpp>
+#include <milgrad/tensor/runtime/product.hpp>
 
 namespace milgrad::detail {
 namespace {
@@ -127,25 +129,51 @@ Turns& turns() {
   return all;
 }
 
-}  // namespace
-
-BlasCall::BlasCall() : sgemm(openblas().sgemm), dgemm(openblas().dgemm) {
+/// One piece of a product, on this thread alone. It may wait for its turn, or throw std::bad_alloc.
+template <class T, class Gemm>
+void call_gemm(Gemm gemm, const Product<T>& p) {
   std::unique_lock lock(turns().mutex);
   // The program may have linked OpenBLAS itself. The OpenMP build follows this thread's OpenMP setting, which
   // the program's own code needs back afterwards.
-  const int count = openblas().thread_count();
-  if (count != 1) openblas().set_threads(1);
-  if (openblas().flavour == OPENBLAS_OPENMP) openmp_threads_ = count;
+  const int own_threads = openblas().thread_count();
+  if (own_threads != 1) openblas().set_threads(1);
   turns().freed.wait(lock, [] { return turns().left > 0; });
   --turns().left;
-}
+  lock.unlock();
 
-BlasCall::~BlasCall() {
-  if (openmp_threads_ > 1) openblas().set_threads(openmp_threads_);
-  const std::lock_guard lock(turns().mutex);
+  for (Index row = 0; p.bias != nullptr && row < p.m; ++row) std::copy_n(p.bias, p.n, p.c + row * p.c_stride);
+  gemm(CblasRowMajor, p.a.transposed ? CblasTrans : CblasNoTrans, p.b.transposed ? CblasTrans : CblasNoTrans,
+       blasint(p.m), blasint(p.n), blasint(p.k), 1, p.a.data, blasint(p.a.stride), p.b.data,
+       blasint(p.b.stride), p.bias != nullptr ? 1 : 0, p.c, blasint(p.c_stride));
+
+  if (own_threads > 1 && openblas().flavour == OPENBLAS_OPENMP) openblas().set_threads(own_threads);
+  lock.lock();
   ++turns().left;
   turns().freed.notify_one();
 }
+
+/// Every piece packs the matrix that is not cut, so it is the longest side that is cut.
+template <class T, class Gemm>
+void share_product(const Product<T>& p, Gemm gemm) {
+  require(std::max({p.m, p.n, p.k, p.a.stride, p.b.stride}) <= std::numeric_limits<blasint>::max(),
+          "matmul: a side is too long for BLAS");
+  constexpr Index work_per_piece = 1 << 19, long_piece = 1024;
+  const Index longer = std::max(p.m, p.n);
+  Index pieces = pieces_for(longer, std::max<Index>(16, work_per_piece / (std::min(p.m, p.n) * p.k)));
+  const bool by_terms = p.k > 2 * longer && p.k >= pieces * long_piece / 2;
+  // With spare pieces, a thread that is held up (by one that reads ahead, say) does not hold up the rest.
+  if (pieces > 1) pieces *= std::clamp<Index>((by_terms ? p.k : longer) / (pieces * long_piece), 1, 4);
+  multiply_in_pieces(p,
+                     by_terms     ? Cut::terms
+                     : p.m >= p.n ? Cut::rows
+                                  : Cut::columns,
+                     pieces, [=](const Product<T>& piece) { call_gemm(gemm, piece); });
+}
+
+}  // namespace
+
+void multiply_on_blas(const Product<float>& product) { share_product(product, openblas().sgemm); }
+void multiply_on_blas(const Product<double>& product) { share_product(product, openblas().dgemm); }
 
 }  // namespace milgrad::detail
 

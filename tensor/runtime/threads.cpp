@@ -6,7 +6,6 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
-#include <utility>
 
 #include <milgrad/tensor/runtime.hpp>
 #include <milgrad/tensor/runtime/cores.hpp>
@@ -42,7 +41,7 @@ void relax() {}
 
 constexpr int max_threads = 256;
 std::atomic<int> thread_setting = 0;
-thread_local bool alone = false;
+thread_local bool alone = false;  // set inside a piece, which is not cut again
 
 /// Waits for at most `patience`. It yields between looks, so another process that wants the core gets it.
 template <class Ready>
@@ -70,7 +69,7 @@ struct Work {
 
   /// Runs the piece `first`, and then any that nobody has taken.
   void run_from(Index first) {
-    const OnOneThread no_nesting;
+    const ScopedValue no_nesting(alone, true);
     try {
       for (Index piece = first; piece < count; piece = next++) body(piece);
     } catch (...) {
@@ -247,9 +246,6 @@ void parallel_jobs(Index count, const std::function<void(Index)>& job) {
     if (error) std::rethrow_exception(error);
   });
 }
-
-OnOneThread::OnOneThread() : was_alone_(std::exchange(alone, true)) {}
-OnOneThread::~OnOneThread() { alone = was_alone_; }
 
 FlushDenormals::FlushDenormals() : saved_(float_mode()) { set_float_mode(saved_ | flush_denormals); }
 FlushDenormals::~FlushDenormals() { set_float_mode(saved_); }

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include <milgrad/tensor/runtime/scope.hpp>
 #include <milgrad/tensor/shape.hpp>
 
 namespace milgrad::detail {
@@ -34,26 +35,12 @@ inline Index grain_for(Index elements) { return 1 + smallest_shared / elements; 
 /// count. After an exception no further job starts.
 void parallel_jobs(Index count, const std::function<void(Index)>& job);
 
-/// In its scope, this thread leaves the pool to others: for work in the background, such as reading ahead.
-class OnOneThread {
- public:
-  OnOneThread();
-  ~OnOneThread();
-  OnOneThread(const OnOneThread&) = delete;
-  OnOneThread& operator=(const OnOneThread&) = delete;
-
- private:
-  bool was_alone_;
-};
-
 /// In its scope, and in the pieces started there, numbers below 1e-38 count as 0. Adam's moments decay into
 /// that range, where many CPUs are a hundred times slower.
-class FlushDenormals {
+class FlushDenormals : NoCopy {
  public:
   FlushDenormals();
   ~FlushDenormals();
-  FlushDenormals(const FlushDenormals&) = delete;
-  FlushDenormals& operator=(const FlushDenormals&) = delete;
 
  private:
   unsigned saved_;

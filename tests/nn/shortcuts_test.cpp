@@ -95,6 +95,16 @@ TEST_CASE("load_state takes away a scaling that the state does not have") {
   CHECK(predict(*model, bags[0]).logits == before);
 }
 
+TEST_CASE("check_shortcuts gives each part its own mode back") {
+  Sequential encoder(Linear(5, 6), Dropout(0.5), Dropout(0.5));
+  encoder.freeze();
+  encoder.at(2).eval();
+  MilModel model(encoder, MeanPooling(), 6);
+  check_shortcuts(model, noise_bags(6, 5, 5));
+  CHECK(encoder.at(1).is_training());
+  CHECK_FALSE(encoder.at(2).is_training());
+}
+
 TEST_CASE("fit leaves a frozen encoder in eval mode as it is") {
   Sequential encoder(Linear(5, 6), BatchNorm(6));
   encoder.freeze();

@@ -28,7 +28,7 @@ foreach(header bag_card charts colours comparison csv_files explanation heatmaps
 endforeach()
 milgrad_moved(apps/report/stored_run apps/study/report/comparison)
 milgrad_moved(apps/report/task_charts apps/study/report/charts)
-foreach(header command_line json commands/bench_networks commands/bench_slides)
+foreach(header command_line json training_plan commands/bench_networks commands/bench_slides)
   milgrad_moved(apps/cli/${header} apps/cli/commands/commands)
 endforeach()
 

@@ -74,18 +74,10 @@ CheckedData check_with_splits(const Flags& flags, const ReadOptions& options) {
   return check;
 }
 
-std::vector<Index> class_sizes(const Dataset& data) {
-  std::vector<Index> sizes(data.classes.size());
-  for (const Bag& bag : data.bags) {
-    if (bag.label != Bag::unlabelled) ++sizes[bag.label];
-  }
-  return sizes;
-}
-
 CheckedData load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required) {
   ReadOptions options = flags.read;
   options.labels_required = labels_required;
-  if (const Json stored = RunFolder::settings_to_go_on_with(flags); stored.is_object() && labels_required)
+  if (const Json stored = run_to_go_on_with(flags)["settings"]; stored.is_object() && labels_required)
     options.imaging.stretch |= stored.value("stretch", true);  // an older run knew no other way
   if (model) follow_model(*model, flags.has_task, options);
   CheckedData check = check_with_splits(flags, options);
@@ -111,7 +103,7 @@ std::string describe(const Dataset& data) {
   if (instance.rank() == 1) text += " of " + detail::counted(instance[0], "feature");
   if (instance.rank() == 3)
     text += fmt::format(" of {} x {} x {} pixels", instance[0], instance[1], instance[2]);
-  const std::vector<Index> sizes = class_sizes(data);
+  const std::vector<Index> sizes = detail::class_sizes(data);
   for (std::size_t c = 0; c < std::min<std::size_t>(sizes.size(), 20); ++c)
     text += fmt::format("{} {} of class '{}'", c == 0 ? ";" : ",", sizes[c], data.classes[c]);
   if (sizes.size() == 2) text += fmt::format(". The positive class is '{}'", data.classes[1]);

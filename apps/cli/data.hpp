@@ -1,7 +1,6 @@
 #pragma once
 
 #include <milgrad/apps/cli/flags.hpp>
-#include <milgrad/apps/study/model_file.hpp>
 
 namespace milgrad::app {
 
@@ -18,7 +17,5 @@ CheckedData check_with_splits(const Flags& flags, const ReadOptions& options);
 /// task, the classes, the columns and how images are read.
 CheckedData load_data(const Flags& flags, const std::optional<Trained<Model>>& model, bool labels_required);
 std::string describe(const Dataset& data);
-
-std::vector<Index> class_sizes(const Dataset& data);
 
 }  // namespace milgrad::app

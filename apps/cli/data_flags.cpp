@@ -15,10 +15,10 @@ void column_flags(Command& c, ReadOptions& read) {
   c.text("--group-column", read.group_column, "COLUMN", "The patient or site, whose bags stay together");
   c.text("--group-pattern", read.group_pattern, "REGEX", "The patient is this part of the bag's id");
   c.option(Option::list, "--ignore-column", "COLUMN", "Not a feature; repeat the flag, or use commas",
-           [&read](const std::string& name) { read.ignore_columns.push_back(name); });
+           append_to(read.ignore_columns));
   c.toggle("--no-header", read.no_header, "The first row is data");
   c.option(Option::repeated, "--where", "COLUMN=A,B", "Keep the rows with one of these values",
-           [&read](const std::string& condition) { read.where.push_back(condition); });
+           append_to(read.where));
   c.toggle("--skip-missing", read.skip_missing,
            "Use the bags that have a file and a label, and list the rest");
   read.level.clear();  // a model's level holds, unless one is given
@@ -31,10 +31,10 @@ void label_flags(Command& c, ReadOptions& read) {
   c.text("--censored-column", read.censored_column, "COLUMN",
          "In place of --event-column, if 1 means censored");
   c.option(Option::repeated, "--classes", "NEW=A,B", "These labels are one class; may be repeated",
-           [&read](const std::string& rule) { read.merged_classes.push_back(rule); });
+           append_to(read.merged_classes));
   c.text("--positive", read.positive, "CLASS", "The positive one of two classes");
   c.option(Option::repeated, "--keep-label", "LABEL", "A class, though it looks like none, such as 'unknown'",
-           [&read](const std::string& label) { read.keep_labels.push_back(label); });
+           append_to(read.keep_labels));
 }
 
 void file_flags(Command& c, ReadOptions& read) {

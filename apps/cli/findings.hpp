@@ -25,7 +25,7 @@ class Findings {
                     const std::vector<std::pair<std::string, Metrics>>& beside = {});
   /// The same beside the baselines, with a warning if the model does no better than they or than chance.
   void score_with_baselines(const std::string& key, const CvResult& result, const std::string& model);
-  /// What the candidates' shares were, as a mean over `shares`, and any calibration.
+  /// What the candidates' shares were, as a mean over `shares`.
   void tell_choices(const Recipe& recipe, const std::vector<std::vector<double>>& shares);
   void tell_calibration(const Trained<Model>& model);
 
@@ -58,8 +58,8 @@ class Findings {
 inline Json as_json(std::optional<double> value) { return value ? Json(*value) : Json(); }
 /// NaN is written as null.
 inline Json as_json(const Metrics& all) { return Json::object_t(all.scores.begin(), all.scores.end()); }
-/// The scores, and their "interval", which resampled each `unit`.
-Json with_interval(const Estimate& estimate, const std::string& unit);
+/// Adds to `entry` the scores, and their "interval", which resampled each `unit`.
+Json with_interval(const Estimate& estimate, const std::string& unit, Json entry = {});
 
 /// "0.812 to 0.954", or nothing if it is undefined.
 std::string interval_of(const Estimate& estimate, const std::string& key,

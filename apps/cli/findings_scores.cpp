@@ -6,8 +6,8 @@ namespace {
 
 constexpr std::size_t headline_figures = 3, most_values_of_a_column = 200;
 
-std::string resampled_unit(const Bags& bags, const std::string& group_noun) {
-  return detail::groups_of(bags).size() < bags.size() ? group_noun : "bag";
+std::string resampled_unit(const Bags& bags, const std::string& group_noun, const char* noun = "bag") {
+  return detail::groups_of(bags).size() < bags.size() ? group_noun : noun;
 }
 
 Report::Rows figure_rows(const Task& task, const Estimate& estimate, const std::string& heading) {
@@ -25,11 +25,11 @@ std::vector<Task::Figure> first_figures(const Task& task) {
 
 }  // namespace
 
-Json with_interval(const Estimate& estimate, const std::string& unit) {
-  Json scores = as_json(estimate.mean);
-  scores["interval"] = {
+Json with_interval(const Estimate& estimate, const std::string& unit, Json entry) {
+  entry.update(as_json(estimate.mean));
+  entry["interval"] = {
       {"level", 0.95}, {"by", unit}, {"low", as_json(estimate.low)}, {"high", as_json(estimate.high)}};
-  return scores;
+  return entry;
 }
 
 std::string interval_of(const Estimate& estimate, const std::string& key,
@@ -142,8 +142,7 @@ void Findings::score_by_patient(Json& scores, const RepeatedPredictions& repeats
   if (estimate.mean.scores.empty()) return;
   const std::size_t count = detail::scored_bags(*task, patients, pooled).size();
   const std::size_t mixed = all_patients - patients.size();
-  scores["patients"] = with_interval(
-      estimate, detail::groups_of(patients).size() < patients.size() ? data_.group_noun : "patient");
+  scores["patients"] = with_interval(estimate, resampled_unit(patients, data_.group_noun, "patient"));
   scores["patients"].update({{"count", count}, {"left_out", mixed}});
   table(fmt::format("For {}, each by the mean of their bags{}", detail::counted(count, "patient"),
                     mixed == 0 ? "" : fmt::format(" (without {} whose bags differ in label)", mixed)),

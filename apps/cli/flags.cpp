@@ -3,9 +3,6 @@
 #include <CLI/CLI.hpp>
 
 #include <milgrad/apps/study/compatibility.hpp>
-#include <milgrad/apps/study/settings.hpp>
-#include <milgrad/datasets/option_name.hpp>
-#include <milgrad/tensor/runtime.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -15,8 +12,8 @@ void shard_flag(Command& c, Flags& f) {
            "Run only share I of N, from 1; a last call without it joins them", [&f](const std::string& text) {
              const std::size_t slash = text.find('/');
              require(slash != std::string::npos, "--shard must be I/N, such as 2/4, not '{}'", text);
-             f.shards = parse_in_range("N in --shard I/N", text.substr(slash + 1), 1, 1'000'000);
-             f.shard = parse_in_range("I in --shard I/N", text.substr(0, slash), 1, f.shards);
+             f.shards = parse_in_range<int>("N in --shard I/N", text.substr(slash + 1), 1, 1'000'000);
+             f.shard = parse_in_range<int>("I in --shard I/N", text.substr(0, slash), 1, f.shards);
            });
 }
 
@@ -81,8 +78,7 @@ void split_flags(Command& c, Flags& f) {
 
 void result_flags(Command& c, Flags& f) {
   c.group = "Results";
-  c.option(Option::repeated, "--by", "COLUMN", "The metrics for each of its values too",
-           [&f](const std::string& name) { f.by.push_back(name); });
+  c.option(Option::repeated, "--by", "COLUMN", "The metrics for each of its values too", append_to(f.by));
   c.toggle("--heatmaps", f.heatmaps, "A PNG and a GeoJSON file for each bag with coordinates");
   c.toggle("--embeddings", f.embeddings, "Each bag's pooled vector");
 }
@@ -99,9 +95,8 @@ void grid_flags(Command& c, Flags& f) {
   c.group = "Grid";
   c.toggle("--full", f.full, "The paper's whole grid, which takes hours");
   c.number<int>("--seeds", f.seeds, 1, 1000, "Runs for each cell (5)");
-  c.option(
-      Option::list, "--models", "LIST", "Which of the six methods (all)",
-      [&f](const std::string& name) { f.models.push_back(name); }, model_names());
+  c.option(Option::list, "--models", "LIST", "Which of the six methods (all)", append_to(f.models),
+           model_names());
   c.option(Option::list, "--lengths", "LIST", "Mean bag lengths (10; in full 10,50,100)",
            [&f](const std::string& text) {
              f.lengths.push_back(parse_in_range<Index>("--lengths", text, 1, 10'000));
@@ -116,9 +111,7 @@ void grid_flags(Command& c, Flags& f) {
 }
 
 void workload_flags(Command& c, Flags& f) {
-  c.option(
-      Option::argument, "WORKLOAD", "", "What to time", [&f](const std::string& name) { f.workload = name; },
-      workload_names);
+  c.option(Option::argument, "WORKLOAD", "", "What to time", assign_to(f.workload), workload_names);
 }
 
 void common_flags(Command& c, Flags& f) {
@@ -142,7 +135,7 @@ void model_file_argument(Command& c, Flags& f) {
 void runs_argument(Command& c, Flags& f) {
   c.option(Option::repeated, "RUN", "",
            "Two or more folders of cv, predict or train runs; each is set against the first",
-           [&f](const std::string& folder) { f.runs.emplace_back(folder); });
+           append_to(f.runs));
 }
 
 void export_flags(Command& c, Flags& f) {

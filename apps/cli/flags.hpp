@@ -1,12 +1,9 @@
 // The command line: how a flag is declared, and the flags once they are parsed.
 #pragma once
 
-#include <charconv>
-
+#include <milgrad/apps/study/settings.hpp>
 #include <milgrad/datasets/readers/mnist.hpp>
 #include <milgrad/datasets/readers/read.hpp>
-#include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/nn/settings.hpp>
 
 namespace CLI {
 class App;  // CLI11 takes long to compile, so only flags.cpp includes it
@@ -14,22 +11,16 @@ class App;  // CLI11 takes long to compile, so only flags.cpp includes it
 
 namespace milgrad::app {
 
-/// Decimal only: CLI11's own conversion reads 010 as 8, and lets NaN through a range.
-template <class T>
-T parse_in_range(std::string_view flag, std::string_view text, T low, T high) {
-  std::optional<T> value;
-  if constexpr (std::is_integral_v<T>) {
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value.emplace());
-    if (error != std::errc() || end != text.data() + text.size()) value.reset();
-  } else {
-    value = detail::parse_plain(text);
-  }
-  require(value && *value >= low && *value <= high, "{} must be a {} from {} to {}, not '{}'",
-          flag.substr(0, flag.find(',')), std::is_integral_v<T> ? "whole number" : "number", low, high, text);
-  return *value;
-}
+/// CLI11's own conversion reads 010 as 8, and lets NaN through a range.
+using detail::parse_in_range;
 
 using Setter = std::function<void(const std::string&)>;
+Setter assign_to(auto& target) {
+  return [&target](const std::string& value) { target = value; };
+}
+Setter append_to(auto& list) {
+  return [&list](const std::string& value) { list.emplace_back(value); };
+}
 
 /// A `list` flag takes commas and may be repeated; a `repeated` one keeps its commas.
 enum class Option { value, argument, list, repeated, toggle };
@@ -39,20 +30,20 @@ struct Command {
   void option(Option kind, const std::string& flag, const std::string& type, const std::string& help,
               const Setter& set, const std::vector<std::string>& choices = {});
   void argument(const std::string& flag, auto& target, const std::string& help) {
-    option(Option::argument, flag, "", help, [&target](const std::string& value) { target = value; });
+    option(Option::argument, flag, "", help, assign_to(target));
   }
   void text(const std::string& flag, auto& target, const std::string& type, const std::string& help) {
-    option(Option::value, flag, type, help, [&target](const std::string& value) { target = value; });
+    option(Option::value, flag, type, help, assign_to(target));
   }
   template <class T>
   void number(const std::string& flag, auto& target, T low, T high, const std::string& help) {
+    const std::string name = flag.substr(0, flag.find(','));
     option(Option::value, flag, std::is_integral_v<T> ? "N" : "X", help,
-           [=, &target](const std::string& value) { target = parse_in_range(flag, value, low, high); });
+           [=, &target](const std::string& value) { target = parse_in_range<T>(name, value, low, high); });
   }
   void choice(const std::string& flag, auto& target, const std::vector<std::string>& values,
               const std::string& help) {
-    option(
-        Option::value, flag, "", help, [&target](const std::string& value) { target = value; }, values);
+    option(Option::value, flag, "", help, assign_to(target), values);
   }
   void toggle(const std::string& flag, bool& target, const std::string& help) {
     option(Option::toggle, flag, "", help, [&target](const std::string&) { target = true; });

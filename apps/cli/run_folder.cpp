@@ -1,9 +1,7 @@
 #include <milgrad/apps/cli/run_folder.hpp>
 
-#include <fcntl.h>
 #include <fmt/chrono.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <milgrad/apps/study/runs/migrations.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
@@ -46,22 +44,6 @@ bool has_results(const fs::path& folder) {
   return std::ranges::any_of(result_names, [&](const char* name) { return fs::exists(folder / name); });
 }
 
-/// The run.json that these flags go on with, or null. A run that failed before its first result binds no
-/// other, unless it is of format version 1, whose defaults only its run.json can bring back.
-Json run_to_go_on_with(const Flags& flags) {
-  const auto has = [&](const char* name) { return fs::exists(flags.out / name); };
-  if (flags.out.empty() || flags.overwrite || !has("run.json")) return {};
-  const bool joins_shards =
-      has("milgrad-parts") && !has("metrics.json") && !fs::is_empty(flags.out / "milgrad-parts");
-  if (!flags.resume && flags.shards == 1 && !joins_shards) return {};
-  const Json run = Json::parse(detail::open_file(flags.out / "run.json"), nullptr, false);
-  const bool is_whole =
-      run.contains("format_version") && run.contains("settings") && run["settings"].is_object();
-  if (flags.shards == 1 && !has_results(flags.out) && !(is_whole && run["format_version"] == 1)) return {};
-  require(is_whole, "{}: its run.json is damaged", flags.out.string());
-  return run;
-}
-
 fs::path new_folder(const std::string& command) {
   const std::time_t now = std::time(nullptr);
   const std::string name = fmt::format("runs/{}-{:%Y%m%d-%H%M%S}", command, *std::localtime(&now));
@@ -82,10 +64,31 @@ void print_results(const Flags& flags, const Json& results, const std::string& s
 
 }  // namespace
 
-Json RunFolder::settings_to_go_on_with(const Flags& flags) { return run_to_go_on_with(flags)["settings"]; }
+/// A run that failed before its first result binds no other, unless it is of format version 1, whose defaults
+/// only its run.json can bring back.
+Json run_to_go_on_with(const Flags& flags) {
+  const auto has = [&](const char* name) { return fs::exists(flags.out / name); };
+  if (flags.out.empty() || flags.overwrite || !has("run.json")) return {};
+  const bool joins_shards =
+      has("milgrad-parts") && !has("metrics.json") && !fs::is_empty(flags.out / "milgrad-parts");
+  if (!flags.resume && flags.shards == 1 && !joins_shards) return {};
+  const Json run = Json::parse(detail::open_file(flags.out / "run.json"), nullptr, false);
+  const bool is_whole =
+      run.contains("format_version") && run.contains("settings") && run["settings"].is_object();
+  if (flags.shards == 1 && !has_results(flags.out) && !(is_whole && run["format_version"] == 1)) return {};
+  require(is_whole, "{}: its run.json is damaged", flags.out.string());
+  return run;
+}
 
-RunFolder::RunFolder(const Flags& given, Json settings, const DataCheck* data)
+RunFolder::RunFolder(const Flags& given, Json settings, const CheckedData* data)
     : flags(given), settings_(std::move(settings)), path_(flags.out) {
+  if (data != nullptr) {
+    settings_["task"] = data->data.task;
+    settings_["stretch"] = data->data.imaging.stretch;
+    settings_["data_fingerprint"] = fmt::format("{:016x}", data->fingerprint);
+    settings_["splits_fingerprint"] =
+        data->splits.empty() ? Json() : Json(detail::fingerprint_of(data->splits));
+  }
   require(!path_.empty() || (!flags.resume && flags.shards == 1),
           "--resume and --shard need --out, the run's folder");
   require(flags.shards == 1 || !flags.overwrite,
@@ -111,14 +114,13 @@ RunFolder::RunFolder(const Flags& given, Json settings, const DataCheck* data)
                                                   {"settings", settings_}}));
 }
 
-RunFolder::~RunFolder() { close(lock_); }
-
 /// Shards share the folder; any other run has it alone, and tidies up after one that was killed.
 void RunFolder::lock() {
-  lock_ = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  const bool locked = flock(lock_, (flags.shards > 1 ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
-  require(locked || errno != EWOULDBLOCK, "another milgrad is still at work in {}",
-          path_.string());  // some file systems have no locks
+  lock_.reset(opendir(path_.c_str()));
+  const bool locked =
+      lock_ && flock(dirfd(lock_.get()), (flags.shards > 1 ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
+  // Some file systems have no locks.
+  require(locked || errno != EWOULDBLOCK, "another milgrad is still at work in {}", path_.string());
   if (locked && flags.shards == 1) remove_unfinished_files(path_, false);
 }
 
@@ -139,7 +141,7 @@ void RunFolder::clear() const {
   for (const char* name : result_names) fs::remove_all(path_ / name);
 }
 
-void RunFolder::go_on_with(const Json& run, const DataCheck* data) {
+void RunFolder::go_on_with(const Json& run, const CheckedData* data) {
   detail::require_known_version(run["format_version"].dump());
   require(run.value("command", Json()) == flags.command,
           "it holds the results of another command; choose another --out");

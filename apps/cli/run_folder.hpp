@@ -1,6 +1,8 @@
 #pragma once
 
-#include <milgrad/apps/cli/flags.hpp>
+#include <dirent.h>
+
+#include <milgrad/apps/cli/data.hpp>
 #include <milgrad/apps/cli/terminal.hpp>
 #include <milgrad/apps/study/report/report.hpp>
 #include <milgrad/apps/study/runs/recipe_description.hpp>
@@ -13,15 +15,8 @@ using detail::Json, detail::mapped;
 /// The --out folder of one run. It never lets a run overwrite, or go on from, the results of another.
 class RunFolder {
  public:
-  /// `settings` is all that decides the results. It is stored, and compared when a run goes on.
-  /// `data` is for a run of an older format, which has another fingerprint of it.
-  RunFolder(const Flags& given, Json settings, const DataCheck* data = nullptr);
-  ~RunFolder();
-  RunFolder(const RunFolder&) = delete;
-  RunFolder& operator=(const RunFolder&) = delete;
-
-  /// Those of the stored run that these flags go on with; null if there is none.
-  static Json settings_to_go_on_with(const Flags& flags);
+  /// `settings` and `data` decide the results. They are stored, and compared when a run goes on.
+  RunFolder(const Flags& given, Json settings, const CheckedData* data = nullptr);
 
   std::filesystem::path operator/(const std::string& name) const { return path_ / name; }
   /// For folds, members or a grid's cells: saved here, shared as --shard says, and counted as `noun`.
@@ -38,12 +33,15 @@ class RunFolder {
  private:
   void lock();
   void clear() const;
-  void go_on_with(const Json& stored, const DataCheck* data);
+  void go_on_with(const Json& stored, const CheckedData* data);
 
   Json settings_;
   std::filesystem::path path_;
-  int lock_ = -1;
+  std::unique_ptr<DIR, int (*)(DIR*)> lock_{nullptr, closedir};
 };
+
+/// The run.json that these flags go on with, or null.
+Json run_to_go_on_with(const Flags& flags);
 
 /// For a command that needs no folder: it writes one only if --out is given.
 void finish_without_files(const Flags& flags, const Json& results, const std::string& summary);

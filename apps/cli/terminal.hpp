@@ -4,8 +4,6 @@
 #include <chrono>
 
 #include <milgrad/apps/study/report/html.hpp>
-#include <milgrad/datasets/bag.hpp>
-#include <milgrad/nn/tasks/prediction.hpp>
 
 namespace milgrad::app {
 

@@ -1,6 +1,5 @@
-#include <milgrad/apps/cli/training_plan.hpp>
-
-#include <milgrad/apps/study/report/csv_files.hpp>
+// What to train and how, from the flags.
+#include <milgrad/apps/cli/commands/commands.hpp>
 #include <milgrad/apps/study/runs/migrations.hpp>
 
 namespace milgrad::app {
@@ -23,7 +22,7 @@ Recipe recipe_from(const Flags& flags, const Dataset& data, const std::optional<
   Settings given = flags.settings;
   given.insert({{"seed", std::to_string(flags.seed)}, {"chunk_size", std::to_string(flags.chunk)}});
   if (flags.command == "mnist") given.emplace("class_weights", "none");
-  const Json stored = RunFolder::settings_to_go_on_with(flags);
+  const Json stored = run_to_go_on_with(flags)["settings"];
   if (stored.is_object()) given.merge(detail::first_defaults_of(stored, data));
   Recipe recipe = make_recipe(data, given, init);
   if (stored.contains("candidates") && stored["candidates"].size() + 1 == recipe.candidates.size())
@@ -47,15 +46,6 @@ Json settings_of(const Recipe& recipe) {
   for (const Variable& weight : recipe.start ? recipe.start->network->parameters() : std::vector<Variable>())
     weights_sum += sum(weight.value()).item();
   settings["init_checksum"] = recipe.start ? Json(weights_sum) : Json();
-  return settings;
-}
-
-Json settings_of(const Recipe& recipe, const DataCheck& check, const std::vector<std::vector<Fold>>& splits) {
-  Json settings = settings_of(recipe);
-  settings["task"] = check.data.task;
-  settings["stretch"] = check.data.imaging.stretch;
-  settings["data_fingerprint"] = fmt::format("{:016x}", check.fingerprint);
-  settings["splits_fingerprint"] = splits.empty() ? Json() : Json(detail::fingerprint_of(splits));
   return settings;
 }
 

@@ -2,7 +2,6 @@
 #include <milgrad/apps/study/calibration.hpp>
 #include <milgrad/apps/study/cross_validation.hpp>
 #include <milgrad/apps/study/runs/recipe_description.hpp>
-#include <milgrad/core.hpp>
 #include <milgrad/nn/training/scaling.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
@@ -13,9 +12,7 @@ using detail::positions_with, detail::Splits;
 using Positions = std::vector<Index>;
 
 /// Gives each fold's training and test positions to `learn`, and puts its predictions in their places.
-RepeatedPredictions on_each_fold(
-    std::size_t bags, const Splits& splits,
-    const std::function<std::vector<Prediction>(const Positions&, const Positions&)>& learn) {
+RepeatedPredictions on_each_fold(std::size_t bags, const Splits& splits, const auto& learn) {
   RepeatedPredictions repeats(splits.size(), std::vector<Prediction>(bags));
   for (std::size_t r = 0; r < splits.size(); ++r) {
     kernels::parallel_jobs(std::ssize(splits[r]), [&](Index f) {
@@ -94,9 +91,9 @@ RepeatedPredictions predict_from_size(const Task& task, const Bags& bags, Index 
 
 /// Whether they are other than the stratified folds that the seed draws.
 bool are_given(const Splits& splits, const Bags& bags, std::uint64_t seed) {
-  const int folds = int(splits[0].size()), repeats = int(splits.size());
-  return folds > 1 && detail::fingerprint_of(splits) !=
-                          detail::fingerprint_of(detail::random_splits(bags, folds, repeats, seed));
+  if (splits[0].size() < 2) return false;
+  const Splits drawn = detail::random_splits(bags, int(splits[0].size()), int(splits.size()), seed);
+  return detail::fingerprint_of(splits) != detail::fingerprint_of(drawn);
 }
 
 }  // namespace

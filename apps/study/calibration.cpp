@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include <milgrad/core.hpp>
-
 namespace milgrad {
 namespace {
 

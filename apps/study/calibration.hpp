@@ -1,7 +1,7 @@
 // What is fitted on predictions that were made out of fold, inside the training bags.
 #pragma once
 
-#include <milgrad/nn/tasks/task.hpp>
+#include <milgrad/apps/study/lists.hpp>
 
 namespace milgrad {
 

@@ -3,9 +3,7 @@
 #include <mutex>
 #include <set>
 
-#include <milgrad/apps/study/fold_models.hpp>
 #include <milgrad/apps/study/runs/recipe_description.hpp>
-#include <milgrad/core.hpp>
 #include <milgrad/nn/training/checkpoint.hpp>
 #include <milgrad/nn/training/preparation.hpp>
 
@@ -15,15 +13,7 @@ namespace {
 /// Trains on one fold's training bags, with that fold's seed and validation bags in `options`.
 using Learner = std::function<Fitted(const Bags& training, const TrainOptions& options)>;
 
-using detail::mapped, detail::positions_with, detail::Splits, detail::with_role;
-
-std::vector<Fold> as_folds(const std::vector<int>& fold_of_bag, int count) {
-  std::vector<Fold> folds(count);
-  for (int f = 0; f < count; ++f)
-    folds[f] = {std::to_string(f + 1),
-                mapped(fold_of_bag, [f](int own) { return own == f ? Role::test : Role::train; })};
-  return folds;
-}
+using detail::as_folds, detail::mapped, detail::positions_with, detail::Splits, detail::with_role;
 
 Splits fixed_splits(const Bags& bags, const CvOptions& options) {
   const std::set<int> used(options.fixed_folds.begin(), options.fixed_folds.end());

@@ -67,6 +67,12 @@ CvResult cross_validate(const Bags& bags, const std::function<std::unique_ptr<Mo
 /// The same with `fit_recipe`, whose choices and calibration see only the training part too.
 CvResult cross_validate_recipe(const Dataset& data, const Recipe& recipe, const CvOptions& options = {});
 
+/// Those that `cross_validate_recipe` kept in this folder, in the order of their folds. It refuses a folder
+/// that lacks one of them, or that holds a model of another run.
+std::vector<Trained<Model>> load_fold_models(const std::filesystem::path& folder);
+/// Their mean, with the mean of their thresholds, and the first one's description.
+Trained<Model> mean_of_models(const std::vector<Trained<Model>>& models);
+
 /// How well one value for each bag, such as its site, predicts the label, in a cross-validation of its own.
 Estimate evaluate_column_alone(const Task& task, const Bags& bags, const std::vector<std::string>& values,
                                std::uint64_t seed = 1);
@@ -80,6 +86,11 @@ Splits random_splits(const Bags& bags, int folds, int repeats, std::uint64_t see
 void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed);
 /// The splits that these options ask for, checked.
 Splits splits_for(const Task& task, const Bags& bags, const CvOptions& options, std::uint64_t seed);
+
+/// `fold` counts from 1, through all the repeats.
+std::filesystem::path fold_model_file(const std::filesystem::path& folder, Index fold);
+/// Whether that fold's model is there. A model of another run is refused.
+bool has_fold_model(const std::filesystem::path& folder, const Origin& origin);
 
 }  // namespace detail
 

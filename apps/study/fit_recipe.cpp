@@ -3,10 +3,8 @@
 #include <set>
 
 #include <milgrad/apps/study/calibration.hpp>
-#include <milgrad/apps/study/lists.hpp>
 #include <milgrad/apps/study/runs/recipe_description.hpp>
 #include <milgrad/apps/study/settings.hpp>
-#include <milgrad/core.hpp>
 #include <milgrad/nn/training/checkpoint.hpp>
 #include <milgrad/nn/training/preparation.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
@@ -14,27 +12,23 @@
 namespace milgrad {
 namespace {
 
+using detail::with_role;
+
 constexpr int inner_folds = 5;
 
-/// One training run: of a recipe, on all the bags but those that it is then tested on.
+/// One training run: of a recipe, on the training bags of a fold.
 struct Member {
   const Recipe* recipe;
-  std::vector<Index> tested = {};
+  Fold fold;
 
   std::shared_ptr<Model> network = nullptr;
   History history = {};
-  Tensor logits = {};  // [tested, outputs]
+  Tensor logits = {};  // [test bags, outputs]; undefined if the fold has none
 };
 
-Split split_of(const Member& member, const Bags& bags) {
-  Split split;
-  for (Index i = 0; i < std::ssize(bags); ++i)
-    (std::ranges::binary_search(member.tested, i) ? split.held_out : split.kept).push_back(bags[i]);
-  return split;
-}
-
 NamedTensors train_member(const Member& member, const Bags& bags, std::uint64_t seed, bool tells_warnings) {
-  const Split split = split_of(member, bags);
+  const Bags training = with_role(bags, member.fold, Role::train),
+             test = with_role(bags, member.fold, Role::test);
   TrainOptions options = member.recipe->training;
   options.seed = seed;
   options.checkpoint.clear();
@@ -42,10 +36,9 @@ NamedTensors train_member(const Member& member, const Bags& bags, std::uint64_t 
   if (!tells_warnings) options.on_warning = [](const std::string&) {};
   const detail::UseGenerator own_numbers((Random(seed)));
   const std::unique_ptr<Model> network = detail::network_for(*member.recipe);
-  NamedTensors result = {{"history", detail::as_table(fit(*network, split.kept, options))}};
+  NamedTensors result = {{"history", detail::as_table(fit(*network, training, options))}};
   for (const auto& [name, tensor] : network->state()) result["state." + name] = tensor;
-  if (!split.held_out.empty())
-    result["logits"] = detail::logits_of(predict(*network, split.held_out, options.chunk));
+  if (!test.empty()) result["logits"] = detail::logits_of(predict(*network, test, options.chunk));
   return result;
 }
 
@@ -74,9 +67,7 @@ void add_inner_folds(std::vector<Member>& members, const Recipe& recipe, const B
           "a cross-validation inside the training bags needs at least two of them, or two groups");
   for (int repeat = 0; repeat < repeats; ++repeat) {
     const std::vector<int> folds = stratified_folds(bags, count, Random(seed, repeat + (1 << 29)).bits());
-    members.resize(members.size() + count, {&recipe});
-    for (Index i = 0; i < std::ssize(bags); ++i)
-      members[members.size() - count + folds[i]].tested.push_back(i);
+    for (const Fold& fold : detail::as_folds(folds, count)) members.push_back({&recipe, fold});
   }
 }
 
@@ -85,8 +76,9 @@ std::vector<Prediction> out_of_fold(const std::vector<Member>& members, const Re
   const Tensor totals = Tensor::zeros({bags, members.back().logits.size(1)}, DType::float64);
   double tests = 0;
   for (const Member& member : members) {
-    for (Index row = 0; member.recipe == &recipe && row < std::ssize(member.tested); ++row, ++tests) {
-      Tensor total = slice(totals, 0, member.tested[row], member.tested[row] + 1);
+    const std::vector<Index> tested = detail::positions_with(member.fold, Role::test);
+    for (Index row = 0; member.recipe == &recipe && row < std::ssize(tested); ++row, ++tests) {
+      Tensor total = slice(totals, 0, tested[row], tested[row] + 1);
       total += slice(member.logits, 0, row, row + 1);
     }
   }
@@ -169,8 +161,9 @@ void rescale_to(Model& model, std::vector<Member>& members, const Bags& bags, In
   };
   const auto [offset, scale] = offset_and_scale(model, bags);
   for (Member& member : members) {
-    if (member.tested.empty()) continue;
-    const auto [own_offset, own_scale] = offset_and_scale(*member.network, split_of(member, bags).kept);
+    if (!member.logits.defined()) continue;
+    const auto [own_offset, own_scale] =
+        offset_and_scale(*member.network, with_role(bags, member.fold, Role::train));
     member.logits = (member.logits - own_offset) * (scale / own_scale) + offset;
   }
 }
@@ -179,7 +172,8 @@ void rescale_to(Model& model, std::vector<Member>& members, const Bags& bags, In
 void fit_members(Fitted& fitted, const Bags& bags, const Recipe& recipe, const JobOptions& jobs,
                  const std::filesystem::path& model_file) {
   const bool calibrates = recipe.calibrate || recipe.sensitivity > 0;
-  std::vector<Member> members(recipe.members > 1 ? recipe.members : 0, {&recipe});
+  const Fold all_train{"", std::vector(bags.size(), Role::train)};
+  std::vector<Member> members(recipe.members > 1 ? recipe.members : 0, {&recipe, all_train});
   if (calibrates) add_inner_folds(members, recipe, bags, 1, recipe.training.seed);
   if (!members.empty()) train_members(members, bags, recipe, jobs);
   if (recipe.members == 1) fit_single(fitted, bags, recipe, model_file);

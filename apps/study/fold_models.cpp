@@ -1,7 +1,5 @@
-#include <milgrad/apps/study/fold_models.hpp>
-
-#include <milgrad/apps/study/lists.hpp>
-#include <milgrad/nn/mil/ensemble.hpp>
+// The models of a cross-validation, for an outside cohort.
+#include <milgrad/apps/study/cross_validation.hpp>
 
 namespace milgrad {
 

@@ -3,7 +3,6 @@
 #include <numeric>
 #include <set>
 
-#include <milgrad/core.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {

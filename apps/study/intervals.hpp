@@ -2,7 +2,6 @@
 #pragma once
 
 #include <milgrad/apps/study/lists.hpp>
-#include <milgrad/nn/tasks/task.hpp>
 
 namespace milgrad {
 

@@ -1,11 +1,7 @@
 // Independent jobs, such as folds, on all cores or spread over several processes.
 #pragma once
 
-#include <filesystem>
-#include <functional>
-#include <optional>
-
-#include <milgrad/tensor/tensor.hpp>
+#include <milgrad/core.hpp>
 
 namespace milgrad {
 

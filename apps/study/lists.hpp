@@ -1,7 +1,7 @@
 // Lists that are made from other lists, since Clang 14 has no std::views.
 #pragma once
 
-#include <milgrad/datasets/splits.hpp>
+#include <milgrad/core.hpp>
 
 namespace milgrad::detail {
 
@@ -26,6 +26,15 @@ std::vector<Index> positions_where(std::size_t count, const auto& test) {
 template <class T>
 std::vector<T> picked(const std::vector<T>& all, const std::vector<Index>& positions) {
   return mapped(positions, [&](Index i) { return all[i]; });
+}
+
+/// Fold f tests the bags whose number is f, and trains on the rest.
+inline std::vector<Fold> as_folds(const std::vector<int>& fold_of_bag, int count) {
+  std::vector<Fold> folds(count);
+  for (int f = 0; f < count; ++f)
+    folds[f] = {std::to_string(f + 1),
+                mapped(fold_of_bag, [f](int own) { return own == f ? Role::test : Role::train; })};
+  return folds;
 }
 
 inline std::vector<Index> positions_with(const Fold& fold, Role role) {

@@ -2,9 +2,7 @@
 
 #include <set>
 
-#include <milgrad/apps/study/lists.hpp>
 #include <milgrad/apps/study/runs/migrations.hpp>
-#include <milgrad/core.hpp>
 #include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
@@ -32,8 +30,8 @@ Architecture resolved(Architecture a) {
 }
 
 Architecture read_architecture(const json& stored, const Trained<Model>& model) {
-  json fields = {
-      {"encoder", "lenet"}, {"squash", 0}, {"settings", Settings()}, {"views", 1}};  // of older files
+  // An older file may lack these.
+  json fields = {{"encoder", "lenet"}, {"squash", 0}, {"settings", Settings()}, {"views", 1}};
   fields["classes"] = std::max<Index>(2, std::ssize(model.classes));
   fields.update(stored);
   Architecture architecture = fields;

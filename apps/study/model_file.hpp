@@ -1,8 +1,6 @@
 #pragma once
 
 #include <milgrad/apps/study/provenance.hpp>
-#include <milgrad/nn/mil/model_registry.hpp>
-#include <milgrad/tensor/io/safetensors.hpp>
 
 namespace milgrad {
 

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include <milgrad/core.hpp>
-
 namespace milgrad {
 namespace {
 
@@ -54,11 +52,10 @@ std::string oddity_of(const Bag& whole, const Provenance& known, const std::vect
   const Statistics& bag = summary_of(whole).features;
   if (widths.empty() ? known.greatest_rms == 0 : bag.mean.size() != widths.size()) return "";
   const std::vector<float>&low = bag.low, &high = bag.high;
-  std::vector<std::size_t> wild;
   const auto is_too_low = [&](std::size_t f) { return low[f] < known.low[f] - most_widths * widths[f]; };
-  for (std::size_t f = 0; f < widths.size(); ++f) {
-    if (is_too_low(f) || high[f] > known.high[f] + most_widths * widths[f]) wild.push_back(f);
-  }
+  const std::vector<Index> wild = detail::positions_where(widths.size(), [&](Index f) {
+    return is_too_low(f) || high[f] > known.high[f] + most_widths * widths[f];
+  });
   if (!wild.empty()) {
     const std::size_t f = wild[0];
     const float value = is_too_low(f) ? low[f] : high[f];

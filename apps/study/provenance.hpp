@@ -2,8 +2,7 @@
 // inputs unlike them.
 #pragma once
 
-#include <milgrad/datasets/bag.hpp>
-#include <milgrad/nn/mil/model.hpp>
+#include <milgrad/apps/study/lists.hpp>
 
 namespace milgrad {
 

@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 
 #include <milgrad/apps/study/model_file.hpp>
-#include <milgrad/core.hpp>
 
 namespace milgrad {
 namespace {

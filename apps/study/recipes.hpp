@@ -2,7 +2,6 @@
 #pragma once
 
 #include <milgrad/apps/study/model_file.hpp>
-#include <milgrad/nn/training/fit.hpp>
 
 namespace milgrad {
 

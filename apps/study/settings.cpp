@@ -1,9 +1,6 @@
 #include <milgrad/apps/study/settings.hpp>
 
 #include <set>
-#include <utility>
-
-#include <milgrad/datasets/option_name.hpp>
 
 namespace milgrad {
 namespace {
@@ -18,10 +15,7 @@ const std::map<std::string, Recipe (*)(const Dataset&)> named_recipes = {{"plain
                                                                          {"ct", ct_recipe}};
 
 bool is_unbalanced(const Dataset& data) {
-  std::vector<Index> sizes(data.classes.size());
-  for (const Bag& bag : data.bags) {
-    if (bag.label != Bag::unlabelled) ++sizes.at(bag.label);
-  }
+  const std::vector<Index> sizes = detail::class_sizes(data);
   return data.has_classes() && std::ranges::max(sizes) > 2 * std::ranges::min(sizes);
 }
 
@@ -132,6 +126,14 @@ void inherit(Recipe recipe, Recipe& candidate) {
 
 }  // namespace
 
+std::vector<Index> detail::class_sizes(const Dataset& data) {
+  std::vector<Index> sizes(data.classes.size());
+  for (const Bag& bag : data.bags) {
+    if (bag.label != Bag::unlabelled) ++sizes.at(bag.label);
+  }
+  return sizes;
+}
+
 std::vector<Setting> detail::settings_of(Recipe& recipe) {
   Architecture& a = recipe.architecture;
   std::vector<std::string> recipes;
@@ -185,9 +187,7 @@ void detail::assign(const Setting& setting, const std::string& text) {
                (text != "false" && choose(setting.choices.empty() ? std::vector<std::string>{"false", "true"}
                                                                   : setting.choices) == 1);
     } else {
-      require(read_number(text, *value) && double(*value) >= setting.least && double(*value) <= setting.most,
-              "{} must be a {} from {} to {}, not '{}'", OptionName{setting.name},
-              std::integral<T> ? "whole number" : "number", setting.least, setting.most, text);
+      *value = parse_in_range<T>(OptionName{setting.name}, text, setting.least, setting.most);
     }
   };
   std::visit(set, setting.value);

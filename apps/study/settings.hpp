@@ -14,9 +14,20 @@ Recipe make_recipe(const Dataset& data, const Settings& given = {},
 
 namespace detail {
 
+std::vector<Index> class_sizes(const Dataset& data);
 /// The whole table: the recipe's own settings, the architecture's and the training's.
 std::vector<Setting> settings_of(Recipe& recipe);
 Settings as_text(Recipe recipe);
+/// Decimal only. `name` is for the message.
+template <class T = double>
+T parse_in_range(const auto& name, const std::string& text, auto least, auto most) {
+  T value = 0;
+  const bool wraps = std::unsigned_integral<T> && text.find('-') != std::string::npos;
+  require(!wraps && read_number(text, value) && value >= least && value <= most,
+          "{} must be a {} from {} to {}, not '{}'", name, std::integral<T> ? "whole number" : "number",
+          least, most, text);
+  return value;
+}
 /// Refuses text that is not one of the setting's values.
 void assign(const Setting& setting, const std::string& text);
 /// With each candidate as it will be trained.

@@ -59,6 +59,7 @@ TEST_CASE("settings are resolved in order: the recipe, those given, and the cand
   for (const Recipe& candidate : blend.candidates) CHECK(candidate.training.weight_decay == 1e-4);
   CHECK(make_recipe(data, {{"recipe", "auto"}, {"branches", "2"}}).candidates.size() == 2);
   CHECK_THROWS_WITH(make_recipe(data, {{"epoch", "2"}}), Says("no setting 'epoch'"));
+  CHECK_THROWS_WITH(make_recipe(data, {{"seed", "-1"}}), Says("seed must be a whole number"));
   for (const char* text : {"0", "2.5", "two", "", "2 "})
     CHECK_THROWS_WITH(make_recipe(data, {{"epochs", text}}), Says("epochs must be a whole number"));
 }

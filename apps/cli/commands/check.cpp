@@ -1,6 +1,4 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
-#include <milgrad/apps/cli/training_plan.hpp>
-#include <milgrad/datasets/words.hpp>
 
 namespace milgrad::app {
 
@@ -13,7 +11,7 @@ void run_check(const Flags& flags) {
     schema.push_back({{"role", role}, {"column", name}, {"file", file}});
     summary += fmt::format("{:<10}{} in {}\n", role + ":", detail::in_quotes(name), file);
   }
-  const std::vector<Index> sizes = class_sizes(data);
+  const std::vector<Index> sizes = detail::class_sizes(data);
   for (std::size_t c = 0; c < sizes.size(); ++c) classes[data.classes[c]] = sizes[c];
   Index instances = 0, smallest = 0, largest = 0;
   std::map<Index, Index> widths;

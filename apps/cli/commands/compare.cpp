@@ -65,15 +65,13 @@ void run_compare(const Flags& flags) {
   findings.table("All figures", compared_rows(*findings.task, comparison));
 
   for (const Comparison::Run& run : comparison.runs) {
-    Json own = {{"run", run.folder.string()}};
-    own.update(with_interval(run.estimate, data.group_noun));
-    findings.results["runs"].push_back(own);
-    findings.report.figure(run.folder.string(), run.estimate.mean[main.key],
+    const std::string name = run.folder.string();
+    findings.results["runs"].push_back(with_interval(run.estimate, data.group_noun, {{"run", name}}));
+    findings.report.figure(name, run.estimate.mean[main.key],
                            &run == &first ? main.title : verdict_on(run, first, main));
     if (&run == &first) continue;
-    Json difference = {{"run", run.folder.string()}, {"minus", first.folder.string()}};
-    difference.update(with_interval(run.difference, data.group_noun));
-    findings.results["differences"].push_back(difference);
+    findings.results["differences"].push_back(
+        with_interval(run.difference, data.group_noun, {{"run", name}, {"minus", first.folder.string()}}));
     findings.summary += "\n" + verdict_on(run, first, main) + "\n";
   }
   findings.report.chart("comparison", intervals_chart(comparison, main));

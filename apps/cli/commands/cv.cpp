@@ -71,7 +71,7 @@ void run_cv(const Flags& flags) {
   // Wrong splits are refused before any folder is made.
   const auto splits = detail::splits_for(*recipe.training.task, data.bags, options, flags.seed);
   Json settings = {{"folds", splits[0].size()}, {"repeats", splits.size()}};
-  settings.update(settings_of(recipe, check, options.splits));
+  settings.update(settings_of(recipe));
   const RunFolder folder(flags, settings, &check);
 
   const std::string model = recipe.candidates.empty() ? recipe.architecture.model : "auto",

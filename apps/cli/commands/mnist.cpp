@@ -20,17 +20,10 @@ std::string name_of_label(const Mnist& images, const std::string& label) {
   return images.name == "fashion-mnist" && label.size() == 1 ? things.at(label[0] - '0') : label;
 }
 
-Dataset with_named_labels(const Mnist& images, Dataset data) {
-  for (Bag& bag : data.bags) {
-    for (std::string& label : bag.instance_names) label = name_of_label(images, label);
-  }
-  return data;
-}
-
 void show_sharpening(Report& report, const Bag& bag, const std::map<int, Prediction>& by_epoch,
                      const std::string& target) {
   if (by_epoch.empty() || !by_epoch.begin()->second.weights.defined()) return;
-  Series on_targets{"all targets together", {}}, on_other{"the heaviest other instance", {}};
+  Series on_targets{"all targets together"}, on_other{"the heaviest other instance"};
   for (const auto& [epoch, prediction] : by_epoch) {
     double targets = 0, other = 0;
     for (Index k = 0; k < bag.size(); ++k) {
@@ -90,7 +83,10 @@ void run_mnist(const Flags& flags) {
 
   const auto positive = std::ranges::find(test.bags, 1, &Bag::label);
   const std::size_t example = positive == test.bags.end() ? 0 : positive - test.bags.begin();
-  const Dataset named = with_named_labels(images, test);
+  Dataset named = test;
+  for (Bag& bag : named.bags) {
+    for (std::string& label : bag.instance_names) label = name_of_label(images, label);
+  }
   std::map<int, Prediction> by_epoch;
   // The first three epochs, where most changes, and about six more.
   recipe.watch = [&, last = recipe.training.epochs](Model& network, int epoch) {

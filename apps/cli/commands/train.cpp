@@ -4,8 +4,7 @@ namespace milgrad::app {
 namespace {
 
 /// The given split, or all bags for training. If it has no validation bags, it gets those that `fit` would.
-Fold fold_for(const Flags& flags, const std::vector<std::vector<Fold>>& given, const Bags& bags,
-              double validation) {
+Fold fold_for(const Flags& flags, const detail::Splits& given, const Bags& bags, double validation) {
   require(given.empty() || (given.size() == 1 && given[0].size() == 1),
           "train takes one split, of train, val and test; for several folds, use cv");
   Fold fold = given.empty() ? Fold{"1", std::vector(bags.size(), Role::train)} : given[0][0];
@@ -34,14 +33,13 @@ void run_train(const Flags& flags) {
   const CheckedData check = load_data(flags, init, true);
   const Dataset& data = check.data;
   Recipe recipe = recipe_from(flags, data, init);
-  const auto& given = check.splits;
-  const Fold fold = fold_for(flags, given, data.bags, recipe.training.validation);
+  const Fold fold = fold_for(flags, check.splits, data.bags, recipe.training.validation);
   Dataset training = data;
   training.bags = detail::with_role(data.bags, fold, Role::train);
   // Labels that cannot be trained on are refused before any folder is made.
   recipe.training.task->objective(training.bags, recipe.architecture.outputs(), {});
   recipe.training.validation_bags = detail::with_role(data.bags, fold, Role::validation);
-  const RunFolder folder(flags, settings_of(recipe, check, given), &check);
+  const RunFolder folder(flags, settings_of(recipe), &check);
 
   const Progress clock;
   const Fitted fitted = train_in(folder, training, recipe);
@@ -56,6 +54,7 @@ void run_train(const Flags& flags) {
   findings.score_seen("train", only(Role::train, fold, predictions));
   findings.score_seen("validation", only(Role::validation, fold, predictions));
   findings.results["validation_bags"] = mapped(recipe.training.validation_bags, &Bag::id);
+  const std::vector<Prediction> tested = only(Role::test, fold, predictions);
   const Bags test = detail::with_role(data.bags, fold, Role::test);
   const std::string caveat = test.empty()
                                  ? "These figures are from bags that trained the model or chose its epoch, "
@@ -71,7 +70,7 @@ void run_train(const Flags& flags) {
   findings.repeat_warning(too_few_for_sensitivity(training.bags, recipe.sensitivity));
   if (!test.empty()) {
     CvResult split;
-    split.repeats = {{{}, only(Role::test, fold, predictions), {}}};
+    split.repeats = {{{}, tested, {}}};
     split.parts = {{0, fold}};
     detail::add_statistics(split, *recipe.training.task, data.bags, flags.seed);
     findings.score_with_baselines("test", split,
@@ -82,10 +81,9 @@ void run_train(const Flags& flags) {
     findings.warn("--by is for new bags, and there are no test bags: use cv, or give a split.");
   findings.tell_choices(recipe, {fitted.shares});
   findings.report.learning_curves(fitted.history);
-  findings.explain(predictions, fitted.model.architecture.model, "",
-                   test.empty() ? predictions : only(Role::test, fold, predictions));
+  findings.explain(predictions, fitted.model.architecture.model, "", test.empty() ? predictions : tested);
   write_predictions(folder / "predictions.csv", data, predictions,
-                    given.empty() ? std::nullopt : std::optional(fold));
+                    check.splits.empty() ? std::nullopt : std::optional(fold));
   write_splits(folder / "splits.csv", data.bags, {{fold}});
   findings.finish();
 }

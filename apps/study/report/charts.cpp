@@ -1,7 +1,5 @@
 #include <milgrad/apps/study/report/charts.hpp>
 
-#include <milgrad/apps/study/report/html.hpp>
-
 namespace milgrad::app {
 namespace {
 

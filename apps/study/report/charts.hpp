@@ -1,7 +1,6 @@
 #pragma once
 
-#include <milgrad/datasets/bag.hpp>
-#include <milgrad/nn/tasks/prediction.hpp>
+#include <milgrad/apps/study/report/html.hpp>
 
 namespace milgrad::app {
 

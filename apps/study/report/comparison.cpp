@@ -4,7 +4,6 @@
 
 #include <milgrad/apps/study/report/csv_files.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/words.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <filesystem>
-
 #include <milgrad/apps/study/intervals.hpp>
 
 namespace milgrad {

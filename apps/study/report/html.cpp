@@ -1,10 +1,6 @@
 #include <milgrad/apps/study/report/html.hpp>
 
-#include <fmt/format.h>
 #include <png.h>
-
-#include <cmath>
-#include <map>
 
 namespace milgrad::app {
 namespace {

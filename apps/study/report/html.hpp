@@ -1,8 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <milgrad/core.hpp>
 
 namespace milgrad::app {
 

@@ -1,9 +1,7 @@
 #include <milgrad/apps/study/report/report.hpp>
 
 #include <milgrad/apps/study/report/bag_card.hpp>
-#include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/apps/study/report/style.hpp>
-#include <milgrad/datasets/words.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {

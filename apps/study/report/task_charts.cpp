@@ -1,7 +1,6 @@
 // The charts of each task.
+#include <milgrad/apps/study/lists.hpp>
 #include <milgrad/apps/study/report/charts.hpp>
-#include <milgrad/apps/study/report/html.hpp>
-#include <milgrad/core.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -98,13 +97,10 @@ Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictio
       .shares = true};
   const std::vector<bool> is_high = detail::high_risk_in_stratum(predictions);
   for (const bool high : {false, true}) {
-    Bags group;
-    for (std::size_t i = 0; i < bags.size(); ++i) {
-      if (is_high[i] == high) group.push_back(detail::label_only(bags[i]));
-    }
+    const auto group = detail::positions_where(bags.size(), [&](Index i) { return is_high[i] == high; });
     if (group.empty()) continue;
     Series steps{fmt::format("{} risk ({})", high ? "high" : "low", detail::counted(group.size(), "bag"))};
-    for (const auto& [time, share] : kaplan_meier(group)) {
+    for (const auto& [time, share] : kaplan_meier(detail::picked(bags, group))) {
       if (!steps.points.empty()) steps.points.push_back({time, steps.points.back().y});
       steps.points.push_back({time, share});
     }

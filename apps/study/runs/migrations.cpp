@@ -3,19 +3,6 @@
 #include <bit>
 
 namespace milgrad::detail {
-namespace {
-
-/// FNV-1a, a word at a time.
-struct WordHash {
-  std::uint64_t value = 0xcbf29ce484222325;
-  void add(std::uint64_t word) { value = (value ^ word) * 0x100000001b3; }
-  void add(const std::string& text) {
-    for (const unsigned char letter : text) add(letter);
-    add(text.size());
-  }
-};
-
-}  // namespace
 
 void upgrade_model_file(Safetensors& file) {
   file.metadata.insert({{"task", "classification"},
@@ -60,19 +47,25 @@ Json upgraded_settings(const Json& stored) {
   return all;
 }
 
+/// It is FNV-1a, a word at a time.
 std::string older_data_fingerprint(const Bags& bags) {
-  WordHash all;
+  constexpr std::uint64_t basis = 0xcbf29ce484222325, prime = 0x100000001b3;
+  std::uint64_t all = basis;
+  const auto add = [&](const std::string& text) {
+    for (const unsigned char letter : text) all = (all ^ letter) * prime;
+    all = (all ^ text.size()) * prime;
+  };
   for (const Bag& bag : bags) {
-    WordHash numbers;
+    std::uint64_t numbers = basis;
     for_each_chunk(bag, [&](const Tensor& chunk) {
       const Tensor x = chunk.contiguous();
       for (const float value : std::span(x.data<float>(), x.count()))
-        numbers.add(std::bit_cast<std::uint32_t>(value));
+        numbers = (numbers ^ std::bit_cast<std::uint32_t>(value)) * prime;
     });
-    all.add(fmt::format("{} {} {} {} {}", bag.id, bag.group, bag.label, bag.shape, numbers.value));
-    if (!bag.target.empty()) all.add(fmt::format("{}", fmt::join(bag.target, " ")));
+    add(fmt::format("{} {} {} {} {}", bag.id, bag.group, bag.label, bag.shape, numbers));
+    if (!bag.target.empty()) add(fmt::format("{}", fmt::join(bag.target, " ")));
   }
-  return fmt::format("{:016x}", all.value);
+  return fmt::format("{:016x}", all);
 }
 
 }  // namespace milgrad::detail

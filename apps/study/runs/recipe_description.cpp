@@ -2,8 +2,6 @@
 
 #include <milgrad/apps/study/fit_recipe.hpp>
 #include <milgrad/apps/study/settings.hpp>
-#include <milgrad/datasets/hash.hpp>
-#include <milgrad/tensor/random.hpp>
 
 namespace milgrad::detail {
 
@@ -17,10 +15,9 @@ Json as_json(const Recipe& recipe) {
   for (const Recipe& candidate : resolved.candidates) {
     Json differences = Json::object();
     const Json all = as_json(candidate);
-    for (const auto& item : all.items()) {
-      if (item.key() != "recipe" && item.key() != "calibrate" &&
-          item.value() != settings.value(item.key(), Json()))
-        differences[item.key()] = item.value();
+    for (const auto& [name, value] : all.items()) {
+      if (name != "recipe" && name != "calibrate" && value != settings.value(name, Json()))
+        differences[name] = value;
     }
     settings["candidates"][candidate.name] = differences;
   }
@@ -47,9 +44,9 @@ RunDescription describe_run(const Recipe& recipe, const Bags& bags) {
 std::string id_of(const RunDescription& run) {
   std::string changed;
   const Json defaults = as_json(Recipe());
-  for (const auto& item : run.settings.items()) {
-    if (item.value() != defaults.value(item.key(), Json()))
-      changed += item.key() + item.value().dump(-1, ' ', true, Json::error_handler_t::replace);
+  for (const auto& [name, value] : run.settings.items()) {
+    if (value != defaults.value(name, Json()))
+      changed += name + value.dump(-1, ' ', true, Json::error_handler_t::replace);
   }
   return fmt::format("{:016x}", hash_bytes(changed));
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <milgrad/apps/study/recipes.hpp>
-#include <milgrad/datasets/splits.hpp>
 #include <milgrad/nn/training/description.hpp>
 
 namespace milgrad::detail {

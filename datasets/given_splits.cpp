@@ -141,30 +141,23 @@ void require_separate(const Bags& bags, const Fold& fold) {
   const auto placed = [&](std::size_t i) {
     return fmt::format("{} ({})", in_quotes(bags[i].id), detail::role_name(fold.roles[i]));
   };
-  std::map<std::string, std::size_t> first_of_patient, first_of_group;
-  std::map<std::string, std::string> faults;  // one for each patient or group
-  for (std::size_t i = 0; i < bags.size(); ++i) {
-    if (fold.roles[i] == Role::unused) continue;
-    const auto is_apart = [&](std::map<std::string, std::size_t>& first_of, const std::string& key) {
-      return !key.empty() && fold.roles[first_of.emplace(key, i).first->second] != fold.roles[i];
-    };
-    const std::string &patient = bags[i].patient, &group = bags[i].group;
-    const bool patient_apart = is_apart(first_of_patient, patient),
-               group_apart = is_apart(first_of_group, group);
-    if (patient_apart) {
-      faults.emplace(patient, fmt::format("patient {} has {} and {}", in_quotes(patient),
-                                          placed(first_of_patient[patient]), placed(i)));
-    } else if (group_apart) {
-      faults.emplace(group, fmt::format("{} and {} are duplicates, or of one group ({})",
-                                        placed(first_of_group[group]), placed(i), in_quotes(group)));
+  for (const auto tie : {&Bag::patient, &Bag::group}) {
+    std::map<std::string, std::size_t> first_of;
+    std::set<std::string> parted;
+    std::vector<std::string> shown;
+    for (std::size_t i = 0; i < bags.size(); ++i) {
+      const std::string& key = bags[i].*tie;
+      if (fold.roles[i] == Role::unused || key.empty()) continue;
+      const std::size_t first = first_of.emplace(key, i).first->second;
+      if (fold.roles[first] == fold.roles[i] || !parted.insert(key).second || shown.size() == 20) continue;
+      const std::string both = placed(first) + " and " + placed(i);
+      shown.push_back(tie == &Bag::patient
+                          ? fmt::format("patient {} has {}", in_quotes(key), both)
+                          : fmt::format("{} are duplicates, or of one group ({})", both, in_quotes(key)));
     }
+    require(parted.empty(), "split {} separates bags that belong together, in {}: {}", in_quotes(fold.name),
+            detail::counted(parted.size(), "case"), fmt::join(shown, "; "));
   }
-  std::vector<std::string> shown;
-  for (const auto& fault : faults) {
-    if (shown.size() < 20) shown.push_back(fault.second);
-  }
-  require(faults.empty(), "split {} separates bags that belong together, in {}: {}", in_quotes(fold.name),
-          detail::counted(faults.size(), "case"), fmt::join(shown, "; "));
 }
 
 }  // namespace milgrad

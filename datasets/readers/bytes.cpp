@@ -9,18 +9,19 @@
 namespace milgrad::detail {
 namespace {
 
-std::string next_bytes(std::istream& in, std::size_t count) {
-  std::string bytes(count, '\0');
-  in.read(bytes.data(), std::streamsize(count));
-  require(!in.bad(), "the file cannot be read");
-  bytes.resize(in.gcount());
-  return bytes;
+ByteSource stored_bytes(const std::filesystem::path& path) {
+  return [in = std::make_shared<std::ifstream>(open_file(path))](std::size_t count) {
+    std::string bytes(count, '\0');
+    require(!in->read(bytes.data(), std::streamsize(count)).bad(), "the file cannot be read");
+    bytes.resize(in->gcount());
+    return bytes;
+  };
 }
 
 /// Not zlib's gzread, which ends in silence where a file's next member is damaged.
 class Gunzip {
  public:
-  explicit Gunzip(std::ifstream in) : in_(std::move(in)) {
+  explicit Gunzip(ByteSource in) : in_(std::move(in)) {
     if (inflateInit2(&stream_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
   }
   ~Gunzip() { inflateEnd(&stream_); }
@@ -51,32 +52,29 @@ class Gunzip {
  private:
   bool has_input() {
     if (stream_.avail_in > 0) return true;
-    packed_ = next_bytes(in_, 1 << 16);
+    packed_ = in_(1 << 16);
     stream_.next_in = reinterpret_cast<Bytef*>(packed_.data());
     stream_.avail_in = uInt(packed_.size());
     return !packed_.empty();
   }
 
-  std::ifstream in_;
+  ByteSource in_;
   std::string packed_;
   z_stream stream_{};
   bool at_member_end_ = false;
 };
 
-bool is_gzipped(const std::filesystem::path& path) {
-  std::ifstream in = open_file(path);
-  return next_bytes(in, 2) == "\x1f\x8b";
-}
+bool is_gzipped(const std::filesystem::path& path) { return stored_bytes(path)(2) == "\x1f\x8b"; }
 
 }  // namespace
 
+ByteSource gunzipped(ByteSource packed) {
+  return
+      [file = std::make_shared<Gunzip>(std::move(packed))](std::size_t count) { return file->next(count); };
+}
+
 ByteSource open_bytes(const std::filesystem::path& path) {
-  if (is_gzipped(path))
-    return
-        [file = std::make_shared<Gunzip>(open_file(path))](std::size_t count) { return file->next(count); };
-  return [in = std::make_shared<std::ifstream>(open_file(path))](std::size_t count) {
-    return next_bytes(*in, count);
-  };
+  return is_gzipped(path) ? gunzipped(stored_bytes(path)) : stored_bytes(path);
 }
 
 std::size_t most_bytes_in(const std::filesystem::path& path) {

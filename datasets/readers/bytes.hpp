@@ -9,6 +9,7 @@ namespace milgrad::detail {
 /// Gives the next bytes of a stream: as many as are asked for, and fewer only at its end.
 using ByteSource = std::function<std::string(std::size_t count)>;
 
+ByteSource gunzipped(ByteSource packed);
 /// A file's bytes, unpacked if it is gzipped.
 ByteSource open_bytes(const std::filesystem::path& path);
 /// A bound on what `open_bytes` can give.

@@ -1,10 +1,14 @@
 #include <atomic>
 #include <bit>
+#include <cmath>
+#include <numeric>
+#include <span>
 
 #include <milgrad/datasets/hash.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
-#include <milgrad/datasets/readers/scan.hpp>
+#include <milgrad/datasets/summary.hpp>
 #include <milgrad/datasets/words.hpp>
+#include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad::detail {
@@ -13,7 +17,7 @@ namespace {
 constexpr Index small_cohort_bytes = 128 << 20, most_decoded_bytes = Index{2} << 30;
 constexpr Index most_scanners = 4;  // each may hold a whole volume
 
-void check_widths(Reading& reading) {
+void check_shapes(Reading& reading) {
   std::map<std::string, Index> counts;
   const auto width_of = [](const Bag& bag) {
     return bag.shape.rank() == 2 ? fmt::format("{} features", bag.shape[1])
@@ -30,6 +34,10 @@ void check_widths(Reading& reading) {
                                            in_quotes(bag.id), width_of(bag), usual->first,
                                            counted(usual->second, "bag")));
   }
+  const auto is_single = [](const Bag& bag) { return bag.read && bag.size() == 1; };
+  if (reading.data.bags.size() > 1 && std::ranges::all_of(reading.data.bags, is_single))
+    reading.notes.push_back(
+        "every bag has one instance: is the bag's column, or the arrays' first axis, right?");
 }
 
 /// Keeps the instances as `Number`s, if that changes none of them. Returns the bytes taken, or else 0.
@@ -66,72 +74,115 @@ void keep_in_memory(Bag& bag, std::atomic<Index>& room) {
   room += as_floats - taken;
 }
 
-/// A bag that cannot be read gets a fault, and an empty scan.
-std::vector<Scan> scan_all(Reading& reading) {
+/// `values` start at this position in the bag, and one of them is not finite.
+[[noreturn]] void refuse_non_finite(const Bag& bag, std::span<const float> values, Index position) {
+  const auto value = std::find_if_not(values.begin(), values.end(), [](float x) { return std::isfinite(x); });
+  const Shape at = unravel(position + (value - values.begin()), bag.shape);
+  fail("bag {} holds {} at {}", in_quotes(bag.id), std::isnan(*value) ? "a NaN" : "an infinity",
+       at.rank() == 4 ? fmt::format("x {}, y {} of {}", at[3], at[2], name_of_image(bag, at[0]))
+                      : fmt::format("instance {}, feature {} (both from 0)", at[0], at[1]));
+}
+
+/// The one pass over a bag's numbers. It gives the bag its summary, and the record what else the checks need.
+void scan(Bag& bag, Record& record) {
+  constexpr std::size_t enough_values = 8;
+  const Index width = bag.instance_shape().count();
+  Index stride = bag.shape.count() / 1024 + 1, position = 0, last_sampled = 0;
+  while (std::gcd(stride, width) != 1) ++stride;  // so that the sample meets every feature
+  std::vector<float> sample;                      // of sizes other than 0
+  std::set<float> different;
+  bool ends_in_zeros = false;
+  summarise(bag, [&](const Tensor& x) {
+    const std::span values(x.data<float>(), x.count());
+    if (!all_finite(x)) refuse_non_finite(bag, values, position);
+    for (Index i = 0; position == 0 && i < x.count() && different.size() < enough_values; ++i)
+      different.insert(values[i]);
+    for (Index i = (stride - position % stride) % stride; i < x.count(); i += stride) {
+      if (values[i] == 0) continue;
+      sample.push_back(std::abs(values[i]));
+      last_sampled = position + i;
+    }
+    ends_in_zeros = std::ranges::count(values.last(width), 0.0F) == width;
+    position += x.count();
+  });
+  require(!bag.coordinates.defined() || all_finite(bag.coordinates),
+          "bag {} has a NaN or an infinity among its coordinates", in_quotes(bag.id));
+  record.has_many_distinct_values = different.size() == enough_values;
+  std::sort(sample.begin(), sample.end());
+  if (sample.size() >= enough_values)
+    record.scale = sample[sample.size() * (bag.shape.rank() == 4 ? 9 : 5) / 10];
+  // Images may be black, and sparse features all 0, by nature.
+  const bool is_dense = bag.shape.rank() == 2 && width >= 8 && 4 * std::ssize(sample) * stride > last_sampled;
+  record.is_padded =
+      ends_in_zeros && (is_dense || (sample.empty() && different.size() == 1 && position >= 64));
+}
+
+/// A bag that cannot be read gets a fault.
+void scan_all(Reading& reading) {
   Bags& bags = reading.data.bags;
   Index bytes = 0;
   for (const Bag& bag : bags) bytes += bag.read ? 4 * bag.shape.count() : 0;
   std::atomic<Index> room = reading.is_slow_to_read       ? most_decoded_bytes
                             : bytes <= small_cohort_bytes ? bytes
                                                           : 0;
-  std::vector<Scan> scans(bags.size());
   std::atomic<std::size_t> next = 0;
   kernels::parallel_jobs(most_scanners, [&](Index) {
     for (std::size_t i = next++; i < bags.size(); i = next++) {
       try {
         if (bags[i].read) keep_in_memory(bags[i], room);
-        if (bags[i].read) scans[i] = scan(bags[i]);
+        if (bags[i].read) scan(bags[i], reading.records[i]);
       } catch (const Error& error) {
         reading.records[i].fault = error.what();
       }
     }
   });
-  return scans;
 }
 
 /// A copy on the other side of a split would be a test on training data, so the two groups become one.
-void tie_duplicates(const std::vector<Scan>& scans, Reading& reading) {
+/// Constant features make no copies.
+void tie_duplicates(Reading& reading) {
   Bags& bags = reading.data.bags;
-  const auto all = [&](auto holds) { return std::all_of(scans.begin(), scans.end(), holds); };
-  const bool features_are_constant =
-      all([&](const Scan& own) { return own.hash == scans[0].hash; }) || all([&](const Scan& own) {
-        return !own.constant_features.empty() && own.constant_features == scans[0].constant_features;
-      });
-  if (features_are_constant && bags.size() > 2) return;
-
   std::map<std::uint64_t, std::size_t> first_with;
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  std::set<std::vector<float>> extremes;  // there is only one if all instances are alike
   for (std::size_t i = 0; i < bags.size(); ++i) {
-    const std::size_t first = first_with.emplace(scans[i].hash, i).first->second;
-    if (first == i || !scans[i].has_many_distinct_values) continue;
-    const Bag &original = bags[first], &copy = bags[i];
+    if (!reading.records[i].fault.empty()) continue;
+    const BagSummary& own = summary_of(bags[i]);
+    if (extremes.size() < 2) extremes.insert({own.features.low, own.features.high});
+    const std::size_t first = first_with.emplace(own.hash, i).first->second;
+    if (first != i && reading.records[i].has_many_distinct_values) pairs.emplace_back(first, i);
+  }
+  if (pairs.empty() || (bags.size() > 2 && (first_with.size() == 1 || extremes.size() == 1))) return;
+  for (const auto& [first, second] : pairs) {
+    const Bag &original = bags[first], &copy = bags[second];
     const bool agree =
         original.label == copy.label || std::min(original.label, copy.label) == Bag::unlabelled;
     reading.copies.push_back(
         fmt::format("bag {} is a duplicate of bag {}{}; they are kept on the same side of every split",
                     in_quotes(copy.id), in_quotes(original.id), agree ? "" : ", with a conflicting label"));
-    pairs.emplace_back(first, i);
   }
-  if (!pairs.empty() && groups_of(bags).size() == bags.size()) reading.data.group_noun = "group";
+  if (groups_of(bags).size() == bags.size()) reading.data.group_noun = "group";
   join_groups(bags, pairs);
 }
 
 }  // namespace
 
 void check_contents(Reading& reading) {
-  check_widths(reading);
-  const std::vector<Scan> scans = scan_all(reading);
+  check_shapes(reading);
+  scan_all(reading);
   std::vector<std::string> faults;
-  for (std::size_t i = 0; i < scans.size(); ++i) {
+  for (std::size_t i = 0; i < reading.records.size(); ++i) {
     const Bag& bag = reading.data.bags[i];
-    if (!reading.records[i].fault.empty()) faults.push_back(reading.records[i].fault);
-    reading.fingerprint = hash_bytes(
-        fmt::format("{} {} {} {} {} {}", bag.id, bag.group, bag.label, bag.target, bag.shape, scans[i].hash),
-        reading.fingerprint);
+    const std::string& fault = reading.records[i].fault;
+    if (!fault.empty()) faults.push_back(fault);
+    reading.fingerprint =
+        hash_bytes(fmt::format("{} {} {} {} {} {}", bag.id, bag.group, bag.label, bag.target, bag.shape,
+                               fault.empty() ? summary_of(bag).hash : 0),
+                   reading.fingerprint);
   }
   reading.problems.insert(reading.problems.begin(), faults.begin(), faults.end());
-  tie_duplicates(scans, reading);
-  for (const std::string& warning : odd_numbers(reading.data, scans)) reading.warnings.push_back(warning);
+  tie_duplicates(reading);
+  warn_of_odd_numbers(reading);
 }
 
 }  // namespace milgrad::detail

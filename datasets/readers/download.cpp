@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include <milgrad/datasets/readers/bytes.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 #ifdef MILGRAD_WITH_CURL
@@ -50,20 +51,6 @@ std::string fetch(const std::string&, std::size_t, const std::function<void(doub
 }
 #endif
 
-bool unpacks_to(std::string packed, const KnownFile& file) {
-  std::vector<Bytef> bytes(file.bytes + 1);
-  z_stream stream{};
-  stream.next_in = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_in = uInt(packed.size());
-  stream.next_out = bytes.data();
-  stream.avail_out = uInt(bytes.size());
-  const bool whole =
-      inflateInit2(&stream, MAX_WBITS + 16) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
-  inflateEnd(&stream);
-  return whole && stream.avail_in == 0 && stream.total_out == file.bytes &&
-         crc32_z(0, bytes.data(), file.bytes) == file.crc;
-}
-
 }  // namespace
 
 void download(const std::string& mirror, const KnownFile& file, const std::filesystem::path& folder,
@@ -72,7 +59,10 @@ void download(const std::string& mirror, const KnownFile& file, const std::files
                     url = mirror + (mirror.ends_with('/') ? "" : "/") + name;
   naming_file(url, [&] {
     const std::string packed = fetch(url, file.bytes + 65536, on_progress);
-    require(unpacks_to(packed, file), "it does not have MNIST's size and checksum");
+    const std::string bytes = gunzipped(bytes_in_memory(packed))(file.bytes + 1);
+    require(bytes.size() == file.bytes &&
+                crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) == file.crc,
+            "it does not have MNIST's size and checksum");
     std::filesystem::create_directories(folder);
     write_file(folder / name, packed);
   });

@@ -10,59 +10,48 @@ std::string_view last_part(std::string_view path) {
   return path.substr(path.find_last_of("/\\") + 1);
 }
 
-/// An extension is 2 to 7 letters, of which the last may be a digit: "7.0" and "case.B" have none.
-std::string without_extension(const std::string& name) {
+/// An extension is 2 to 7 letters, or one such as h5: "7.0" and "case.B" have none.
+std::string_view without_extension(std::string_view name) {
   const std::size_t dot = name.rfind('.');
   if (dot == std::string::npos || dot == 0) return name;
-  const std::string extension = name.substr(dot + 1);
-  const std::size_t letters = extension.find_first_not_of("abcdefghijklmnopqrstuvwxyz");
-  const bool is_extension = letters == std::string::npos ? extension.size() >= 2 && extension.size() <= 7
-                                                         : is_one_of(extension, "h5 hdf5 jp2 nd2");
-  return is_extension ? name.substr(0, dot) : name;
+  const std::string ending = lower_case(name.substr(dot + 1));
+  const bool is_word = ending.find_first_not_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
+  return (is_word && ending.size() >= 2 && ending.size() <= 7) || is_one_of(ending, "h5 hdf5 jp2 nd2")
+             ? name.substr(0, dot)
+             : name;
 }
 
 }  // namespace
 
 std::string bare_id(std::string_view cell) {
-  return without_extension(without_extension(folded(last_part(cell))));
+  return folded(without_extension(without_extension(last_part(cell))));
 }
 
 BagIndex::BagIndex(const Bags& bags) {
   for (std::size_t i = 0; i < bags.size(); ++i) {
-    const auto add = [i](Positions& positions) {
-      if (positions.empty() || positions.back() != i) positions.push_back(i);
-    };
-    std::vector<std::string> ids = {bags[i].id};
-    for (const auto& part : bags[i].parts) ids.push_back(part.first);
+    std::set<std::string> ids = {bags[i].id};
+    for (const auto& part : bags[i].parts) ids.insert(part.first);
     for (const std::string& id : ids) {
-      add(exact_[id]);
-      add(folded_[folded(trimmed(id))]);
-      add(bare_[without_extension(folded(id))]);
+      exact_[id].insert(i);
+      folded_[folded(trimmed(id))].insert(i);
+      bare_[folded(without_extension(id))].insert(i);
       if (id.starts_with('0'))
         without_zeros_[id.substr(std::min(id.find_first_not_of('0'), id.size() - 1))] = id;
     }
-    if (!bags[i].patient.empty()) add(patients_[folded(bags[i].patient)]);
+    if (!bags[i].patient.empty()) patients_[folded(bags[i].patient)].insert(i);
   }
 }
 
 BagIndex::Positions BagIndex::bag(std::string_view cell) const {
-  const std::string_view name = last_part(cell);
-  const std::string whole = folded(name), shorter = without_extension(whole);
-  const std::string_view shorter_as_written = shorter == whole ? name : name.substr(0, name.rfind('.'));
-  const std::vector<std::pair<decltype(&exact_), std::string>> attempts = {
-      {&exact_, std::string(cell)},
-      {&exact_, std::string(name)},
-      {&exact_, std::string(shorter_as_written)},
-      {&folded_, folded(cell)},
-      {&folded_, whole},
-      {&folded_, shorter},
-      {&folded_, bare_id(cell)},
-      {&bare_, whole}};
-  for (const auto& [index, key] : attempts) {
-    const auto found = index->find(key);
-    if (found != index->end() && found->second.size() == 1) return found->second;
+  const std::string_view name = last_part(cell), shorter = without_extension(name);
+  for (const auto* index : {&exact_, &folded_}) {
+    for (const std::string_view text : {cell, name, shorter, without_extension(shorter)}) {
+      const auto found = index->find(index == &exact_ ? std::string(text) : folded(text));
+      if (found != index->end() && found->second.size() == 1) return found->second;
+    }
   }
-  return {};
+  const auto found = bare_.find(folded(name));
+  return found != bare_.end() && found->second.size() == 1 ? found->second : Positions();
 }
 
 BagIndex::Positions BagIndex::bags_of_patient(std::string_view cell) const {

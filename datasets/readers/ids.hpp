@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include <milgrad/datasets/bag.hpp>
@@ -12,7 +13,7 @@ std::string bare_id(std::string_view cell);
 /// Finds the bag that a cell names. No cell is ever made into a path.
 class BagIndex {
  public:
-  using Positions = std::vector<std::size_t>;
+  using Positions = std::set<std::size_t>;
   /// A joined bag is also found by the ids of its parts.
   explicit BagIndex(const Bags& bags);
 

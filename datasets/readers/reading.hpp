@@ -40,6 +40,12 @@ struct Record {
   /// What `ReadOptions::group_pattern` takes from its id.
   std::string stem;
   bool lacks_group = false, has_wrong_target = false;
+  /// The median size of a sample of its numbers other than 0; 0 if there are too few. For images it is
+  /// the ninth decile, as more than half may be a faint background.
+  float scale = 0;
+  /// Bags with few distinct values may be equal by chance. A padded bag ends in zeros that do not fit the
+  /// rest.
+  bool has_many_distinct_values = false, is_padded = false;
 };
 
 struct Reading : DataCheck {
@@ -88,6 +94,7 @@ void assign_classes(const ReadOptions& options, Reading& reading);
 void look_for_leaks(const ReadOptions& options, Reading& reading);
 /// Looks at every number, and keeps a small cohort in memory.
 void check_contents(Reading& reading);
+void warn_of_odd_numbers(Reading& reading);
 
 /// For each id, the first group of the regular expression, or else its whole match, or else nothing.
 std::vector<std::string> matches_in(const std::vector<std::string>& ids, const std::string& pattern,

@@ -1,7 +1,6 @@
 // Splits in files: CLAM's two forms, and milgrad's own.
-#include <milgrad/datasets/readers/ids.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
-#include <milgrad/datasets/readers/read.hpp>
+#include <milgrad/datasets/readers/tables/columns.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
@@ -13,9 +12,9 @@ namespace {
 using Repeats = std::vector<std::vector<Fold>>;
 
 /// Apostrophes keep a spreadsheet from running the text, and a reader from trimming it.
-std::string guarded(const std::string& text) {
-  if (text.starts_with('\'') || trimmed(text) != text) return "''" + text + "'";
-  return text.find_first_of("=+-@\r") == 0 ? "'" + text : text;
+std::string split_cell(const std::string& text) {
+  if (text.starts_with('\'') || trimmed(text) != text) return quoted_for_csv("''" + text + "'");
+  return quoted_for_csv(text.find_first_of("=+-@") == 0 ? "'" + text : text);
 }
 
 std::string unguarded(std::string_view cell) {
@@ -24,145 +23,109 @@ std::string unguarded(std::string_view cell) {
   return std::string(cell.substr(cell.starts_with('\'') && cell.find_first_of("=+-@\r") == 1 ? 1 : 0));
 }
 
-std::string split_cell(const std::string& text) {
-  if (text.find_first_of(",;|\t\"\r\n") == std::string::npos) return guarded(text);
-  std::string cell = "\"";
-  for (const char letter : guarded(text)) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
+/// Every form of file is a list of these: the bag or patient in a cell has a role in a fold.
+struct Placement {
+  Index row, column;
+  Role role;
+  std::string fold;
+  double repeat = 1;
+};
+
+/// A column of ids for each role; or a row for each bag, with True in its role's column.
+std::vector<Placement> clam_form(const TextTable& table, const Columns& columns, const std::string& fold) {
+  std::map<Index, Role> roles;
+  for (Index i = 0; i < std::ssize(columns.names); ++i) {
+    if (const auto role = role_named(columns.names[i])) roles[i] = *role;
+  }
+  require(roles.size() >= 2,
+          "it has neither the columns train, val and test, nor bag, repeat, fold and role");
+  Index ids = 0;  // beside the flags
+  while (roles.contains(ids)) ++ids;
+  const auto holds = [&](Index row, Index i, double value) {
+    return parse_number(table.cell(row, i), '.') == value || parse_number(table.cell(row, i), ',') == value;
+  };
+  const auto has_flags = [&](Index row) {
+    return row < table.rows() && std::ranges::all_of(roles, [&](const auto& entry) {
+             return holds(row, entry.first, 0) || holds(row, entry.first, 1);
+           });
+  };
+  // The ids 0 and 1 cannot fill two rows.
+  const bool is_flagged = has_flags(columns.first_row) && has_flags(columns.first_row + 1);
+  std::vector<Placement> placements;
+  for (Index row = columns.first_row; row < table.rows(); ++row) {
+    require(!is_flagged || has_flags(row), "line {} has a cell that is neither True nor False",
+            table.line(row));
+    for (const auto& [i, role] : roles) {
+      if (is_flagged ? holds(row, i, 1) : !is_missing(table.cell(row, i)))
+        placements.push_back({row, is_flagged ? ids : i, role, fold});
+    }
+  }
+  return placements;
 }
 
-class SplitFile {
- public:
-  SplitFile(const std::filesystem::path& path, const Bags& bags, const BagIndex& index,
-            std::set<std::string>* absent)
-      : table_(TextTable::from_file(path)),
-        name_(path.stem().string()),
-        bags_(bags),
-        index_(index),
-        absent_(absent) {}
-
-  Repeats read() {
-    for (; header_ < table_.rows(); ++header_) {
-      if (column("bag") && column("fold") && column("role")) return own_form();
-      if (!role_columns().empty()) return {{clam_form()}};
-    }
-    fail("it has neither the columns train, val and test, nor bag, repeat, fold and role");
+std::vector<Placement> placements_in(const TextTable& table, const std::string& name) {
+  const auto names_roles = [&](Index row) {
+    const std::vector<std::string_view> cells = table.cells(row);
+    return std::count_if(cells.begin(), cells.end(), role_named) >= 2 ||
+           std::ranges::count(cells, "role", plain_name) > 0;
+  };
+  const Columns columns = find_header(table, false, names_roles, 1);  // pandas' index may come last
+  const auto bag = find_column(columns.names, "bag"), repeat = find_column(columns.names, "repeat"),
+             fold = find_column(columns.names, "fold"), role = find_column(columns.names, "role");
+  if (!bag || !fold || !role) return clam_form(table, columns, name);
+  std::vector<Placement> placements;
+  for (Index row = columns.first_row; row < table.rows(); ++row) {
+    const double number = repeat ? label_number(table.cell(row, *repeat)).value_or(-1) : 1;
+    require(number >= 0, "line {}: the repeat is no number", table.line(row));
+    const std::optional<Role> named = role_named(table.cell(row, *role));
+    require(named.has_value(), "line {}: {} is not train, val, test or unused", table.line(row),
+            in_quotes(table.cell(row, *role)));
+    placements.push_back({row, *bag, *named, unguarded(table.cell(row, *fold)), number});
   }
+  return placements;
+}
 
- private:
-  using Roles = std::map<std::size_t, Role>;  // by the bag's position
-
-  std::optional<Index> column(std::string_view name) const {
-    for (Index i = 0; i < table_.width(header_); ++i) {
-      if (plain_name(table_.cell(header_, i)) == name) return i;
-    }
-    return std::nullopt;
-  }
-
-  /// None, unless there is one for training and another. A row of data has only one such word.
-  std::map<Index, Role> role_columns() const {
-    std::map<Index, Role> columns;
-    bool trains = false;
-    for (Index i = 0; i < table_.width(header_); ++i) {
-      if (const auto role = role_named(table_.cell(header_, i))) columns[i] = *role;
-      trains = trains || (columns.contains(i) && columns[i] == Role::train);
-    }
-    if (!trains || columns.size() < 2) columns.clear();
-    return columns;
-  }
-
-  void assign(Roles& roles, Index row, Index id_column, Role role) const {
-    const std::string id = unguarded(table_.cell(row, id_column));
-    BagIndex::Positions found = index_.bag(id);
-    if (found.empty()) found = index_.bags_of_patient(id);
+/// A bag that a repeat lists trains in those of its folds that do not. Any other bag is unused.
+Repeats read_split_file(const std::filesystem::path& path, const Bags& bags, const BagIndex& index,
+                        std::set<std::string>* absent) {
+  struct Repeat {
+    std::vector<std::string> names;
+    std::map<std::string, std::map<std::size_t, Role>> listed;
+    std::vector<Role> unless_listed;
+  };
+  std::map<double, Repeat> by_number;
+  const TextTable table = TextTable::from_file(path);
+  for (const auto& [row, column, role, fold, number] : placements_in(table, path.stem().string())) {
+    const std::string id = unguarded(table.cell(row, column));
+    BagIndex::Positions found = index.bag(id);
+    if (found.empty()) found = index.bags_of_patient(id);
     // pandas writes 12 as 12.0 in a column that has empty cells.
-    if (found.empty() && id.ends_with(".0")) found = index_.bag(id.substr(0, id.size() - 2));
-    require(!found.empty() || (absent_ != nullptr && index_.hint(id).empty()),
-            "line {}: bag {} is not in the data{}", table_.line(row), in_quotes(id), index_.hint(id));
-    if (found.empty()) absent_->insert(id);
+    if (found.empty() && id.ends_with(".0")) found = index.bag(id.substr(0, id.size() - 2));
+    require(!found.empty() || (absent != nullptr && index.hint(id).empty()),
+            "line {}: bag {} is not in the data{}", table.line(row), in_quotes(id), index.hint(id));
+    if (found.empty()) absent->insert(id);
+    Repeat& repeat = by_number[number];
+    repeat.unless_listed.resize(bags.size(), Role::unused);
+    if (repeat.listed.try_emplace(fold).second) repeat.names.push_back(fold);
     for (const std::size_t i : found) {
-      const Role first = roles.emplace(i, role).first->second;
-      require(first == role, "line {}: {} puts {} {} in both {} and {}", table_.line(row), in_quotes(id),
-              bags_[i].parts.empty() ? "bag" : "patient", in_quotes(bags_[i].id), role_name(first),
+      const Role first = repeat.listed[fold].emplace(i, role).first->second;
+      require(first == role, "line {}: {} puts {} {} in both {} and {}", table.line(row), in_quotes(id),
+              bags[i].parts.empty() ? "bag" : "patient", in_quotes(bags[i].id), role_name(first),
               role_name(role));
+      repeat.unless_listed[i] = Role::train;
     }
   }
-
-  /// A column of ids for each role; or a row for each bag, with True in its role's column.
-  Fold clam_form() const {
-    const std::map<Index, Role> columns = role_columns();
-    Index other = 0;  // the ids beside flags, or else the rows' numbers; it has no name
-    while (columns.contains(other)) ++other;
-    const auto is_flag = [&](Index row, Index i, double value) {
-      return parse_number(table_.cell(row, i), '.') == value ||
-             parse_number(table_.cell(row, i), ',') == value;
-    };
-    bool has_flags = table_.rows() > header_ + 2;
-    for (Index row = header_ + 1; has_flags && row < header_ + 3;
-         ++row) {  // ids 0 and 1 cannot fill two rows
-      for (const auto& entry : columns)
-        has_flags = has_flags && (is_flag(row, entry.first, 0) || is_flag(row, entry.first, 1));
+  require(!by_number.empty(), "it names no bag");
+  Repeats repeats;
+  for (const auto& [number, repeat] : by_number) {
+    std::vector<Fold>& folds = repeats.emplace_back();
+    for (const std::string& name : repeat.names) {
+      folds.push_back({name, repeat.unless_listed});
+      for (const auto& [i, role] : repeat.listed.at(name)) folds.back().roles[i] = role;
     }
-    Roles roles;
-    for (Index row = header_ + 1; row < table_.rows(); ++row) {
-      require(table_.width(row) <= std::max(table_.width(header_), other + 1),
-              "line {} has more cells than the header", table_.line(row));
-      for (const auto& [i, role] : columns) {
-        require(!has_flags || is_flag(row, i, 0) || is_flag(row, i, 1),
-                "line {}: {} is neither True nor False", table_.line(row), in_quotes(table_.cell(row, i)));
-        if (has_flags ? is_flag(row, i, 1) : !is_missing(table_.cell(row, i)))
-          assign(roles, row, has_flags ? other : i, role);
-      }
-    }
-    require(!roles.empty(), "it names no bag");
-    Fold fold{name_, std::vector(bags_.size(), Role::unused)};
-    for (const auto& [i, role] : roles) fold.roles[i] = role;
-    return fold;
   }
-
-  Repeats own_form() const {
-    const Index bag = *column("bag"), fold = *column("fold"), role = *column("role");
-    const std::optional<Index> repeat = column("repeat");
-    struct Repeat {
-      std::vector<std::string> names;
-      std::map<std::string, Roles> folds;
-    };
-    std::map<double, Repeat> listed;
-    for (Index row = header_ + 1; row < table_.rows(); ++row) {
-      const double number = repeat ? label_number(table_.cell(row, *repeat)).value_or(-1) : 1;
-      require(number >= 0, "line {}: the repeat is no number", table_.line(row));
-      Repeat& own = listed[number];
-      const std::string name = unguarded(table_.cell(row, fold));
-      if (!own.folds.contains(name)) own.names.push_back(name);
-      const std::optional<Role> named = role_named(table_.cell(row, role));
-      require(named.has_value(), "line {}: {} is not train, val, test or unused", table_.line(row),
-              in_quotes(table_.cell(row, role)));
-      assign(own.folds[name], row, bag, *named);
-    }
-    require(!listed.empty(), "it names no bag");
-    Repeats repeats;
-    for (const auto& entry : listed) {
-      const Repeat& own = entry.second;
-      std::vector unless_listed(bags_.size(), Role::unused);
-      for (const auto& roles : own.folds) {
-        for (const auto& placed : roles.second) unless_listed[placed.first] = Role::train;
-      }
-      std::vector<Fold>& folds = repeats.emplace_back();
-      for (const std::string& name : own.names) {
-        folds.push_back({name, unless_listed});
-        for (const auto& [i, given] : own.folds.at(name)) folds.back().roles[i] = given;
-      }
-    }
-    return repeats;
-  }
-
-  TextTable table_;
-  std::string name_;
-  const Bags& bags_;
-  const BagIndex& index_;
-  std::set<std::string>* absent_;
-  Index header_ = 0;
-};
+  return repeats;
+}
 
 std::vector<std::filesystem::path> split_files_in(const std::filesystem::path& folder) {
   if (std::filesystem::exists(folder / "splits.csv")) return {folder / "splits.csv"};
@@ -199,7 +162,7 @@ std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, co
   const auto files = std::filesystem::is_directory(path) ? detail::split_files_in(path) : std::vector{path};
   for (const auto& file : files) {
     for (std::vector<Fold>& folds :
-         detail::naming_file(file, [&] { return detail::SplitFile(file, bags, index, absent).read(); })) {
+         detail::naming_file(file, [&] { return detail::read_split_file(file, bags, index, absent); })) {
       all.insert(all.end(), folds.begin(), folds.end());
       repeats.push_back(std::move(folds));
     }

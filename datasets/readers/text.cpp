@@ -45,11 +45,19 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-std::string shell_word(std::string_view text) {
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return word + "'";
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (std::size_t at = 0; (at = text.find(from)) != std::string::npos; text.remove_prefix(at + from.size()))
+    result.append(text.substr(0, at)).append(to);
+  return result.append(text);
 }
+
+std::string quoted_for_csv(const std::string& text) {
+  if (text.find_first_of(",;|\t\"\r\n") == std::string::npos) return text;
+  return '"' + replaced(text, "\"", "\"\"") + '"';
+}
+
+std::string shell_word(std::string_view text) { return "'" + replaced(text, "'", R"('\'')") + "'"; }
 
 std::string extension_of(const std::filesystem::path& path) {
   const std::string last = lower_case(path.extension().string());

@@ -15,6 +15,9 @@ std::string composed(std::string_view text);
 std::string folded(std::string_view text);
 /// Without spaces, tabs, line breaks or no-break spaces at its ends.
 std::string_view trimmed(std::string_view text);
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
+/// In quotes, if a reader might otherwise split it.
+std::string quoted_for_csv(const std::string& text);
 /// One word for a shell, whatever the text holds.
 std::string shell_word(std::string_view text);
 

@@ -72,6 +72,18 @@ TEST_CASE("numbers that would ruin a run are pointed out, with their bag") {
   }
 }
 
+TEST_CASE("a wild value is found beside a larger feature, and a rare feature is not wild") {
+  const auto warnings_with = [](int wild) {
+    std::string text = "bag,label,area,ratio,rare\n";
+    for (int i = 0; i < 24; ++i)
+      text += fmt::format("b{},{},{},{},{}\n", i / 2, i / 2 % 2, 90'000 + i, i == 7 ? wild : 1 + i % 3,
+                          i == 9 ? 5000 : 0);
+    return as_lines(check_data(Scratch().write("t.csv", text)).warnings);
+  };
+  CHECK(warnings_with(2).empty());
+  CHECK_THAT(warnings_with(1234), Says("1234 in column 'ratio' of bag 'b3'"));
+}
+
 TEST_CASE("a column that float32 flattens is named") {
   std::string text = "bag,label,a,stamp\n";
   for (int i = 0; i < 12; ++i) text += fmt::format("b{},{},0.{},17000000{:02}\n", i / 2, i / 2 % 2, i, i);

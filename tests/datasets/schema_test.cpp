@@ -52,6 +52,8 @@ TEST_CASE("a time goes only with the event of its own endpoint") {
            {"pfs_months", "os_status"}, {"pfs_months", "os_months", "event"}, {"pfs_months", "pfs_censored"}})
     CHECK_THAT(endpoint_among(names, {.time_column = "pfs_months"}),
                Says("same endpoint") && Says("ReadOptions::censored_column"));
+  CHECK_THAT(endpoint_among({"pfs_months"}, {.labels_required = false, .time_column = "pfs_months"}),
+             Says("same endpoint"));
   CHECK_THAT(endpoint_among(both, {.time_column = "pfs_months", .event_column = "os_status"}),
              Says("different endpoints"));
 }
@@ -170,7 +172,7 @@ TEST_CASE("only a name whose last word is id is an id") {
         std::vector<std::string>{"LIPID", "uric_acid"});
 }
 
-TEST_CASE("random ids share no stem, and measurements are no patients") {
+TEST_CASE("random ids share no stem, and measurements and findings are no patients") {
   const bool has_dashes = GENERATE(true, false);
   Random random(1);
   std::string table = "bag,label,f\n";
@@ -187,4 +189,11 @@ TEST_CASE("random ids share no stem, and measurements are no patients") {
         {{"slide_id", Made::slide}, {"label", Made::label}, {"size", measured}, {"block", measured}});
     CHECK_THAT(as_lines(cohort.usable().warnings), Says("'block'") && !Says("'size'"));
   }
+  const auto two_pairs = starting_with({"a", "a", "b", "b"}, [](int bag) { return "x" + bag_number(bag); });
+  cohort.sheet({{"slide_id", Made::slide},
+                {"label", Made::label},
+                {"subtype", Made::patient},
+                {"town", two_pairs},
+                {"specimen", two_pairs}});
+  CHECK_THAT(as_lines(cohort.usable().warnings), Says("in column 'specimen' also"));
 }

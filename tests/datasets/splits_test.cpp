@@ -77,6 +77,8 @@ TEST_CASE("CLAM's splits, in both forms and as a folder") {
   CHECK(as_letters(read_splits(
             folder.write("splits_0_bool.csv", ",train,val,test\n0,True,False,False\n2,False,False,True\n"),
             bags)) == ".-T-- |");
+  CHECK(as_letters(read_splits(folder.write("s.csv", "Title\ntrain,test,\n3,2,0\n4,,1\n"), bags)) ==
+        "--T.. |");
   folder.write("splits_0_descriptor.csv", ",train,val,test\nnormal,50,9,9\n");
   folder.write("splits_1.csv", "train;test\n2;4\n");
   CHECK(as_letters(read_splits(folder.path(), bags)) == ".vT.- --.-T |");

@@ -72,6 +72,12 @@ TEST_CASE("columns by position, and row indices that have no telling name") {
   CHECK(table_from("bag,label,f1,f2\nx,0,1,5\nx,0,2,6\ny,1,3,7\ny,1,4,9\n").feature_names.size() == 2);
 }
 
+TEST_CASE("a cell in quotes may hold separators, quotes and line breaks, which count as lines") {
+  const std::string text = "bag,label,a\r\n \"x,\"\"1\"\"\ny\" ,0,1\r\n\"5\" tall\",1,2\r\n6\",1,";
+  CHECK(as_line(table_from(text + "3")) == "x,\"1\"\ny:0:[1] 5\" tall:1:[2] 6\":1:[3] ");
+  CHECK_THROWS_WITH(table_from(text + "z"), Says("line 5, column 3"));
+}
+
 TEST_CASE("ids stay text") {
   CHECK(as_line(table_from("bag,label,a\n007,0,1\n7,1,2\n7.0,0,3\n")) == "007:0:[1] 7:1:[2] 7.0:0:[3] ");
 }

@@ -13,17 +13,14 @@ void run_check(const Flags& flags) {
   }
   const std::vector<Index> sizes = detail::class_sizes(data);
   for (std::size_t c = 0; c < sizes.size(); ++c) classes[data.classes[c]] = sizes[c];
-  Index instances = 0, smallest = 0, largest = 0;
-  std::map<Index, Index> widths;
+  Index instances = 0, smallest = 0, largest = 0, features = 0;
   for (const Bag& bag : data.bags) {
     if (!bag.read) continue;
     smallest = instances == 0 ? bag.size() : std::min(smallest, bag.size());
     largest = std::max(largest, bag.size());
     instances += bag.size();
-    ++widths[bag.instance_shape().count()];
+    features = bag.instance_shape().count();
   }
-  const auto usual = std::max_element(widths.begin(), widths.end(),
-                                      [](const auto& a, const auto& b) { return a.second < b.second; });
   const std::size_t groups = detail::groups_of(data.bags).size();
 
   if (instances > 0) {
@@ -43,7 +40,7 @@ void run_check(const Flags& flags) {
   finish_without_files(flags,
                        {{"bags", data.bags.size()},
                         {"instances", instances},
-                        {"features", widths.empty() ? 0 : usual->first},
+                        {"features", features},
                         {"groups", groups},
                         {"classes", classes},
                         {"positive", data.classes.size() == 2 ? Json(data.classes[1]) : Json()},

@@ -1,6 +1,7 @@
 #include <milgrad/apps/study/report/csv_files.hpp>
 
 #include <milgrad/apps/study/report/slides.hpp>
+#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
@@ -95,10 +96,7 @@ std::string app::without_guard(std::string_view cell) {
 
 std::string app::csv_cell(std::string text) {
   if (looks_like_formula(text)) text.insert(0, "'");
-  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
-  std::string cell = "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
+  return detail::quoted_for_csv(text);
 }
 
 void write_predictions(const std::filesystem::path& path, const Dataset& data,

@@ -17,14 +17,10 @@ Tensor read_finite(const TextTable& table, const Columns& columns, const std::ve
 
 /// A sheet has a column that names several bags or patients.
 bool is_a_sheet(const TextTable& table, const Columns& columns, const std::set<std::string>& ids) {
-  const auto has_name_among = [&](Index column, const Ranks& ranks) {
-    return is_among(plain_name(columns.names[column]), ranks);
-  };
-  const Index width = std::min<Index>(64, std::ssize(columns.names)),
-              last = std::min<Index>(table.rows(), 1000);
-  for (Index column = 0; column < width; ++column) {
-    const bool is_id =
-        has_name_among(column, {bag_names[0], bag_names[1]}) || names_a_patient(columns.names[column]);
+  const Index last = std::min<Index>(table.rows(), 1000);
+  for (Index column = 0; column < std::min<Index>(64, std::ssize(columns.names)); ++column) {
+    const std::string& name = columns.names[column];
+    const bool is_id = is_among(plain_name(name), {bag_names[0], bag_names[1]}) || names_a_patient(name);
     if (!is_id && typical_word(table, columns, column).empty()) continue;
     std::set<std::string> named;
     for (Index row = columns.first_row; row < last; ++row) {
@@ -55,9 +51,7 @@ std::optional<Bag> read_csv_bag(const std::filesystem::path& path, Folder& folde
   if (columns.has_header && columns.features.size() == names.size()) select_features(names, columns);
   for (const std::string& note : columns.notes) folder.reading.note_once(note);
 
-  std::vector<Index> numeric = columns.features;
-  numeric.insert(numeric.end(), columns.coordinates.begin(), columns.coordinates.end());
-  columns.decimal_mark = decimal_mark(table, columns.first_row, numeric);
+  columns.decimal_mark = decimal_mark(table, columns);
   bag.shape = bag_shape(read_finite(table, columns, columns.features).shape());
   if (!columns.coordinates.empty()) bag.coordinates = read_finite(table, columns, columns.coordinates);
   columns.names = std::vector<std::string>();  // a cohort has thousands of files with the same long header

@@ -171,7 +171,7 @@ void read_files(const std::vector<BagFiles>& files, Folder& folder) {
 }
 
 /// Decides what one file alone cannot tell. True if the files have to be opened again.
-bool settle(bool has_volumes, Folder& folder) {
+bool decide_image_shapes(bool has_volumes, Folder& folder) {
   bool any_image = false, all_square = true, needs_resize = false;
   const Bag* first = nullptr;
   for (const Bag& bag : folder.reading.data.bags) {
@@ -207,27 +207,20 @@ void make_grey_bags_colour(Bags& bags) {
   }
 }
 
-/// Shapes that are valid, but most likely not what was meant.
-void question_layout(bool all_text, Reading& reading) {
+/// A header of numbers, such as wavelengths, looks like an instance.
+void refuse_shared_first_row(Reading& reading) {
   const Bags& bags = reading.data.bags;
   const auto all = [&](auto holds) { return std::all_of(bags.begin(), bags.end(), holds); };
-  if (bags.size() < 3 || !all([](const Bag& bag) { return bool(bag.read); })) return;
   const auto row = [](const Bag& bag, Index k) { return bag.read(k, k + 1).to_vector(); };
-  if (all([](const Bag& bag) { return bag.size() == 1; })) {
-    reading.notes.push_back(
-        fmt::format("every bag has one instance, of {}: is the first axis really the instances'?",
-                    bags[0].instance_shape()));
-  } else if (all_text && reading.data.feature_names.empty() &&
-             all([&](const Bag& bag) { return row(bag, 0) == row(bags[0], 0); }) &&
-             !all([&](const Bag& bag) { return row(bag, bag.size() - 1) == row(bags[0], 0); })) {
+  if (bags.size() >= 3 && all([&](const Bag& bag) { return bag.read && row(bag, 0) == row(bags[0], 0); }) &&
+      !all([&](const Bag& bag) { return row(bag, bag.size() - 1) == row(bags[0], 0); }))
     reading.problems.emplace_back(
         "every file starts with the same row of numbers. If it is a header, remove it or put letters in its "
         "names; if it is an instance, add a header above it");
-  }
 }
 
 /// [256, 256, 6] is read as 256 strips. A few bags of so many images may be chance.
-void question_volumes(const Folder& folder) {
+void warn_of_volumes(const Folder& folder) {
   const std::size_t count = folder.volume_like.size();
   if (count == 0 || 2 * count < folder.reading.data.bags.size()) return;
   folder.reading.warnings.push_back(fmt::format(
@@ -284,7 +277,7 @@ void read_folder(const fs::path& path, const ReadOptions& options, Reading& read
     reading.warnings.push_back(fmt::format("{} cuts only image files, and there are none", option::tile));
   if (files.empty()) files = list_nested(path, options, reading);
   reading.has_labels =
-      options.labels.empty() && options.task == "classification" && is_sorted_by_class(files, path);
+      options.labels.empty() && reading.data.has_classes() && is_sorted_by_class(files, path);
   if (reading.has_labels)
     reading.data.schema.columns.push_back({"label", "the folder's name", path.string()});
   read_bag_files(files, options, reading);
@@ -296,7 +289,7 @@ void read_bag_files(const std::vector<BagFiles>& files, const ReadOptions& optio
   Folder folder{options, reading};
   for (const BagFiles& file : files) folder.ids.insert(bare_id(file.id));
   read_files(files, folder);
-  if (settle(has_volumes, folder)) read_files(files, folder);
+  if (decide_image_shapes(has_volumes, folder)) read_files(files, folder);
   reading.data.imaging = folder.options.imaging;
   reading.is_slow_to_read = has_volumes || options.imaging.resize > 0 || folder.image_bits > 0;
   for (const Bag& bag : reading.data.bags) {
@@ -305,8 +298,8 @@ void read_bag_files(const std::vector<BagFiles>& files, const ReadOptions& optio
             in_quotes(bag.id));
   }
   make_grey_bags_colour(reading.data.bags);
-  question_layout(!any_path(std::not_fn(is_text)), reading);
-  question_volumes(folder);
+  if (!any_path(std::not_fn(is_text)) && reading.data.feature_names.empty()) refuse_shared_first_row(reading);
+  warn_of_volumes(folder);
 }
 
 }  // namespace milgrad::detail

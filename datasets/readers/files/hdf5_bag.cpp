@@ -32,14 +32,11 @@ std::string features_key(const Hdf5File& file, Folder& folder) {
   for (const char* name : {"features", "feats"}) {
     if (file.has(name)) return name;
   }
-  const auto has_part = [](const std::string& name, const char* part) {
-    return lower_case(name).find(part) != std::string::npos;
-  };
   std::vector<std::string> all = file.array_names(), likely;
   const bool has_coordinates =
       std::erase_if(all, [&](const std::string& name) { return has_part(name, "coord"); }) > 0;
   std::copy_if(all.begin(), all.end(), std::back_inserter(likely),
-               [&](const std::string& name) { return has_part(name, "feat") || has_part(name, "emb"); });
+               [&](const std::string& name) { return has_part(name, "feat emb"); });
   if (likely.empty()) likely = all;
   require(!likely.empty(), "it has no array of features{}",
           has_coordinates ? ", only coordinates: extract the features first" : "");

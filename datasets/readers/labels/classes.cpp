@@ -89,23 +89,20 @@ bool keeps_models_classes(const ReadOptions& options, const Spellings& names) {
 }
 
 /// A PyTorch checkpoint's classes are a bare 0 and 1. Other labels may stand in, if their order is clear.
-ClassNumbers stand_ins_for_bare_classes(const Spellings& names, const std::string& positive) {
-  const std::vector<std::string> own = ordered_classes(names, class_key(positive) == "1" ? "" : positive);
-  if (own.size() == 1 && polarity(class_key(own[0])) != 0)
-    return {{class_key(own[0]), polarity(class_key(own[0])) > 0 ? 1 : 0}};
-  const bool words_tell = own.size() == 2 && !is_one_of(class_key(own[0]), "0 1") &&
-                          compare_polarity(class_key(own[0]), class_key(own[1])) < 0;
-  return words_tell || (own.size() == 2 && !positive.empty()) ? numbered(own) : numbered({"0", "1"});
-}
-
 ClassNumbers models_numbers(const ReadOptions& options, const Spellings& names) {
   const std::string positive = class_key(options.positive);
   const bool may_choose =
       has_bare_classes(options) ? positive != "0" : positive == class_key(options.classes.back());
   require(positive.empty() || may_choose, "{} {}: the model's classes are fixed: {}", option::positive,
           in_quotes(options.positive), fmt::join(options.classes, ", "));
-  return has_bare_classes(options) ? stand_ins_for_bare_classes(names, options.positive)
-                                   : numbered(options.classes);
+  if (!has_bare_classes(options)) return numbered(options.classes);
+  const std::vector<std::string> own = ordered_classes(names, positive == "1" ? "" : options.positive);
+  const std::string first = own.empty() ? "" : class_key(own[0]);
+  if (own.size() == 1 && polarity(first) != 0) return {{first, polarity(first) > 0 ? 1 : 0}};
+  const bool is_clear =
+      own.size() == 2 &&
+      (!positive.empty() || (!is_one_of(first, "0 1") && compare_polarity(first, class_key(own[1])) < 0));
+  return numbered(is_clear ? own : options.classes);
 }
 
 /// "0,1" is the number 0.1, but beside a label 0 it may have been meant as a list of classes.

@@ -9,7 +9,7 @@ namespace milgrad::detail {
 namespace {
 
 /// How one value for each bag, such as a column's, ties bags of different groups together.
-struct Ties {
+struct SharedValues {
   /// `count` of the values tie bags, and `mixed` of those tie bags with different labels.
   std::size_t values = 0, bags = 0, count = 0, mixed = 0;
   /// How many would be mixed if the labels were dealt at random.
@@ -22,11 +22,11 @@ struct Ties {
   bool share_labels() const { return 6 * double(mixed) + 4 < mixed_by_chance; }
 };
 
-Ties ties_of(const Dataset& data, const std::vector<std::string>& values) {
+SharedValues ties_of(const Dataset& data, const std::vector<std::string>& values) {
   const auto label_of = [](const Bag& bag) { return std::pair(bag.label, bag.target); };
   std::map<std::pair<int, std::vector<double>>, double> shares;
   std::map<std::string, std::map<std::string, const Bag*>> members;  // one bag for each group
-  Ties ties;
+  SharedValues ties;
   for (std::size_t i = 0; i < values.size(); ++i) {
     const Bag& bag = data.bags[i];
     shares[label_of(bag)] += 1.0 / double(values.size());
@@ -60,14 +60,12 @@ bool is_split(const std::string& name, const std::vector<std::string>& values) {
   return different.size() > 1 && ((named_so && different.size() <= 100) || roles >= 2);
 }
 
-/// Most cells start as a number does (63, <0.5, 12 mm, 3+4, a date), and the name is not that of an id.
-bool is_measured(const std::string& name, const std::vector<std::string>& values) {
+/// Most cells start as a number does: 63, <0.5, 12 mm, 3+4, a date.
+bool is_measured(const std::vector<std::string>& values) {
   const auto is_word = [](const std::string& value) {
     return value.find_first_of("0123456789+-<>.") != 0 && !is_missing_label(value);
   };
-  return 2 * std::count_if(values.begin(), values.end(), is_word) < std::ssize(values) &&
-         !names_an_id_or_label(name) &&
-         !has_part(name, "patient case subject block specimen accession biopsy barcode");
+  return 2 * std::count_if(values.begin(), values.end(), is_word) < std::ssize(values);
 }
 
 void look_at_columns(const ReadOptions& options, Reading& reading) {
@@ -85,10 +83,15 @@ void look_at_columns(const ReadOptions& options, Reading& reading) {
           "column {} looks like a split, but is not used: any bag may be trained on. To use it, give {} {}",
           in_quotes(name), option::split_column, shell_word(name)));
     }
-    if (is_split(name, values) || is_measured(name, values)) continue;
-    const Ties ties = ties_of(reading.data, values);
+    // A finding goes with the label by nature. Under an id's name, a few pairs are enough.
+    const bool is_finding =
+        has_part(name, "label class diagnos type stage grade tnm score histolog morpholog");
+    const bool is_id = names_an_id_or_label(name) ||
+                       has_part(name, "patient case subject block specimen accession biopsy barcode");
+    if (is_split(name, values) || is_finding || (!is_id && is_measured(values))) continue;
+    const SharedValues ties = ties_of(reading.data, values);
     const bool are_pairs_with_one_label = ties.mixed == 0 && 2 * ties.values >= ties.bags;
-    if (!ties.are_like_patients || !(ties.share_labels() || are_pairs_with_one_label)) continue;
+    if (!ties.are_like_patients || !(ties.share_labels() || (is_id && are_pairs_with_one_label))) continue;
     if (tying.empty()) example = ties.example;
     tying.push_back(name);
   }
@@ -110,22 +113,17 @@ bool endings_repeat(const Bags& bags, const std::vector<std::string>& stems) {
   return !endings.empty() && 2 * std::set(endings.begin(), endings.end()).size() <= endings.size();
 }
 
-/// The pattern of TCGA's patients, or else of the shortest stem that ends at a separator or after a number.
+/// The pattern of TCGA's patients. Or else the first that ties bags as patients do, of these: an id's first
+/// word, all up to its first or its second number, and all but its last word.
 std::string pattern_of_patients(const Dataset& data) {
   if (ties_of(data, stems_of(data.bags, "TCGA-..-....")).values > 0) return "TCGA-..-....";
   const bool has_groups = groups_of(data.bags).size() < data.bags.size();
-  for (int pieces = 0; pieces < 6; ++pieces) {
-    const auto repeated = [&](std::string_view piece) {
-      return pieces == 0 ? "" : fmt::format("(?:{}){{{}}}", piece, pieces);
-    };
-    for (const std::string& pattern :
-         {"^[^-_. ]+" + repeated("[-_. ]+[^-_. ]+"), R"(^\D*\d+)" + repeated(R"(\D+\d+)")}) {
-      const std::vector<std::string> stems = stems_of(data.bags, pattern);
-      const Ties ties = ties_of(data, stems);
-      // Where some patients are known, a stem is more likely a site, so only small sets count.
-      if (!ties.are_like_patients || (has_groups && ties.bags > 5 * ties.values)) continue;
-      if (endings_repeat(data.bags, stems) || ties.share_labels()) return pattern;
-    }
+  for (const char* pattern : {"^[^-_. ]+", R"(^\D*\d+)", R"(^\D*\d+\D+\d+)", "^(.+)[-_. ]"}) {
+    const std::vector<std::string> stems = stems_of(data.bags, pattern);
+    const SharedValues ties = ties_of(data, stems);
+    // Where some patients are known, a stem is more likely a site, so only small sets count.
+    if (!ties.are_like_patients || (has_groups && ties.bags > 5 * ties.values)) continue;
+    if (endings_repeat(data.bags, stems) || ties.share_labels()) return pattern;
   }
   return "";
 }
@@ -135,7 +133,7 @@ std::string pattern_of_patients(const Dataset& data) {
 void look_for_leaks(const ReadOptions& options, Reading& reading) {
   look_at_columns(options, reading);
   const std::string pattern = pattern_of_patients(reading.data);
-  const Ties ties = ties_of(reading.data, stems_of(reading.data.bags, pattern));
+  const SharedValues ties = ties_of(reading.data, stems_of(reading.data.bags, pattern));
   if (ties.count == 0) return;
   reading.warnings.push_back(fmt::format(
       "some ids share a stem ({}), such as {}. If it names a patient, those will be both trained on and "

@@ -43,9 +43,9 @@ inline std::string column_in(const std::string& condition) {
   return condition.substr(0, condition.find('='));
 }
 
-/// Finds the header, if there is one, and skips the titles above it.
+/// Finds the header, if there is one, and skips the titles above it. Rows may be `unnamed_last` cells longer.
 Columns find_header(const TextTable& table, bool no_header,
-                    const std::function<bool(Index row)>& names_header);
+                    const std::function<bool(Index row)>& names_header, Index unnamed_last = 0);
 /// The same for a table or a sheet, whose header is known by its names, and must be there unless `no_header`.
 Columns require_header(const TextTable& table, const ReadOptions& options, Reading& reading);
 

@@ -9,33 +9,21 @@ namespace {
 
 constexpr Index most_title_rows = 50;
 
-std::vector<std::string_view> filled_cells(const TextTable& table, Index row) {
-  std::vector<std::string_view> cells;
-  for (Index column = 0; column < table.width(row); ++column) {
-    if (!table.cell(row, column).empty()) cells.push_back(table.cell(row, column));
-  }
-  return cells;
-}
-
-Index count_numbers(const std::vector<std::string_view>& cells) {
-  return std::count_if(cells.begin(), cells.end(), is_number);
-}
-
 /// Text that is narrower than the table. A short row of numbers is a fault, never a title.
 bool is_title(const TextTable& table, Index row, Index width) {
-  const std::vector<std::string_view> cells = filled_cells(table, row);
-  const bool narrow = cells.size() == 1 || std::ssize(cells) < width - 1 ||
-                      (table.width(row) < width && count_numbers(cells) > 0);
-  return width > 1 && narrow && !is_number(cells[0]) && !is_missing(cells[0]) && count_numbers(cells) <= 1;
+  const std::vector<std::string_view> cells = table.cells(row);
+  const auto numbers = std::ranges::count_if(cells, is_number);
+  const bool narrow =
+      cells.size() == 1 || std::ssize(cells) < width - 1 || (table.width(row) < width && numbers > 0);
+  return width > 1 && narrow && !is_number(cells[0]) && !is_missing(cells[0]) && numbers <= 1;
 }
 
 /// Mostly words, or pandas' default names 0, 1, 2, ...
 bool looks_like_header(const TextTable& table, Index row) {
-  std::vector<std::string_view> cells = filled_cells(table, row);
+  std::vector<std::string_view> cells = table.cells(row);
   if ((cells.size() >= 2 && counts_up(cells, 0)) || (cells.size() >= 8 && counts_up(cells, 1))) return true;
   std::erase_if(cells, is_missing);
-  const Index words = std::ssize(cells) - count_numbers(cells);
-  std::erase_if(cells, [](std::string_view cell) { return !is_number(cell); });
+  const Index words = Index(std::erase_if(cells, std::not_fn(is_number)));
   return words > std::ssize(cells) || (words > 0 && cells.size() >= 2 && counts_up(cells, 0));
 }
 
@@ -47,18 +35,17 @@ bool counts_up(const std::vector<std::string_view>& cells, int from) {
 }
 
 Columns find_header(const TextTable& table, bool no_header,
-                    const std::function<bool(Index row)>& names_header) {
+                    const std::function<bool(Index row)>& names_header, Index unnamed_last) {
   require(table.rows() > 0, "the file is empty");
   const Index usual = table.usual_width().first, last = std::min(table.rows() - 1, most_title_rows);
   Index top = 0;
-  while (top < last && is_title(table, top, usual) && (no_header || !names_header(top))) ++top;
-  Index below_comments = 0;
-  while (below_comments < last && table.cell(below_comments, 0).starts_with('#')) ++below_comments;
-  if (!no_header && names_header(below_comments)) top = below_comments;
-  // A title may be as wide as the table, but it does not go on with numbers.
-  for (Index row = top; !no_header && row <= last; ++row) {
+  while (top < last && is_title(table, top, usual)) ++top;
+  // A title may be as wide as the table, but only a comment goes on with numbers.
+  for (Index row = 0; !no_header && row <= last; ++row) {
+    const bool is_data =
+        !table.cell(row, 0).starts_with('#') && std::ranges::count_if(table.cells(row), is_number) > 1;
     if (names_header(row)) top = row;
-    if (names_header(row) || count_numbers(filled_cells(table, row)) > 1) break;
+    if (names_header(row) || is_data) break;
   }
 
   Columns columns;
@@ -80,8 +67,8 @@ Columns find_header(const TextTable& table, bool no_header,
     require_utf8(columns.names.back(), "the header");
   }
   for (Index row = columns.first_row; row < table.rows(); ++row) {
-    require(table.width(row) <= std::ssize(columns.names), "line {} has {} cells, but {} {}", table.line(row),
-            table.width(row), columns.has_header ? "the header has" : "the other rows have",
+    require(table.width(row) <= std::ssize(columns.names) + unnamed_last, "line {} has {} cells, but {} {}",
+            table.line(row), table.width(row), columns.has_header ? "the header has" : "the other rows have",
             columns.names.size());
   }
   return columns;
@@ -92,9 +79,9 @@ Columns require_header(const TextTable& table, const ReadOptions& options, Readi
   const Index usual = table.usual_width().first;
   const auto names_header = [&](Index row) {
     bool bag = false, label = false;
-    for (Index column = 0; column < table.width(row); ++column) {
-      const std::string name = plain_name(table.cell(row, column));
-      if (name.empty() || is_number(table.cell(row, column))) continue;
+    for (const std::string_view cell : table.cells(row)) {
+      const std::string name = plain_name(cell);
+      if (name.empty() || is_number(cell)) continue;
       bag =
           bag || is_among(name, bag_names) || names_a_patient(name) || name == plain_name(options.bag_column);
       label = label || is_among(name, label_names) || name == plain_name(options.label_column);

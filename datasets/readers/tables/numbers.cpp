@@ -10,11 +10,6 @@
 namespace milgrad::detail {
 namespace {
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
-}
-
 /// Whether the spaces in a whole number stand as in 12 345 678.
 bool groups_thousands(std::string_view digits) {
   for (std::size_t i = 0; i < digits.size(); ++i) {
@@ -34,16 +29,21 @@ std::optional<double> parse_plain(std::string_view text) {
   return overflows ? std::nullopt : std::optional(value);
 }
 
-char decimal_mark(const TextTable& table, Index first_row, const std::vector<Index>& columns) {
+char decimal_mark(const TextTable& table, const Columns& columns) {
+  std::vector<Index> numeric = columns.features;
+  numeric.insert(numeric.end(), columns.coordinates.begin(), columns.coordinates.end());
+  if (!columns.has_classes && columns.has_outcome())
+    numeric.push_back(columns.label ? *columns.label : *columns.time);
+  const Index first_row = columns.first_row;
   Index filled = 0;
   for (Index row = first_row; row < table.rows(); ++row) filled += table.width(row);
-  require((table.rows() - first_row) * std::ssize(columns) <= 4 * filled + 4096,
-          "most rows have far fewer cells than the {} columns of numbers", columns.size());
+  require((table.rows() - first_row) * std::ssize(numeric) <= 4 * filled + 4096,
+          "most rows have far fewer cells than the {} columns of numbers", numeric.size());
   const char usual = table.separator() == ';' ? ',' : '.';
   std::string first_ambiguous;
   bool has_integers = false, has_usual = false, has_other = false;
   for (Index row = first_row; row < table.rows(); ++row) {
-    for (const Index column : columns) {
+    for (const Index column : numeric) {
       const std::string_view cell = table.cell(row, column);
       if (cell.find_first_of(".,") == std::string_view::npos) {
         has_integers = true;
@@ -72,9 +72,9 @@ std::optional<double> parse_number(std::string_view cell, char mark) {
   if (cell.size() > 400) return std::nullopt;
   std::string text = lower_case(cell);
   if (text == "true" || text == "false") return text == "true" ? 1 : 0;
-  replace_all(text, "\u2212", "-");
+  text = replaced(text, "\u2212", "-");
   for (const std::string_view group : {mark == '.' ? "," : ".", "'", "\u2019", "\u00a0", "\u202f"})
-    replace_all(text, group, " ");
+    text = replaced(text, group, " ");
   std::replace(text.begin(), text.end(), mark, '.');
   if (text.starts_with('+') && !text.starts_with("+-")) text.erase(0, 1);
   if (text.find(' ') != std::string::npos) {

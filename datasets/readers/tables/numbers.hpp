@@ -17,8 +17,8 @@ std::optional<double> parse_plain(std::string_view text);
 std::optional<double> parse_number(std::string_view cell, char mark);
 inline bool is_number(std::string_view cell) { return parse_number(cell, '.') || parse_number(cell, ','); }
 
-/// The mark of the first cell that can be read in only one way, such as 0,5. 1,234 can be read in two.
-char decimal_mark(const TextTable& table, Index first_row, const std::vector<Index>& columns);
+/// The mark of the first number that can be read in only one way, such as 0,5. 1,234 can be read in two.
+char decimal_mark(const TextTable& table, const Columns& columns);
 
 /// The cells of `which` columns, as [rows, columns]. One that is no finite number is added to `problems` with
 /// its line and column, and reads as 0.

@@ -62,7 +62,8 @@ class RoleFinder {
 
   void find_time_and_event() {
     std::optional<Index>&time = columns_.time, &event = columns_.event;
-    if (!time && !event) {
+    const bool is_asked_for = time || event;
+    if (!is_asked_for) {
       time = trained("time");
       event = trained("censored");
       columns_.one_means_censored = event.has_value();
@@ -71,7 +72,7 @@ class RoleFinder {
     if (!time && !event) time = by_usual_name(time_names, option::time_column);
     if (time && !event) event = partner_of(*time, time_names, event_names, event_words, option::event_column);
     if (event && !time) time = partner_of(*event, event_names, time_names, time_words, option::time_column);
-    require(columns_.has_outcome() || !options_.labels_required,
+    require(columns_.has_outcome() || !(options_.labels_required || is_asked_for),
             "survival needs a time and the event of the same endpoint: give {} and {}, or {} where 1 means "
             "censored. {}",
             option::time_column, option::event_column, option::censored_column, columns_.listing());
@@ -282,17 +283,14 @@ void infer_schema(const TextTable& table, const std::string& file, const ReadOpt
   other_uses.insert(other_uses.end(), options.ignore_columns.begin(), options.ignore_columns.end());
   if (bags == nullptr) find_features(table, options, other_uses, columns);
 
-  std::vector<Index> numeric = columns.features;
-  numeric.insert(numeric.end(), columns.coordinates.begin(), columns.coordinates.end());
-  const std::set<Index> of_instances(numeric.begin(), numeric.end());
+  std::set<Index> of_instances(columns.features.begin(), columns.features.end());
+  of_instances.insert(columns.coordinates.begin(), columns.coordinates.end());
   for (Index i = 0; i < std::ssize(columns.names) && columns.kept.size() < most_kept_columns; ++i) {
     if (i != columns.bag && !of_instances.contains(i) && !columns.names[i].empty())
       columns.kept.emplace(columns.names[i], i);
   }
   columns.has_classes = reading.data.has_classes();
-  if (!columns.has_classes && columns.has_outcome())
-    numeric.push_back(columns.label ? *columns.label : *columns.time);
-  columns.decimal_mark = decimal_mark(table, columns.first_row, numeric);
+  columns.decimal_mark = decimal_mark(table, columns);
   declare(columns, file, options, reading);
   if (columns.time && columns.event) warn_of_event_names(columns, reading);
 }

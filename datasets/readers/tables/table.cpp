@@ -54,8 +54,7 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
   const Tensor features = parse_columns(table, columns, columns.features, problems);
   const Tensor places =
       columns.coordinates.empty() ? Tensor() : parse_columns(table, columns, columns.coordinates, problems);
-  const std::vector<std::vector<Index>> rows_of_bags = rows_of_each_bag(table, columns);
-  for (const std::vector<Index>& rows : rows_of_bags) {
+  for (const std::vector<Index>& rows : rows_of_each_bag(table, columns)) {
     const std::string id(table.cell(rows[0], *columns.bag));
     require_utf8(id, fmt::format("line {}", table.line(rows[0])));
     if (id.empty()) {
@@ -75,11 +74,6 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
     if (outcome) note_copies_of_label(table, columns, *outcome, reading.notes);
   }
   reading.data.feature_names = columns.feature_names();
-  if (rows_of_bags.size() > 1 && std::ssize(rows_of_bags) == features.size(0)) {
-    reading.notes.push_back(
-        fmt::format("every bag has one instance: is column {} really the bag's id? See {}", *columns.bag + 1,
-                    option::bag_column));
-  }
   for (const std::string& problem : problems)
     reading.problems.push_back(fmt::format("{}: {}", file, problem));
   require(!changes_pixels(options.imaging), "{} and {} are for images, and this is a table", option::resize,

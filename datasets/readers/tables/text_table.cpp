@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/text.hpp>
@@ -10,7 +9,7 @@
 namespace milgrad::detail {
 namespace {
 
-constexpr std::size_t block_size = 1 << 16, sample_size = 1 << 20, max_row_bytes = 4 << 20;
+constexpr std::size_t block_size = 1 << 14, sample_size = 1 << 20;
 constexpr std::size_t max_table_bytes = std::size_t{2} << 30, max_cells = 1 << 28;
 
 void require_within_limits(std::size_t bytes, std::size_t cells) {
@@ -19,69 +18,33 @@ void require_within_limits(std::size_t bytes, std::size_t cells) {
       "past the limit of a table, 2 GiB of text and 2^28 cells; use a folder with a .npy file for each bag");
 }
 
-/// Fills a table from RFC 4180 text, and counts the lines. A quote that neither opens nor closes a cell is
-/// text.
-class CsvParser {
- public:
-  explicit CsvParser(TextTable& table) : table_(table) {}
-
-  void parse(std::string_view block) {
-    row_bytes_ += block.size();
-    for (const char letter : block) take(letter);
-    require(row_bytes_ <= max_row_bytes,
-            "line {} starts a row past the limit of 4 MiB, or opens a quote that is never closed", line_);
-  }
-
-  void finish() {
-    parse("\n");
-    require(row_bytes_ == 0, "the quote that opens on line {} is never closed", line_);
-  }
-
- private:
-  enum class Place { before_cell, in_plain_cell, in_quotes, after_quote };
-
-  void take(char letter) {
-    using enum Place;
-    const bool ends_row = letter == '\n' || letter == '\r';
-    const bool ends_crlf = std::exchange(last_letter_, letter) == '\r' && letter == '\n';
-    if (place_ != in_quotes && (ends_row || letter == table_.separator())) {
-      end_cell();
-      if (ends_row) end_row(ends_crlf ? 0 : 1);
-    } else if (place_ == before_cell) {
-      if (letter != ' ') place_ = letter == '"' ? in_quotes : in_plain_cell;
-      if (place_ == in_plain_cell) cell_ += letter;
-    } else if (place_ == in_plain_cell) {
-      cell_ += letter;
-    } else if (letter == '"' && place_ == after_quote && cell_.ends_with('"')) {
-      place_ = in_quotes;  // "" is one quote
-    } else {
-      cell_ += letter;  // a quote is kept until it turns out to close the cell
-      if (letter != ' ') place_ = letter == '"' ? after_quote : in_quotes;
-      if (letter == '\n') ++breaks_in_cells_;
+/// Fills the table from RFC 4180 text that ends in a line break. A quote that neither opens nor closes a cell
+/// is text. Returns the line of a quote that is never closed, or else 0.
+Index parse_csv(std::string_view text, TextTable& table) {
+  const auto ends_cell = [&](char c) { return c == table.separator() || c == '\n' || c == '\r'; };
+  const auto closes_cell = [&](std::size_t quote) {
+    return ends_cell(text[quote + 1]) || ends_cell(text[text.find_first_not_of(' ', quote + 1)]);
+  };
+  Index line = 1, next_line = 2;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::size_t begin = at = text.find_first_not_of(' ', at);
+    if (text[begin] == '"') {
+      at = text.find('"', begin + 1);
+      while (at != std::string::npos && !closes_cell(at))
+        at = text.find('"', at + (text[at + 1] == '"' ? 2 : 1));
+      if (at == std::string::npos) return line;
+      table.add_cell(replaced(text.substr(begin + 1, at - begin - 1), "\"\"", "\""));
+      next_line += std::count(&text[begin], &text[at], '\n');
     }
+    while (!ends_cell(text[at])) ++at;
+    if (text[begin] != '"') table.add_cell(text.substr(begin, at - begin));
+    if (text[at] == table.separator()) continue;
+    if (text.substr(at, 2) == "\r\n") ++at;
+    table.end_row(line);
+    line = next_line++;
   }
-
-  void end_cell() {
-    if (place_ == Place::after_quote) cell_.erase(cell_.rfind('"'));
-    const bool only_aligns_columns = cell_.empty() && table_.separator() == ' ';
-    if (!only_aligns_columns) table_.add_cell(cell_);
-    cell_.clear();
-    place_ = Place::before_cell;
-  }
-
-  void end_row(Index lines) {
-    table_.end_row(line_);
-    line_ += lines + std::exchange(breaks_in_cells_, 0);
-    row_bytes_ = 0;
-  }
-
-  TextTable& table_;
-  Place place_ = Place::before_cell;
-  std::string cell_;
-  char last_letter_ = 0;
-  Index line_ = 1, breaks_in_cells_ = 0;
-  std::size_t row_bytes_ = 0;
-};
+  return 0;
+}
 
 std::string_view first_lines(std::string_view text, int count) {
   std::size_t end = 0;
@@ -97,7 +60,7 @@ char separator_of(std::string_view start) {
   for (const char candidate : {'\t', ';', ',', '|', ' '}) {
     if (candidate == ' ' && most_agreeing > 0) break;
     TextTable sample(candidate);
-    CsvParser(sample).parse(std::string(first_lines(start, 200)) + '\n');
+    parse_csv(std::string(first_lines(start.substr(0, sample_size), 200)) + '\n', sample);
     const auto [width, agreeing] = sample.usual_width();
     if (width < 2 || agreeing <= most_agreeing) continue;
     most_agreeing = agreeing;
@@ -120,15 +83,14 @@ void refuse_huge_text(const ByteSource& source) {
 }  // namespace
 
 TextTable::TextTable(const ByteSource& source) {
-  std::string block = source(1 << 12);  // most files of a folder are small
-  if (block.size() == 1 << 12) block += source(sample_size);
-  require(block.find('\0') == std::string::npos,
+  std::string text = source(block_size);
+  require(text.find('\0') == std::string::npos,
           "not UTF-8 text: it is binary, or UTF-16 (in a spreadsheet, save as 'CSV UTF-8')");
-  if (block.starts_with("\xef\xbb\xbf")) block.erase(0, 3);
-  separator_ = separator_of(block);
-  CsvParser parser(*this);
-  for (; !block.empty(); block = source(block_size)) parser.parse(block);
-  parser.finish();
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  for (std::string block; !(block = source(block_size)).empty();) text += block;
+  separator_ = separator_of(text);
+  const Index open_quote = parse_csv(text += '\n', *this);
+  require(open_quote == 0, "the quote that opens on line {} is never closed", open_quote);
 }
 
 TextTable TextTable::from_file(const std::filesystem::path& path) {
@@ -164,6 +126,14 @@ std::string_view TextTable::cell(Index row, Index column) const {
   if (column >= width(row)) return {};
   const Index i = rows_[row].first_cell + column;
   return {text_.data() + cell_ends_[i], cell_ends_[i + 1] - cell_ends_[i]};
+}
+
+std::vector<std::string_view> TextTable::cells(Index row) const {
+  std::vector<std::string_view> filled;
+  for (Index column = 0; column < width(row); ++column) {
+    if (!cell(row, column).empty()) filled.push_back(cell(row, column));
+  }
+  return filled;
 }
 
 std::pair<Index, Index> TextTable::usual_width() const {

@@ -18,6 +18,8 @@ class TextTable {
   Index width(Index row) const { return rows_[row].width; }
   /// Empty past the row's end.
   std::string_view cell(Index row, Index column) const;
+  /// Those that are not empty.
+  std::vector<std::string_view> cells(Index row) const;
   /// Where the row starts in the file, from 1.
   Index line(Index row) const { return rows_[row].line; }
   char separator() const { return separator_; }

@@ -63,7 +63,7 @@ Index keep_as(const Tensor& instances, Bag& bag) {
 void keep_in_memory(Bag& bag, std::atomic<Index>& room) {
   const Index as_floats = 4 * bag.shape.count();
   Index taken = 0;
-  if ((room -= as_floats) >= 0) {
+  if (room.fetch_sub(as_floats) >= as_floats) {
     const Tensor instances = bag.instances().contiguous();
     for (const auto keep : {keep_as<std::uint8_t>, keep_as<std::int16_t>, keep_as<std::uint16_t>}) {
       if (taken == 0 && bag.shape.rank() == 4) taken = keep(instances, bag);

@@ -39,13 +39,15 @@ AffineMap random_map(const Distortion& limits, double height, double width, Rand
 
 float between(float a, float b, float part) { return a + (b - a) * part; }
 
-float bilinear(const float* plane, Index height, Index width, Point at) {
+/// Writes one pixel of each channel, from the four old pixels around `at`.
+void bilinear(const float* image, Index channels, Index height, Index width, Point at, float* pixel) {
   const float x = std::min(std::max(at.x, 0.0F), float(width - 1)),
               y = std::min(std::max(at.y, 0.0F), float(height - 1));
   const Index left = std::min(Index(x), width - 2), top = std::min(Index(y), height - 2);
-  const float *corner = plane + top * width + left, across = x - float(left);
-  return between(between(corner[0], corner[1], across), between(corner[width], corner[width + 1], across),
-                 y - float(top));
+  const float *corner = image + top * width + left, across = x - float(left), down = y - float(top);
+  for (Index c = 0; c < channels; ++c, corner += height * width, pixel += height * width)
+    *pixel = between(between(corner[0], corner[1], across), between(corner[width], corner[width + 1], across),
+                     down);
 }
 
 }  // namespace
@@ -61,15 +63,15 @@ Tensor distort(const Tensor& images, const Distortion& limits) {
   Tensor result = Tensor::empty(images.shape());
   const float* from = source.data<float>();
   float* to = result.mutable_data<float>();
-  kernels::parallel_for(images.size(0) * channels, 1, [&](Index begin, Index end) {
-    for (Index plane = begin; plane < end; ++plane) {
-      const AffineMap m = maps[plane / channels];
-      float* pixel = to + plane * height * width;
+  kernels::parallel_for(images.size(0), 1, [&](Index begin, Index end) {
+    for (Index k = begin; k < end; ++k) {
+      const AffineMap m = maps[k];
+      const Index start = k * channels * height * width;
       for (Index y = 0; y < height; ++y) {
         for (Index x = 0; x < width; ++x) {
           const Point at = {m.origin.x + float(x) * m.across.x + float(y) * m.down.x,
                             m.origin.y + float(x) * m.across.y + float(y) * m.down.y};
-          *pixel++ = bilinear(from + plane * height * width, height, width, at);
+          bilinear(from + start, channels, height, width, at, to + start + y * width + x);
         }
       }
     }

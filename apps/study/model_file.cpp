@@ -22,9 +22,11 @@ namespace {
 
 using nlohmann::json;
 
+bool has_blocks(const Architecture& a) { return a.encoder.starts_with("lenet") || a.encoder == "resnet"; }
+
 /// With its defaults filled in, so that the file does not depend on them.
 Architecture resolved(Architecture a) {
-  a.conv_blocks = a.input.rank() == 3 && a.encoder != "histology" ? detail::plan_convolutions(a).blocks : 0;
+  a.conv_blocks = a.input.rank() == 3 && has_blocks(a) ? detail::plan_convolutions(a).blocks : 0;
   a.settings = detail::all_model_settings(a);
   return a;
 }
@@ -134,8 +136,7 @@ void detail::require_described(const Trained<Model>& model) {
 void detail::require_input(const Architecture& architecture, bool from_pytorch, const Shape& instance) {
   const Shape& own = architecture.input;
   bool fits = instance == own;
-  if (!fits && instance.rank() == 3 && own.rank() == 3 && instance[0] == own[0] &&
-      architecture.encoder != "histology") {
+  if (!fits && instance.rank() == 3 && own.rank() == 3 && instance[0] == own[0] && has_blocks(architecture)) {
     // Any image will do that pools down to the same maps: 30x30 as well as 28x28.
     Architecture other = architecture;
     other.input = instance;

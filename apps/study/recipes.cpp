@@ -10,7 +10,10 @@ Recipe image_recipe(const std::string& name, const Dataset& data) {
   require(recipe.architecture.input.rank() == 3, "the recipe '{}' is for images, not features", name);
   recipe.name = name;
   recipe.architecture.model = "gated_attention";
-  recipe.architecture.embed = 512;
+  recipe.architecture.embed = 128;
+  recipe.architecture.hidden = 64;
+  recipe.architecture.dropout = 0.25;
+  recipe.training.lr = 1e-3;
   recipe.training.cosine_schedule = true;
   return recipe;
 }
@@ -58,13 +61,12 @@ Recipe augmented_recipe(const Dataset& data) {
 Recipe histology_recipe(const Dataset& data) {
   Recipe recipe = image_recipe("histology", data);
   Architecture& network = recipe.architecture;
-  network.encoder = "histology";
-  network.dropout = 0.5;
+  network.encoder = "texture";
   network.views = network.input[1] == network.input[2] ? 8 : 2;
   recipe.training.epochs = 30;
-  recipe.training.max_instances = 48;
+  recipe.training.max_instances = 128;
   recipe.training.augmentation.distortion = {
-      .mirror = true, .quarter_turns = network.views == 8, .stain = 0.1};
+      .mirror = true, .quarter_turns = network.views == 8, .stain = 0.05};
   return recipe;
 }
 

@@ -36,7 +36,7 @@ Recipe plain_recipe(const Dataset& data);
 /// has no positive instance. For features: robust scaling, dropout, label smoothing and weight averaging.
 Recipe augmented_recipe(const Dataset& data);
 
-/// For tiles of stained tissue, which has no up or left: the paper's network, on turned, mirrored and
+/// For tiles of stained tissue, which has no up or left: the texture encoder, on turned, mirrored and
 /// restained draws of tiles.
 Recipe histology_recipe(const Dataset& data);
 

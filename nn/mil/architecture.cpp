@@ -4,6 +4,7 @@
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
+#include <milgrad/autograd/ops/recompute.hpp>
 #include <milgrad/nn/initializers.hpp>
 #include <milgrad/nn/settings.hpp>
 #include <milgrad/tensor/reduce.hpp>
@@ -16,6 +17,29 @@ struct Squash : Layer {
   Variable forward(const Variable& x) const override { return limit * tanh(x / limit); }
   bool treats_instances_apart() const override { return true; }
   double limit;
+};
+
+/// Standardises each feature by its running mean and variance over the last 50 steps or so. A map's mean
+/// varies little around a large offset, and is learned from far sooner without it. Unlike a batch norm, it
+/// keeps what all the instances of a bag have in common.
+struct RunningNorm : Layer {
+  explicit RunningNorm(Index width)
+      : centre(add_buffer("running_mean", Tensor::zeros({width}))),
+        variance(add_buffer("running_var", Tensor::ones({width}))),
+        steps(add_buffer("steps", Tensor::zeros({}))) {}
+  Variable forward(const Variable& x) const override {
+    if (is_training() && !is_recomputing()) {
+      steps += Tensor::ones({}, steps.dtype());
+      const double rate = std::max(0.02, 1 / steps.item());
+      centre += rate * (mean(x.value(), 0) - centre);
+      const Tensor gap = x.value() - centre;
+      variance += rate * (mean(gap * gap, 0) - variance);
+    }
+    return (x - centre.clone()) / sqrt(variance + 1e-3);
+  }
+  bool treats_instances_apart() const override { return !is_training(); }
+  std::shared_ptr<Module> rebuild() const override { return std::make_shared<RunningNorm>(centre.size(0)); }
+  Tensor &centre, &variance, &steps;
 };
 
 /// Outside training, the mean of an encoder's outputs for `Architecture::views` views of each image.
@@ -42,11 +66,11 @@ struct OverViews : Layer {
 
 /// Adds a convolution, a ReLU and a max pool for each {filters, side}, and returns the last maps' shape.
 Shape add_blocks(Sequential& encoder, Shape maps, const std::vector<std::pair<Index, Index>>& blocks,
-                 Index padding = 0, bool centred = false) {
+                 Index padding = 0, const std::function<void(const Conv2d&)>& initialise = nullptr) {
   for (const auto& [filters, side] : blocks) {
     detail::require_weights_within_limit({filters, maps[0], side, side});
     const Conv2d conv(maps[0], filters, side, 1, padding);
-    if (centred) detail::centre_filters(conv);
+    if (initialise) initialise(conv);
     encoder.add(conv, ReLU(), MaxPool2d(2));
     const Index lost = side - 1 - 2 * padding;
     maps = {filters, (maps[1] - lost) / 2, (maps[2] - lost) / 2};
@@ -65,14 +89,23 @@ Index add_image_layers(Sequential& encoder, const Architecture& a) {
     encoder.add(Flatten(), Linear(features, 512), ReLU(), Dropout(a.dropout));
     return 512;
   }
-  Shape maps = a.input;
-  if (a.encoder == "small_max") {
-    maps = add_blocks(encoder, maps, {{16, 3}, {32, 3}, {64, 3}});
-  } else {
-    const detail::ConvPlan plan = detail::plan_convolutions(a);
-    for (Index block = 0; block < plan.blocks; ++block)
-      maps = add_blocks(encoder, maps, {{block == 0 ? 20 : 50, 5}}, plan.padding, a.encoder == "lenet_max");
+  if (a.encoder == "texture" || a.encoder == "small_max") {
+    const auto he = [](const Conv2d& conv) { kaiming_uniform(conv.weight); };
+    if (a.encoder == "texture") {
+      add_blocks(encoder, a.input, {{32, 5}}, 0, he);
+      encoder.add(AdaptiveAvgPool2d(1));
+    } else {
+      add_blocks(encoder, a.input, {{8, 3}, {16, 3}, {32, 3}}, 0, he);
+      encoder.add(AdaptiveMaxPool2d(1));
+    }
+    encoder.add(Flatten(), RunningNorm(32));
+    return 32;
   }
+  Shape maps = a.input;
+  const detail::ConvPlan plan = detail::plan_convolutions(a);
+  for (Index block = 0; block < plan.blocks; ++block)
+    maps = add_blocks(encoder, maps, {{block == 0 ? 20 : 50, 5}}, plan.padding,
+                      a.encoder == "lenet_max" ? detail::centre_filters : nullptr);
   if (a.encoder != "lenet") encoder.add(AdaptiveMaxPool2d(1));
   encoder.add(Flatten());
   return a.encoder == "lenet" ? maps.count() : maps[0];

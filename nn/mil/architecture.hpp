@@ -23,7 +23,8 @@ struct Architecture {
   Index conv_blocks = 0;
   /// For images. "lenet" flattens the maps of those blocks. "lenet_max" takes each map's maximum, and so
   /// finds a pattern wherever it lies. "resnet" does that after residual blocks, and "small_max" after three
-  /// narrow convolutions. "histology" is the paper's network for tissue.
+  /// narrow convolutions. "texture" takes the mean of each map of one convolution. "histology" is the paper's
+  /// network for tissue.
   std::string encoder = "lenet";
   /// If above 0, a scaled feature x becomes squash * tanh(x / squash), so that no outlier lies further out.
   double squash = 0;
@@ -47,8 +48,8 @@ Sequential make_encoder(const Architecture& architecture);
 
 namespace detail {
 
-inline const std::vector<std::string> encoder_names = {"lenet", "lenet_max", "resnet", "small_max",
-                                                       "histology"};
+inline const std::vector<std::string> encoder_names = {"lenet",     "lenet_max", "resnet",
+                                                       "small_max", "texture",   "histology"};
 
 /// Refuses a layer of this shape if it has more than 2^28 weights.
 void require_weights_within_limit(const Shape& layer);

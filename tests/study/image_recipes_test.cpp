@@ -54,3 +54,27 @@ TEST_CASE("the recipes for tissue and slices give a stored model that ignores wh
   CHECK((distance(embedding(transpose(x, 2, 3)), embedding(x)) < 1e-5) == (name == "histology"));
   CHECK_THROWS_WITH(make_recipe(Dataset{toy_bags(4)}, {{"recipe", name}}), Says("is for images"));
 }
+
+TEST_CASE("the texture encoder standardises over the steps, and keeps what a bag's tiles share") {
+  manual_seed(1);
+  Sequential encoder = make_encoder({.input = {1, 8, 8}, .embed = 4, .encoder = "texture"});
+  const auto features = [&](double offset) {
+    Variable x = randn({20, 1, 8, 8}) + offset;
+    for (Index i = 0; i < 6; ++i) x = encoder.at(i)(x);
+    return x.value();
+  };
+  for (int step = 0; step < 100; ++step) features(step % 2);
+  encoder.eval();
+  const Tensor dark = features(0), bright = features(1), both = concat({dark, bright});
+  CHECK(max(abs(mean(both, 0))).item() < 0.5);
+  CHECK(std::abs(mean(both * both).item() - 1) < 0.3);
+  CHECK(mean(abs(mean(dark, 0) - mean(bright, 0))).item() > 0.5);
+}
+
+TEST_CASE("the histology encoder is the paper's network") {
+  Index weights = 0;
+  for (const Variable& one :
+       make_encoder({.input = {3, 27, 27}, .embed = 512, .encoder = "histology"}).parameters())
+    weights += one.value().count();
+  CHECK(weights == 36 * 49 + 48 * 325 + 512 * 1201 + 512 * 513);
+}

@@ -14,27 +14,7 @@ target_include_directories(milgrad_tensor SYSTEM PRIVATE ${MILGRAD_openblas_INCL
 set(MILGRAD_HIGHWAY_TARGETS "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 target_compile_definitions(milgrad_tensor PRIVATE ${MILGRAD_HIGHWAY_TARGETS})
 target_compile_options(milgrad_tensor PRIVATE $<$<CONFIG:Sanitized>:-O1>) # unoptimised, the tests' loops take too long
-
-# A Highway kernel includes itself once for each instruction set, so CMake cannot join it to other files. One file
-# that includes them all, and then itself, reads Highway's headers once instead of once for each kernel.
-file(GLOB kernels tensor/kernels/*.cpp)
-set(joined ${PROJECT_BINARY_DIR}/kernels/highway.cpp)
-set(own_name "#undef HWY_TARGET_INCLUDE\n#define HWY_TARGET_INCLUDE \"${joined}\"\n")
-set(includes "")
-foreach(kernel ${kernels})
-  file(STRINGS ${kernel} includes_itself REGEX "hwy/foreach_target.h")
-  if(includes_itself)
-    set_source_files_properties(${kernel} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-    if(CMAKE_UNITY_BUILD AND NOT CMAKE_BUILD_TYPE STREQUAL Sanitized)
-      set_source_files_properties(${kernel} PROPERTIES HEADER_FILE_ONLY ON)
-      string(APPEND includes "#include \"${kernel}\"\n")
-    endif()
-  endif()
-endforeach()
-if(includes)
-  file(CONFIGURE OUTPUT ${joined} CONTENT "${own_name}#include <hwy/foreach_target.h>\n${includes}${own_name}" @ONLY)
-  target_sources(milgrad_tensor PRIVATE ${joined})
-  set_source_files_properties(${joined} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -Wno-shadow)
-endif()
+# Each includes itself once for each instruction set, so CMake cannot join it to other files.
+set_source_files_properties(tensor/kernels/highway.cpp tensor/kernels/activations.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # With the sanitizers' checks in each of its inlined steps, this one takes minutes to optimise.
 set_source_files_properties(tensor/kernels/activations.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Sanitized>:-O0>)

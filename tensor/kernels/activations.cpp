@@ -1,14 +1,16 @@
-#undef HWY_TARGET_INCLUDE
+// Functions of one element. They are not in highway.cpp, since a sanitized build must not optimise them.
+#include <milgrad/tensor/kernels/simd.hpp>
+
 #define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/activations.cpp"
 #include <hwy/foreach_target.h>  // includes this file again for each instruction set
-
-#include <milgrad/tensor/kernels/lanes-inl.hpp>
 
 #include <hwy/contrib/math/math-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace milgrad::kernels::HWY_NAMESPACE {
 namespace {
+
+#include <milgrad/tensor/kernels/lanes.inc>
 
 /// Highway's Exp is silently wrong outside +-104 and for NaN. At +-104, a float is already infinite or 0.
 HWY_INLINE Vector clamped_exp(Vector x) {
@@ -80,8 +82,6 @@ void apply_all(const float* x, const float* dy, float* y, Index count) {
   std::copy_n(tail, count - whole, y + whole);
 }
 
-}  // namespace
-
 void activate_range(Activation function, const float* x, const float* dy, float* y, Index count) {
   note_target(HWY_TARGET);
   using enum Activation;
@@ -94,21 +94,19 @@ void activate_range(Activation function, const float* x, const float* dy, float*
   if (function == silu) (dy == nullptr ? apply_all<silu> : apply_all<silu, true>)(x, dy, y, count);
 }
 
+void activate(Activation function, const float* x, const float* dy, float* y, Index count) {
+  const Index grain = smallest_shared * (function == Activation::relu ? 4 : 3) / 6;
+  parallel_for(count, grain, [&](Index begin, Index end) {
+    activate_range(function, x + begin, dy == nullptr ? nullptr : dy + begin, y + begin, end - begin);
+  });
+}
+
+}  // namespace
 }  // namespace milgrad::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace milgrad::kernels {
-
-HWY_EXPORT(activate_range);
-
-void activate(Activation function, const float* x, const float* dy, float* y, Index count) {
-  parallel_for(count, smallest_shared * (function == Activation::relu ? 4 : 3) / 6,
-               [&](Index begin, Index end) {
-                 HWY_DYNAMIC_DISPATCH(activate_range)
-                 (function, x + begin, dy == nullptr ? nullptr : dy + begin, y + begin, end - begin);
-               });
+MILGRAD_DISPATCH(activate);
 }
-
-}  // namespace milgrad::kernels
 #endif

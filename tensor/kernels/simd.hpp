@@ -19,7 +19,7 @@ enum class Reduction { sum, max };
 
 enum class Activation { relu, tanh, sigmoid, exp, gelu, silu, softplus };
 /// y = f(x); or if `dy` is not null, y = dy f'(x), which only gelu and silu have.
-void activate(Activation function, const float* x, const float* dy, float* y, Index count);
+extern Kernel<void(Activation function, const float* x, const float* dy, float* y, Index count)> activate;
 
 /// For products with one short side. False if it does not apply.
 bool multiply_thin(const Product<float>& product);
@@ -31,7 +31,7 @@ extern Kernel<void(const Product<float>& product)> multiply_by_dots;
 struct AdamStep {
   double l2, beta1, beta2, shrink, rate, epsilon;
 };
-void adam(const AdamStep& step, float* w, const float* g, float* m, float* v, Index count);
+extern Kernel<void(const AdamStep& step, float* w, const float* g, float* m, float* v, Index count)> adam;
 
 /// All tensors are contiguous.
 struct Convolution : detail::Patches {
@@ -52,15 +52,16 @@ struct ConvPool : Convolution {
 };
 
 /// `winners` has y's shape, and tells which output of each 2x2 window won: 2 row + column.
-void conv_pool_forward(const ConvPool& shape, const float* x, const float* weight, const float* bias,
-                       float* y, std::uint8_t* winners);
+extern Kernel<void(const ConvPool& shape, const float* x, const float* weight, const float* bias, float* y,
+                   std::uint8_t* winners)>
+    conv_pool_forward;
 
 struct ConvPoolBackward {
   const float *x, *weight, *y, *dy;
   const std::uint8_t* winners;
   float *dx, *dweight, *dbias;  // dx may be null
 };
-void conv_pool_backward(const ConvPool& shape, const ConvPoolBackward& data);
+extern Kernel<void(const ConvPool& shape, const ConvPoolBackward& data)> conv_pool_backward;
 
 /// Each kernel notes its Highway target, so that a test can show which code really ran on this thread.
 void note_target(std::int64_t target);

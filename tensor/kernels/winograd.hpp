@@ -26,6 +26,6 @@ enum class Transform { pixels, taps, outputs, output_gradients, tap_gradients };
 
 /// Of `count` squares, whose elements are `width` floats in whole vectors. The two that lead back, `outputs`
 /// and `tap_gradients`, return false if a result is not finite.
-bool transform(Transform which, Squares from, Squares to, Index count, Index width);
+extern Kernel<bool(Transform which, Squares from, Squares to, Index count, Index width)> transform;
 
 }  // namespace milgrad::kernels::winograd

@@ -3,18 +3,6 @@
 //     dweight[filter] += g patch(winner),    dpatch(winner) += g weight[filter]
 // Both are sums of scaled rows, once a patch is contiguous. So the image is cut into strips as wide as the
 // kernel, one for each output column, with the channels last: strip[column][y][kx][channel].
-#include <bit>
-#include <numeric>
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/conv_pool_backward.cpp"
-#include <hwy/foreach_target.h>  // includes this file again for each instruction set
-
-#include <milgrad/tensor/kernels/lanes-inl.hpp>
-
-HWY_BEFORE_NAMESPACE();
-namespace milgrad::kernels::HWY_NAMESPACE {
-namespace {
 
 struct Term {
   float scale;
@@ -189,8 +177,6 @@ class ImageGradients {
   const std::uint8_t* winners_ = nullptr;
 };
 
-}  // namespace
-
 /// Images [begin, end). `sums` gets their dweight as [filters, row_length], channels last, then dbias.
 void backward_images(const ConvPool& s, const ConvPoolBackward& data, Index row_length, float* sums,
                      Index begin, Index end) {
@@ -216,21 +202,13 @@ void backward_images(const ConvPool& s, const ConvPoolBackward& data, Index row_
   }
 }
 
-}  // namespace milgrad::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace milgrad::kernels {
-
-HWY_EXPORT(backward_images);
-
 void conv_pool_backward(const ConvPool& s, const ConvPoolBackward& data) {
   const Index row_length = (s.taps() + 15) / 16 * 16, area = s.kernel.height * s.kernel.width;
   const Index pieces = pieces_for(s.images, 1), stride = s.filters * (row_length + 16);
   const Buffer<float> sums(pieces * stride);
   run_pieces(pieces, [&](Index i) {
-    HWY_DYNAMIC_DISPATCH(backward_images)
-    (s, data, row_length, &sums[i * stride], s.images * i / pieces, s.images * (i + 1) / pieces);
+    backward_images(s, data, row_length, &sums[i * stride], s.images * i / pieces,
+                    s.images * (i + 1) / pieces);
   });
   // The pieces' sums are added in a fixed order, and go back to the weight's own layout.
   parallel_for(s.filters, 1 + smallest_shared / row_length, [&](Index begin, Index end) {
@@ -247,6 +225,3 @@ void conv_pool_backward(const ConvPool& s, const ConvPoolBackward& data) {
     }
   });
 }
-
-}  // namespace milgrad::kernels
-#endif

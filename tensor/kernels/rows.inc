@@ -1,21 +1,8 @@
 // Sums, maxima, softmax and layer_norm. A row comes from memory once; further passes find it in the cache.
-#include <cmath>
-
-#include <milgrad/tensor/kernels/rows.hpp>
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/rows.cpp"
-#include <hwy/foreach_target.h>  // includes this file again for each instruction set
-
-#include <milgrad/tensor/kernels/lanes-inl.hpp>
-
-HWY_BEFORE_NAMESPACE();
-namespace milgrad::kernels::HWY_NAMESPACE {
-namespace {
 
 using Doubles = hn::ScalableTag<double>;
 constexpr Doubles doubles;
-constexpr hn::Rebind<float, Doubles> half;
+constexpr hn::Rebind<float, Doubles> half_floats;
 constexpr Index half_lanes = hn::MaxLanes(doubles);
 
 /// The sum of term(tag, i) over [0, count), in double as in the plain definition.
@@ -24,12 +11,13 @@ HWY_INLINE double sum_of(Index count, Term term) {
   auto a = hn::Zero(doubles), b = a, c = a, d = a;
   Index i = 0;
   for (; i + 4 * half_lanes <= count; i += 4 * half_lanes) {
-    a = hn::Add(a, hn::PromoteTo(doubles, term(half, i)));
-    b = hn::Add(b, hn::PromoteTo(doubles, term(half, i + half_lanes)));
-    c = hn::Add(c, hn::PromoteTo(doubles, term(half, i + 2 * half_lanes)));
-    d = hn::Add(d, hn::PromoteTo(doubles, term(half, i + 3 * half_lanes)));
+    a = hn::Add(a, hn::PromoteTo(doubles, term(half_floats, i)));
+    b = hn::Add(b, hn::PromoteTo(doubles, term(half_floats, i + half_lanes)));
+    c = hn::Add(c, hn::PromoteTo(doubles, term(half_floats, i + 2 * half_lanes)));
+    d = hn::Add(d, hn::PromoteTo(doubles, term(half_floats, i + 3 * half_lanes)));
   }
-  for (; i + half_lanes <= count; i += half_lanes) a = hn::Add(a, hn::PromoteTo(doubles, term(half, i)));
+  for (; i + half_lanes <= count; i += half_lanes)
+    a = hn::Add(a, hn::PromoteTo(doubles, term(half_floats, i)));
   double total = hn::GetLane(hn::SumOfLanes(doubles, hn::Add(hn::Add(a, b), hn::Add(c, d))));
   for (; i < count; ++i) total += hn::GetLane(term(hn::CappedTag<float, 1>(), i));
   return total;
@@ -87,8 +75,6 @@ HWY_INLINE void rescale(const float* x, float shift, float factor, float* y, Ind
                y + i);
   });
 }
-
-}  // namespace
 
 void reduce_rows(Reduction reduction, const float* x, Index rows, Index columns, double* totals) {
   note_target(HWY_TARGET);
@@ -157,20 +143,3 @@ void normalize_row_gradient(const float* y, float factor, const float* dy, float
     hn::StoreU(hn::Mul(across, hn::Set(tag, factor)), tag, dx + i);
   });
 }
-
-}  // namespace milgrad::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace milgrad::kernels {
-
-MILGRAD_DISPATCH(reduce_rows);
-MILGRAD_DISPATCH(softmax_row);
-MILGRAD_DISPATCH(softmax_row_gradient);
-MILGRAD_DISPATCH(absorb_scores);
-MILGRAD_DISPATCH(recall_weights);
-MILGRAD_DISPATCH(normalize_row);
-MILGRAD_DISPATCH(normalize_row_gradient);
-
-}  // namespace milgrad::kernels
-#endif

@@ -1,17 +1,5 @@
-// What the Highway kernels share. It is included once for each instruction set, hence Highway's own guard.
-#if defined(MILGRAD_LANES_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef MILGRAD_LANES_INL
-#undef MILGRAD_LANES_INL
-#else
-#define MILGRAD_LANES_INL
-#endif
+// What the Highway kernels share.
 
-#include <hwy/highway.h>
-
-#include <milgrad/tensor/kernels/simd.hpp>
-
-HWY_BEFORE_NAMESPACE();
-namespace milgrad::kernels::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using Floats = hn::ScalableTag<float>;
@@ -49,8 +37,3 @@ HWY_INLINE hn::Vec<Tag> exp_of_negative(Tag tag, hn::Vec<Tag> x) {
   constexpr float minimax_fit[] = {0.00831248369F, 0.0418901366F, 0.166671149F, 0.499992316F, 1, 1};
   return hn::IfThenZeroElse(hn::Lt(x, hn::Set(tag, -87.0F)), hn::Mul(power, polynomial(tag, r, minimax_fit)));
 }
-
-}  // namespace milgrad::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#endif

@@ -5,15 +5,6 @@
 //     plane[r][s] = pixel(2r + parity, 2s + shift)
 // A tap is then a contiguous load across the cells, the weights are read as they lie, and pooling is a
 // maximum of four registers. No lane is wasted on a channel count that is not a multiple of the vector's.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/conv_pool_forward.cpp"
-#include <hwy/foreach_target.h>  // includes this file again for each instruction set
-
-#include <milgrad/tensor/kernels/lanes-inl.hpp>
-
-HWY_BEFORE_NAMESPACE();
-namespace milgrad::kernels::HWY_NAMESPACE {
-namespace {
 
 class Planes {
  public:
@@ -128,8 +119,6 @@ HWY_NOINLINE void convolve_tile(const ConvPool& s, const Planes& planes, Index c
   }
 }
 
-}  // namespace
-
 /// Maps [begin, end), counted over the images and then the filters, so that an odd bag is still cut evenly.
 void forward_maps(const ConvPool& s, const float* x, const float* weight, const float* bias, float* y,
                   std::uint8_t* winners, Index begin, Index end) {
@@ -150,21 +139,8 @@ void forward_maps(const ConvPool& s, const float* x, const float* weight, const 
   }
 }
 
-}  // namespace milgrad::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace milgrad::kernels {
-
-HWY_EXPORT(forward_maps);
-
 void conv_pool_forward(const ConvPool& shape, const float* x, const float* weight, const float* bias,
                        float* y, std::uint8_t* winners) {
   parallel_for(shape.images * shape.filters, 1 + (1 << 16) / (shape.cells() * shape.taps()),
-               [&](Index begin, Index end) {
-                 HWY_DYNAMIC_DISPATCH(forward_maps)(shape, x, weight, bias, y, winners, begin, end);
-               });
+               [&](Index begin, Index end) { forward_maps(shape, x, weight, bias, y, winners, begin, end); });
 }
-
-}  // namespace milgrad::kernels
-#endif

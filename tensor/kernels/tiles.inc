@@ -1,14 +1,4 @@
-#include <milgrad/tensor/kernels/tiles.hpp>
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/tiles.cpp"
-#include <hwy/foreach_target.h>  // includes this file again for each instruction set
-
-#include <milgrad/tensor/kernels/lanes-inl.hpp>
-
-HWY_BEFORE_NAMESPACE();
-namespace milgrad::kernels::HWY_NAMESPACE {
-namespace {
+// The functions of tiles.hpp that work on vectors.
 
 constexpr int tile_vectors = lanes == 16 ? 4 : 2;  // AVX-512 has 32 registers, the others 16
 constexpr Index panel = tile_vectors * lanes;
@@ -130,8 +120,6 @@ HWY_INLINE void transpose_4x4(const float* from, Index from_stride, float* to, I
 }
 #endif
 
-}  // namespace
-
 Index vector_width() { return lanes; }
 Index panel_width() { return panel; }
 
@@ -201,18 +189,3 @@ Panels pack(detail::MatrixView<float> b, Index k, Index n, float* room) {
   }
   return {room, panel, step};
 }
-
-}  // namespace milgrad::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace milgrad::kernels {
-
-MILGRAD_DISPATCH(vector_width);
-MILGRAD_DISPATCH(panel_width);
-MILGRAD_DISPATCH(transpose);
-MILGRAD_DISPATCH(pack);
-MILGRAD_DISPATCH(multiply_tiles);
-
-}  // namespace milgrad::kernels
-#endif

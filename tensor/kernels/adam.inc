@@ -1,13 +1,4 @@
 // Adam in one pass over the weights, the gradients and the two moments.
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/adam.cpp"
-#include <hwy/foreach_target.h>  // includes this file again for each instruction set
-
-#include <milgrad/tensor/kernels/lanes-inl.hpp>
-
-HWY_BEFORE_NAMESPACE();
-namespace milgrad::kernels::HWY_NAMESPACE {
-namespace {
 
 template <class Tag>
 HWY_INLINE void update(Tag tag, const AdamStep& step, float* w, const float* g, float* m, float* v,
@@ -28,8 +19,6 @@ HWY_INLINE void update(Tag tag, const AdamStep& step, float* w, const float* g, 
   }
 }
 
-}  // namespace
-
 void adam_range(const AdamStep& step, float* w, const float* g, float* m, float* v, Index begin, Index end) {
   note_target(HWY_TARGET);
   const Index whole = end - (end - begin) % lanes;
@@ -37,20 +26,9 @@ void adam_range(const AdamStep& step, float* w, const float* g, float* m, float*
   update(hn::CappedTag<float, 1>(), step, w, g, m, v, whole, end);
 }
 
-}  // namespace milgrad::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace milgrad::kernels {
-
-HWY_EXPORT(adam_range);
-
 void adam(const AdamStep& step, float* w, const float* g, float* m, float* v, Index count) {
   constexpr Index line = 16;  // pieces start on cache lines
   parallel_for((count + line - 1) / line, smallest_shared / line / 2, [&](Index begin, Index end) {
-    HWY_DYNAMIC_DISPATCH(adam_range)(step, w, g, m, v, begin * line, std::min(count, end * line));
+    adam_range(step, w, g, m, v, begin * line, std::min(count, end * line));
   });
 }
-
-}  // namespace milgrad::kernels
-#endif

@@ -1,14 +1,4 @@
-#include <milgrad/tensor/kernels/winograd.hpp>
-
-#undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "milgrad/tensor/kernels/winograd_transforms.cpp"
-#include <hwy/foreach_target.h>  // includes this file again for each instruction set
-
-#include <milgrad/tensor/kernels/lanes-inl.hpp>
-
-HWY_BEFORE_NAMESPACE();
-namespace milgrad::kernels::HWY_NAMESPACE {
-namespace {
+// The transforms of winograd.hpp.
 
 using winograd::Squares, winograd::Transform;
 using Line = std::array<Vector, 4>;  // a shorter one leaves the rest unused
@@ -61,9 +51,7 @@ bool transform_squares(Squares from, Squares to, Index count, Index width) {
   return hn::GetLane(hn::SumOfLanes(floats, zeros)) == 0;
 }
 
-}  // namespace
-
-bool transform_any(Transform which, Squares from, Squares to, Index count, Index width) {
+bool transform(Transform which, Squares from, Squares to, Index count, Index width) {
   using enum Transform;
   if (which == pixels) return transform_squares<pixels, 4, 4>(from, to, count, width);
   if (which == taps) return transform_squares<taps, 3, 4>(from, to, count, width);
@@ -71,18 +59,3 @@ bool transform_any(Transform which, Squares from, Squares to, Index count, Index
   if (which == output_gradients) return transform_squares<output_gradients, 2, 4>(from, to, count, width);
   return transform_squares<tap_gradients, 4, 3>(from, to, count, width);
 }
-
-}  // namespace milgrad::kernels::HWY_NAMESPACE
-HWY_AFTER_NAMESPACE();
-
-#if HWY_ONCE
-namespace milgrad::kernels {
-
-HWY_EXPORT(transform_any);
-
-bool winograd::transform(Transform which, Squares from, Squares to, Index count, Index width) {
-  return HWY_DYNAMIC_DISPATCH(transform_any)(which, from, to, count, width);
-}
-
-}  // namespace milgrad::kernels
-#endif

@@ -10,10 +10,6 @@ Recipe image_recipe(const std::string& name, const Dataset& data) {
   require(recipe.architecture.input.rank() == 3, "the recipe '{}' is for images, not features", name);
   recipe.name = name;
   recipe.architecture.model = "gated_attention";
-  recipe.architecture.embed = 128;
-  recipe.architecture.hidden = 64;
-  recipe.architecture.dropout = 0.25;
-  recipe.training.lr = 1e-3;
   recipe.training.cosine_schedule = true;
   return recipe;
 }
@@ -62,8 +58,12 @@ Recipe histology_recipe(const Dataset& data) {
   Recipe recipe = image_recipe("histology", data);
   Architecture& network = recipe.architecture;
   network.encoder = "texture";
+  network.embed = 128;
+  network.hidden = 64;
+  network.dropout = 0.25;
   network.views = network.input[1] == network.input[2] ? 8 : 2;
   recipe.training.epochs = 30;
+  recipe.training.lr = 1e-3;
   recipe.training.max_instances = 128;
   recipe.training.augmentation.distortion = {
       .mirror = true, .quarter_turns = network.views == 8, .stain = 0.05};
@@ -73,7 +73,10 @@ Recipe histology_recipe(const Dataset& data) {
 Recipe ct_recipe(const Dataset& data) {
   Recipe recipe = image_recipe("ct", data);
   recipe.architecture.encoder = "small_max";
+  recipe.architecture.embed = 32;
+  recipe.architecture.hidden = 16;
   recipe.architecture.views = 2;
+  recipe.training.lr = 2e-3;
   recipe.training.augmentation.distortion = {.mirror = true};
   return recipe;
 }

@@ -25,8 +25,10 @@ bool names_an_id(const std::string& name) {
   return is_among(plain_name(name), bag_names) || names_a_patient(name);
 }
 
+/// The columns on which two sheets are joined. One that shares no ids is none.
 struct Key {
-  Index left, right;
+  explicit operator bool() const { return shared_ids > 0; }
+  Index left = 0, right = 0;
   Spelling spelling = folded;
   std::size_t shared_ids = 0;
 };
@@ -49,8 +51,8 @@ Key key_from(const Sheet& left, Index i, const Sheet& right, Index j) {
 
 /// Of the columns that both sheets have, or that name ids in both, the pair that shares the most values. A
 /// column without an id's name must tell one sheet's rows apart.
-std::optional<Key> find_key(const Sheet& left, const Sheet& right) {
-  std::optional<Key> best;
+Key find_key(const Sheet& left, const Sheet& right) {
+  Key best;
   for (Index i = 0; i < std::ssize(left.columns.names); ++i) {
     const std::string& name = left.columns.names[i];
     if (name.empty() || plain_name(name).starts_with("unnamed") || plain_name(name) == "index") continue;
@@ -62,14 +64,14 @@ std::optional<Key> find_key(const Sheet& left, const Sheet& right) {
     partners.erase(std::nullopt);
     for (const std::optional<Index> j : partners) {
       const Key key = key_from(left, i, right, *j);
-      if (key.shared_ids > (best ? best->shared_ids : 0)) best = key;
+      if (key.shared_ids > best.shared_ids) best = key;
     }
   }
   return best;
 }
 
 /// Without a key, the right sheet's rows follow the left one's.
-Sheet join_sheets(const Sheet& left, const Sheet& right, const std::optional<Key>& key) {
+Sheet join_sheets(const Sheet& left, const Sheet& right, const Key& key) {
   Sheet joined{
       TextTable(), {.has_header = true, .names = left.columns.names}, left.file + " and " + right.file};
   std::vector<std::string>& names = joined.columns.names;
@@ -78,7 +80,7 @@ Sheet join_sheets(const Sheet& left, const Sheet& right, const std::optional<Key
     const std::string& name = right.columns.names[j];
     const Index end = std::ssize(names);
     Index place = is_number(name) ? end : find_column(left.columns.names, name).value_or(end);
-    if (key && j == key->right) place = key->left;
+    if (key && j == key.right) place = key.left;
     in_right[place] = j;
     if (place == end) names.push_back(name);
   }
@@ -100,10 +102,10 @@ Sheet join_sheets(const Sheet& left, const Sheet& right, const std::optional<Key
       if (!differ) break;
     }
   };
-  RowsById partners = key ? rows_by_id(right, key->right, key->spelling) : RowsById();
+  RowsById partners = key ? rows_by_id(right, key.right, key.spelling) : RowsById();
   std::set<Index> paired;
   for (Index row = left.columns.first_row; row < left.table.rows(); ++row) {
-    const std::vector<Index>& own = partners[key ? key->spelling(left.table.cell(row, key->left)) : ""];
+    const std::vector<Index>& own = partners[key ? key.spelling(left.table.cell(row, key.left)) : ""];
     if (own.empty()) add_rows(row, std::nullopt);
     for (const Index partner : own) add_rows(row, partner);
     paired.insert(own.begin(), own.end());
@@ -136,11 +138,10 @@ Sheet read_sheets(const ReadOptions& options, Reading& reading) {
       fail("{} and {} share no column of ids, with ids in common. {}; and: {}", sheet.file, rest[0].file,
            sheet.columns.listing(), in_quotes(rest[0].columns.names, 300));
     }
-    const std::optional<Key> key =
-        next->columns.names == sheet.columns.names ? std::nullopt : find_key(sheet, *next);
+    const Key key = next->columns.names == sheet.columns.names ? Key() : find_key(sheet, *next);
     if (key)
       reading.notes.push_back(fmt::format("{} and {} are joined on {}", sheet.file, next->file,
-                                          in_quotes(sheet.columns.names[key->left])));
+                                          in_quotes(sheet.columns.names[key.left])));
     sheet = join_sheets(sheet, *next, key);
     rest.erase(next);
   }

@@ -1,11 +1,15 @@
-# Sets the optimisation of these layers in a release build.
-function(milgrad_optimise level)
+# A release build optimises each layer by what it does, since a higher level takes longer to compile.
+# The tensor layer, with its kernels, keeps -O3.
+function(milgrad_optimise options)
   foreach(layer ${ARGN})
     if(TARGET milgrad_${layer})
-      target_compile_options(milgrad_${layer} PRIVATE $<$<OR:$<CONFIG:Release>,$<CONFIG:>>:${level}>)
+      target_compile_options(milgrad_${layer} PRIVATE "$<$<OR:$<CONFIG:Release>,$<CONFIG:>>:${options}>")
     endif()
   endforeach()
 endfunction()
-milgrad_optimise(-O2 nn datasets tasks training study readers)
-milgrad_optimise(-O1 report)
+
+# These loop over elements and pixels. At -O2, GCC needs to be asked for vectors.
+milgrad_optimise("-O2;-ftree-vectorize" autograd datasets)
+# These mostly call the layers below, or a library. With -Og, large tables would be slow to read.
+milgrad_optimise(-O1 nn tasks training study readers report)
 milgrad_optimise(-Og cli)

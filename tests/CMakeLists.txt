@@ -16,6 +16,9 @@ function(milgrad_test_program name header)
   add_executable(${name} ${sources})
   milgrad_compile_options(${name})
   target_compile_options(${name} PRIVATE -O0) # they take longer to optimise than to run
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+    target_compile_options(${name} PRIVATE -Wno-c2y-extensions) # Catch2's macros use __COUNTER__
+  endif()
   target_precompile_headers(${name} PRIVATE ${header})
   target_compile_definitions(${name} PRIVATE MILGRAD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures" MILGRAD_BINARIES="${PROJECT_BINARY_DIR}")
   target_link_libraries(${name} PRIVATE catch_main nlohmann_json::nlohmann_json)

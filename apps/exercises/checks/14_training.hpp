@@ -35,6 +35,15 @@ inline void check_gated_scores() {
           if (dV.at({0, 0}) == dV.at({0, 1}))
             fail("Both columns of dV begin with " + text(dV.at({0, 0})) + ".");
         });
+  check(
+      "the size of the weights of GatedScores(900, 36)",
+      "Divide each matrix by the square root of its own number of rows, which are its inputs.", [] {
+        for (const auto& [name, value] : GatedScores(900, 36).state()) {
+          const double size = std::sqrt(mean(value * value).item()), right = 1 / std::sqrt(value.size(0));
+          if (size < right / 2.5 || size > right * 2.5)
+            fail(fmt::format("Those of {} are about {:.2g}, but should be about {:.2g}.", name, size, right));
+        }
+      });
 }
 
 inline void exercise_14() {

@@ -1,8 +1,6 @@
 #include <milgrad/apps/cli/data.hpp>
 
 #include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/apps/cli/terminal.hpp>
-#include <milgrad/apps/study/cross_validation.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 
 namespace milgrad::app {

@@ -1,5 +1,4 @@
 #include <milgrad/apps/cli/flags.hpp>
-#include <milgrad/nn/tasks/task.hpp>
 
 namespace milgrad::app {
 namespace {

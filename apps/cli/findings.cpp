@@ -9,11 +9,6 @@ namespace {
 
 constexpr std::size_t most_named_bags = 10;
 
-std::string some_of(const std::vector<std::string>& names) {
-  const auto end = names.begin() + Index(std::min(names.size(), most_named_bags));
-  return fmt::format("{}{}", fmt::join(names.begin(), end, ", "), end == names.end() ? "" : " and others");
-}
-
 std::pair<Dataset, std::vector<Prediction>> only_tested(Dataset data, const std::vector<Prediction>& all) {
   const auto tested = detail::positions_where(all.size(), [&](Index i) { return !all[i].logits.empty(); });
   for (const Index i : tested) {
@@ -45,9 +40,9 @@ void Findings::repeat_warning(const std::string& text) {
   warnings_.push_back(text);
 }
 
-void Findings::table(const std::string& heading, const Report::Rows& rows) {
-  report.table(heading, rows);
-  summary += "\n" + heading + "\n" + aligned(rows);
+void Findings::table(const std::string& heading, const Report::Rows& rows, const std::string& remark) {
+  report.table(heading, rows, remark);
+  summary += "\n" + heading + "\n" + aligned(rows) + (remark.empty() ? "" : remark + "\n");
 }
 
 void Findings::tell_choices(const Recipe& recipe, const std::vector<std::vector<double>>& shares) {
@@ -84,18 +79,19 @@ void Findings::explain(const std::vector<Prediction>& predictions, const std::st
   const auto [shown, shown_predictions] = only_tested(data_, reported.empty() ? predictions : reported);
   report.predictions(shown, shown_predictions, target, made);
   if (const char* key = results.contains("cv") ? "cv" : "test";
-      !folder_.flags.read.instance_label.empty() && results.contains(key)) {
+      (!target.empty() || !folder_.flags.read.instance_label.empty()) && results.contains(key)) {
     const auto [auc, hit_rate] = score_instances(shown.bags, shown_predictions);
     results[key].update({{"instance_auc", as_json(auc)}, {"key_instance_hit_rate", as_json(hit_rate)}});
     summary += fmt::format("\nIn positive bags: instance AUC {}, key-instance hit rate {}\n", rounded(auc),
                            rounded(hit_rate));
     report.figure("instance AUC", auc, "of the weights, in positive bags");
-    report.figure("key-instance hit rate", hit_rate, "positive bags whose heaviest instance has label 1");
+    report.figure("key-instance hit rate", hit_rate, "positive bags whose heaviest instance is positive");
   }
   for (const std::string& warning : warnings_about(shown, shown_predictions, model)) warn(warning);
 
   if (folder_.flags.heatmaps) {
     for (const std::string& warning : write_heatmaps(folder_ / "heatmaps", tested.bags, made)) warn(warning);
+    if (std::filesystem::exists(folder_ / "heatmaps")) report.link("All the heat maps.", "heatmaps/");
   }
   if (!folder_.flags.embeddings) return;
   if (std::ranges::none_of(made, [](const Prediction& one) { return one.embedding.defined(); }))
@@ -124,13 +120,13 @@ void Findings::warn_of_familiarity(const std::vector<Provenance>& models, const 
   if (!same_bags.empty()) {
     warn(
         fmt::format("{} of these {} bags were seen in the training of {}, so figures on them flatter it: {}.",
-                    same_bags.size(), bags.size(), whose, some_of(same_bags)));
+                    same_bags.size(), bags.size(), whose, detail::in_quotes(same_bags, most_named_bags)));
   }
   if (!same_patients.empty()) {
-    warn(
-        fmt::format("{} of these {} bags have the id of a patient who was seen in the training of {}, so "
-                    "figures on them may flatter it: {}.",
-                    same_patients.size(), bags.size(), whose, some_of(same_patients)));
+    warn(fmt::format(
+        "{} of these {} bags have the id of a patient who was seen in the training of {}, so "
+        "figures on them may flatter it: {}.",
+        same_patients.size(), bags.size(), whose, detail::in_quotes(same_patients, most_named_bags)));
   }
   for (std::size_t i = 0; i < std::min(odd.size(), most_named_bags); ++i) warn(odd[i]);
   if (odd.size() > most_named_bags)

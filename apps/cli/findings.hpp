@@ -16,7 +16,7 @@ class Findings {
   /// For a warning that the terminal has shown already.
   void repeat_warning(const std::string& text);
   /// In the summary and in the report.
-  void table(const std::string& heading, const Report::Rows& rows);
+  void table(const std::string& heading, const Report::Rows& rows, const std::string& remark = "");
 
   /// Bags that trained the model, or chose its epoch: the figures alone.
   void score_seen(const std::string& key, const std::vector<Prediction>& predictions);

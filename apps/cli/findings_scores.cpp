@@ -5,6 +5,9 @@ namespace milgrad::app {
 namespace {
 
 constexpr std::size_t headline_figures = 3, most_values_of_a_column = 200;
+constexpr const char* cv_caveat =
+    "The folds' models share training bags, so intervals are somewhat too narrow, and a p-value too small: "
+    "on noise, about 1 in 10 misses chance or is under 0.05.";
 
 std::string resampled_unit(const Bags& bags, const std::string& group_noun, const char* noun = "bag") {
   return detail::groups_of(bags).size() < bags.size() ? group_noun : noun;
@@ -61,9 +64,12 @@ void Findings::score_unseen(const std::string& key, const RepeatedPredictions& r
   const std::string unit = resampled_unit(data_.bags, data_.group_noun),
                     part = key == "cv" ? "out of fold" : key;
   Json scores = with_interval(estimate, unit);
-  for (const Task::Figure& figure : first_figures(*task))
-    report.figure((key == "cv" ? "" : key + " ") + figure.title, estimate.mean[figure.key],
-                  interval_of(estimate, figure.key));
+  for (const Task::Figure& figure : first_figures(*task)) {
+    const std::string range = interval_of(estimate, figure.key);
+    report.figure(
+        (key == "cv" ? "" : key + " ") + figure.title, estimate.mean[figure.key],
+        range.empty() ? "" : "95% interval: " + range + (key == "cv" ? " (somewhat too narrow)" : ""));
+  }
 
   Report::Rows rows = figure_rows(*task, estimate, part);
   for (const auto& [name, metrics] : beside) {
@@ -71,7 +77,7 @@ void Findings::score_unseen(const std::string& key, const RepeatedPredictions& r
     for (std::size_t row = 1; row < rows.size(); ++row)
       rows[row].push_back(rounded(metrics[task->figures()[row - 1].key]));
   }
-  table(fmt::format("All figures, with bootstrap intervals by {}", unit), rows);
+  table(fmt::format("All figures, with bootstrap intervals by {}", unit), rows, key == "cv" ? cv_caveat : "");
   warn(too_few_for_intervals(*task, data_.bags, repeats, data_.group_noun));
 
   if (data_.has_classes()) score_by_class(scores, repeats);

@@ -82,7 +82,10 @@ Json run_to_go_on_with(const Flags& flags) {
 
 RunFolder::RunFolder(const Flags& given, Json settings, const CheckedData* data)
     : flags(given), settings_(std::move(settings)), path_(flags.out) {
+  for (const std::string& condition : flags.read.where) rows_.push_back({"where", condition});
   if (data != nullptr) {
+    for (const Schema::Column& column : data->data.schema.columns)
+      rows_.push_back({column.role + " column", column.name});
     settings_["task"] = data->data.task;
     settings_["stretch"] = data->data.imaging.stretch;
     settings_["data_fingerprint"] = fmt::format("{:016x}", data->fingerprint);
@@ -179,7 +182,7 @@ JobOptions RunFolder::jobs(const std::string& noun, const std::shared_ptr<Progre
 }
 
 void RunFolder::finish(Json results, const std::string& summary, const Report* report) const {
-  Report::Rows rows;
+  Report::Rows rows = rows_;
   for (const auto& [name, value] : settings_.items())
     rows.push_back({name, value.is_string() ? value.get<std::string>()
                                             : value.dump(-1, ' ', false, Json::error_handler_t::replace)});

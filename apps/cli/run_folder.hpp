@@ -36,6 +36,7 @@ class RunFolder {
   void go_on_with(const Json& stored, const CheckedData* data);
 
   Json settings_;
+  Report::Rows rows_;  // how the data was read, for the report
   std::filesystem::path path_;
   std::unique_ptr<DIR, int (*)(DIR*)> lock_{nullptr, closedir};
 };

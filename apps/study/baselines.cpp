@@ -131,9 +131,8 @@ Estimate evaluate_column_alone(const Task& task, const Bags& bags, const std::ve
   const Bags labelled = detail::picked(detail::labels_by_patient(bags), known);
   std::map<std::string, Index> numbers;
   for (const Index i : known) numbers.emplace(values.at(i), numbers.size());
-  Tensor one_hot = Tensor::zeros({std::ssize(labelled), std::ssize(numbers)});
-  for (Index i = 0; i < one_hot.size(0); ++i)
-    one_hot.mutable_data<float>()[i * one_hot.size(1) + numbers[values[known[i]]]] = 1;
+  const auto number_of = detail::mapped(known, [&](Index i) { return double(numbers[values[i]]); });
+  const Tensor one_hot = Tensor::from({std::ssize(known), 1}, number_of) == arange(std::ssize(numbers));
   const Index classes = std::ranges::max(labels_of(labelled)) + 1, outputs = classes > 2 ? classes : 1;
   const Splits splits = detail::random_splits(
       labelled, int(std::min<std::size_t>(5, detail::groups_of(labelled).size())), 1, seed);

@@ -152,19 +152,17 @@ void fit_single(Fitted& fitted, const Bags& bags, const Recipe& recipe,
 void rescale_to(Model& model, std::vector<Member>& members, const Bags& bags, Index chunk) {
   const auto offset_and_scale = [&](Model& network, const Bags& trained_on) {
     const Tensor logits = detail::logits_of(predict(network, trained_on, chunk));
-    double total = 0, positives = 0;
-    for (Index i = 0; i < std::ssize(trained_on); ++i) {
-      total += trained_on[i].label * logits.at({i, 0});
-      positives += trained_on[i].label;
-    }
-    return std::pair(total / std::max(positives, 1.0), std::sqrt(var(logits, {}, false, 0).item()) + 1e-9);
+    const auto positives =
+        detail::positions_where(trained_on.size(), [&](Index i) { return trained_on[i].label == 1; });
+    const double offset = mean(positives.empty() ? logits : index_select(logits, 0, positives)).item();
+    return std::pair(offset, std::sqrt(var(logits, {}, false, 0).item()) + 1e-9);
   };
-  const auto [offset, scale] = offset_and_scale(model, bags);
+  const auto [centre, scale] = offset_and_scale(model, bags);
   for (Member& member : members) {
     if (!member.logits.defined()) continue;
-    const auto [own_offset, own_scale] =
+    const auto [own_centre, own_scale] =
         offset_and_scale(*member.network, with_role(bags, member.fold, Role::train));
-    member.logits = (member.logits - own_offset) * (scale / own_scale) + offset;
+    member.logits = (member.logits - own_centre) * (scale / own_scale) + centre;
   }
 }
 

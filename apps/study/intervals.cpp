@@ -1,6 +1,5 @@
 #include <milgrad/apps/study/intervals.hpp>
 
-#include <numeric>
 #include <set>
 
 #include <milgrad/tensor/runtime/threads.hpp>
@@ -14,22 +13,21 @@ constexpr int resamplings = 1000;
 constexpr std::size_t fewest_groups = 20, fewest_of_a_kind = 10;
 
 /// Each score is reduced on its own, over those values of it that are defined.
-Scores reduce_each(const std::vector<Scores>& all,
-                   const std::function<double(std::vector<double>&)>& reduce) {
+Scores reduce_each(const std::vector<Scores>& all, const std::function<double(const Tensor&)>& reduce) {
   Scores result = *std::ranges::max_element(all, {}, [](const Scores& one) { return one.size(); });
   for (std::size_t s = 0; s < result.size(); ++s) {
     std::vector<double> values;
     for (const Scores& one : all) {
       if (s < one.size() && !std::isnan(one[s].second)) values.push_back(one[s].second);
     }
-    result[s].second = values.empty() ? NAN : reduce(values);
+    result[s].second =
+        values.empty() ? NAN : reduce(Tensor::from({std::ssize(values)}, values, DType::float64));
   }
   return result;
 }
 
-double average_of(std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / double(values.size());
-}
+double average_of(const Tensor& values) { return mean(values).item(); }
+double deviation_of(const Tensor& values) { return values.count() > 1 ? sqrt(var(values)).item() : NAN; }
 
 Scorer mean_scorer(const Task& task, const Bags& bags, const RepeatedPredictions& repeats) {
   require(!repeats.empty(), "there are no predictions");
@@ -69,10 +67,9 @@ Estimate resample(const Scorer& scorer, const std::vector<std::vector<Index>>& g
     samples[sample] = scorer(times);
   });
   const auto quantile = [&](double share) {
-    return Metrics::from(reduce_each(samples, [share](std::vector<double>& values) -> double {
-      if (values.size() < resamplings / 2) return NAN;  // undefined in most resamplings
-      std::sort(values.begin(), values.end());
-      return values[std::lround(share * double(values.size() - 1))];
+    return Metrics::from(reduce_each(samples, [share](const Tensor& values) -> double {
+      if (values.count() < resamplings / 2) return NAN;  // undefined in most resamplings
+      return sort(values).values.at({std::lround(share * double(values.count() - 1))});
     }));
   };
   return {Metrics::from(scorer(std::vector<double>(bags, 1))), quantile(0.025), quantile(0.975)};
@@ -112,13 +109,7 @@ OverFolds evaluate_over_folds(const Task& task, const Bags& bags, const Repeated
   }
   for (Scores& scores : all)
     std::erase_if(scores, [](const auto& score) { return score.first.ends_with("_p"); });
-  const auto deviation = [](std::vector<double>& values) {
-    double squares = 0;
-    for (const double centre = average_of(values); const double value : values)
-      squares += std::pow(value - centre, 2);
-    return std::sqrt(squares / double(values.size() - 1));
-  };
-  return {Metrics::from(reduce_each(all, average_of)), Metrics::from(reduce_each(all, deviation))};
+  return {Metrics::from(reduce_each(all, average_of)), Metrics::from(reduce_each(all, deviation_of))};
 }
 
 bool detail::rank_within_folds(const Task& task, const Bags& bags, RepeatedPredictions& repeats) {

@@ -3,7 +3,6 @@
 #include <milgrad/datasets/patients.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/datasets/readers/labels/cells.hpp>
-#include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>

@@ -4,7 +4,6 @@
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
-#include <milgrad/autograd/ops/recompute.hpp>
 #include <milgrad/nn/initializers.hpp>
 #include <milgrad/nn/settings.hpp>
 #include <milgrad/tensor/reduce.hpp>
@@ -89,16 +88,15 @@ Index add_image_layers(Sequential& encoder, const Architecture& a) {
     encoder.add(Flatten(), Linear(features, 512), ReLU(), Dropout(a.dropout));
     return 512;
   }
-  if (a.encoder == "texture" || a.encoder == "small_max") {
-    const auto he = [](const Conv2d& conv) { kaiming_uniform(conv.weight); };
-    if (a.encoder == "texture") {
-      add_blocks(encoder, a.input, {{32, 5}}, 0, he);
-      encoder.add(AdaptiveAvgPool2d(1));
-    } else {
-      add_blocks(encoder, a.input, {{8, 3}, {16, 3}, {32, 3}}, 0, he);
-      encoder.add(AdaptiveMaxPool2d(1));
-    }
-    encoder.add(Flatten(), RunningNorm(32));
+  const auto he = [](const Conv2d& conv) { kaiming_uniform(conv.weight); };
+  if (a.encoder == "texture") {
+    add_blocks(encoder, a.input, {{32, 5}}, 0, he);
+    encoder.add(AdaptiveAvgPool2d(1), Flatten(), RunningNorm(32));
+    return 32;
+  }
+  if (a.encoder == "small_max") {
+    add_blocks(encoder, a.input, {{8, 3}, {16, 3}, {32, 3}}, 0, he);
+    encoder.add(AdaptiveMaxPool2d(1), Flatten(), RunningNorm(32));
     return 32;
   }
   Shape maps = a.input;

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include <milgrad/autograd/inspect.hpp>
-#include <milgrad/datasets/splits.hpp>
 #include <milgrad/datasets/summary.hpp>
 #include <milgrad/nn/training/checkpoint.hpp>
 #include <milgrad/nn/training/description.hpp>

@@ -33,11 +33,16 @@ std::string verdict_on(const Comparison::Run& run, const Comparison::Run& first,
 
 Chart intervals_chart(const Comparison& comparison, const Task::Figure& main) {
   Chart chart{.title = main.title + ", with 95% intervals", .x = main.title, .y = "", .rows = true};
+  std::filesystem::path shared = comparison.runs[0].folder.parent_path();
+  for (const Comparison::Run& run : comparison.runs) {
+    while (shared.has_relative_path() && !run.folder.string().starts_with(shared.string() + "/"))
+      shared = shared.parent_path();
+  }
   for (const Comparison::Run& run : comparison.runs) {
     const double row = -1 - double(chart.series.size());
     const Estimate& own = run.estimate;
     chart.series.push_back(
-        {run.folder.string(),
+        {run.folder.lexically_proximate(shared).string(),
          {{own.low[main.key], row}, {own.mean[main.key], row}, {own.high[main.key], row}}});
   }
   return chart;

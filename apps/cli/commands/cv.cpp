@@ -49,6 +49,24 @@ void tell_folds(Findings& findings, const CvResult& result) {
                         "A fold has few bags, so its figures vary more than the model does.");
 }
 
+/// Each fold's training loss. One that has hardly fallen gives figures that say nothing of the data.
+void tell_learning(Findings& findings, const CvResult& result) {
+  Series losses{"one fold in one epoch"};
+  double first = 0, last = 0;
+  for (const CvResult::Part& part : result.parts) {
+    for (const Epoch& epoch : part.history.epochs)
+      losses.points.push_back({double(epoch.number), epoch.loss});
+    if (part.history.epochs.empty()) continue;
+    first += part.history.epochs.front().loss;
+    last += part.history.epochs.back().loss;
+  }
+  findings.report.chart("loss", {"Learning curve", "epoch", "training loss", {losses}, Chart::Marks::dots});
+  if (last > 0.97 * first && losses.points.size() > result.parts.size())
+    findings.warn(
+        "The training loss fell by under 3%, so training may not have got going: try more --epochs, or "
+        "another --lr.");
+}
+
 std::string method_of(const Flags& flags, const CvOptions& options, const std::string& model) {
   if (options.splits.empty())
     return fmt::format("{} x {}-fold cross-validation of the {} model.", options.repeats, options.folds,
@@ -99,6 +117,7 @@ void run_cv(const Flags& flags) {
   findings.tell_choices(recipe, mapped(result.parts, &CvResult::Part::shares));
   findings.explain(result.first_predictions(), model);
   tell_folds(findings, result);
+  tell_learning(findings, result);
   write_predictions(folder / "predictions.csv", data, result);
   write_history(folder / "history.csv", result);
   write_splits(folder / "splits.csv", data.bags, splits);

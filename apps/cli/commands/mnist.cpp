@@ -56,10 +56,9 @@ void show_graph(Report& report, const RunFolder& folder, const Model& network, c
     return binary_cross_entropy(detail::run_whole(network, {&bag, 1}).logits, std::vector{bag.label});
   };
   detail::write_file(folder / "graph.html", to_html(loss, network.named_parameters(), "report.html"));
-  report.section(
-      "Inside the model", R"(<div><a href="graph.html">Step through the backward pass</a></div>)",
-      fmt::format("The graph of the loss on {}test bag {}, with its shapes, values and gradients.",
-                  size < whole.size() ? fmt::format("the first {} images of ", size) : "", bag.id));
+  report.link(fmt::format("Step through the backward pass on {}test bag {}.",
+                          size < whole.size() ? fmt::format("the first {} images of ", size) : "", bag.id),
+              "graph.html");
 }
 
 }  // namespace
@@ -100,7 +99,6 @@ void run_mnist(const Flags& flags) {
   const std::vector<Prediction> predictions = predict(*model.network, test.bags);
   const Metrics metrics = evaluate(predictions, labels_of(test.bags));
   const std::string target = std::to_string(flags.bags.target), target_name = name_of_label(images, target);
-  const InstanceMetrics instances = score_instances(test.bags, predictions);
 
   Findings findings(
       folder, named, fmt::format("Bags of {}", dataset_title(images)),
@@ -113,18 +111,12 @@ void run_mnist(const Flags& flags) {
                       {"test", as_json(metrics)},
                       {"kept_epoch", history.kept_epoch},
                       {"train_seconds", seconds}};
-  findings.results["test"].update(
-      {{"instance_auc", as_json(instances.auc)}, {"key_instance_hit_rate", as_json(instances.hit_rate)}});
-  findings.summary =
-      fmt::format("{}Test on {}: {}\nIn positive bags: instance AUC {}, key-instance hit rate {}\n",
-                  draw_example(test.bags[example], predictions[example]), dataset_title(images),
-                  describe(Classification(), metrics), rounded(instances.auc), rounded(instances.hit_rate));
+  findings.summary = fmt::format("{}Test on {}: {}\n", draw_example(test.bags[example], predictions[example]),
+                                 dataset_title(images), describe(Classification(), metrics));
   findings.report.figure("test AUC", metrics.auc);
   findings.report.figure("test accuracy", metrics.accuracy,
                          "balanced: " + rounded(metrics.balanced_accuracy));
   findings.report.figure("test loss", metrics.loss);
-  findings.report.figure("key-instance hit rate", instances.hit_rate,
-                         "positive bags whose heaviest instance is a target");
   findings.tell_calibration(model);
   findings.tell_choices(recipe, {shares});
   findings.report.learning_curves(history);

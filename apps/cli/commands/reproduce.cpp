@@ -1,6 +1,4 @@
 // The paper's MNIST-bags experiment: methods by bag length by number of training bags, over several seeds.
-#include <numeric>
-
 #include <milgrad/apps/cli/commands/mnist_task.hpp>
 
 namespace milgrad::app {
@@ -12,12 +10,10 @@ struct Cell {
   Index bags;
   std::vector<double> aucs = {};
 
-  double mean() const { return std::accumulate(aucs.begin(), aucs.end(), 0.0) / double(aucs.size()); }
+  Tensor values() const { return Tensor::from({std::ssize(aucs)}, aucs, DType::float64); }
+  double mean() const { return milgrad::mean(values()).item(); }
   std::optional<double> standard_error() const {
-    double squares = 0;
-    for (const double value : aucs) squares += std::pow(value - mean(), 2);
-    return aucs.size() < 2 ? std::nullopt
-                           : std::optional(std::sqrt(squares / double(aucs.size() * (aucs.size() - 1))));
+    return aucs.size() < 2 ? std::nullopt : std::optional(sqrt(var(values()) / double(aucs.size())).item());
   }
 };
 
@@ -56,9 +52,7 @@ std::string present_length(Report& report, const std::vector<Cell>& cells, Index
   report.chart(fmt::format("length-{}", length),
                {fmt::format("Test AUC, mean bag length {}", length), "training bags", "AUC", curves});
   report.table(title, rows);
-  std::string text = fmt::format("\n{}\n", title);
-  for (const auto& row : rows) text += fmt::format("{:<16}\n", fmt::join(row, ""));
-  return text;
+  return "\n" + title + "\n" + aligned(rows);
 }
 
 template <class T>

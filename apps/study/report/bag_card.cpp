@@ -3,7 +3,6 @@
 #include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/apps/study/report/pictures.hpp>
 #include <milgrad/apps/study/report/slides.hpp>
-#include <milgrad/datasets/words.hpp>
 
 namespace milgrad::app {
 namespace {

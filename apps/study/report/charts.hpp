@@ -10,6 +10,8 @@ struct Series {
   };
   std::string name;
   std::vector<Point> points = {};
+  /// For a survival curve. Under each tick, the legend counts those that are at least as long.
+  std::vector<double> times = {};
 };
 
 struct Chart {
@@ -21,7 +23,7 @@ struct Chart {
   bool diagonal = false;
   /// The y axis goes from 0 to 1.
   bool shares = false;
-  /// Each series is a row of its own, at y = -1, -2, ..., and the y axis has no ticks.
+  /// Each series is an interval around its second point, in a row of its own at y = -1, -2, ...
   bool rows = false;
 };
 
@@ -34,7 +36,7 @@ std::string as_svg(const Chart& chart);
 /// The ROC and the reliability curve, a scatter plot, or Kaplan-Meier curves; each with a name for its file.
 std::vector<std::pair<std::string, Chart>> charts_of(const Dataset& data,
                                                      const std::vector<Prediction>& predictions);
-/// A <figure>; empty without classes, or with too many.
+/// A <figure>; empty without classes. With too many, it says why there are no charts.
 std::string confusion_matrix(const Dataset& data, const std::vector<Prediction>& predictions);
 
 }  // namespace milgrad::app

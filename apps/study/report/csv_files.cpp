@@ -1,5 +1,6 @@
 #include <milgrad/apps/study/report/csv_files.hpp>
 
+#include <milgrad/apps/study/calibration.hpp>
 #include <milgrad/apps/study/report/slides.hpp>
 #include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
@@ -13,14 +14,10 @@ std::string number_cell(double value) { return std::isnan(value) ? "" : fmt::to_
 
 /// The standard deviation of what the members say.
 double spread_of(const Task& task, const Prediction& prediction) {
-  const Index count = prediction.members.size(0);
-  std::vector<double> values(count);
-  for (Index m = 0; m < count; ++m)
-    values[m] = task.value(slice(prediction.members, 0, m, m + 1).to_vector(), prediction);
-  double mean = 0, squares = 0;
-  for (const double value : values) mean += value / double(count);
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  return std::sqrt(squares / double(count - 1));
+  const auto values =
+      detail::mapped(detail::as_predictions(prediction.members),
+                     [&](const Prediction& member) { return task.value(member.logits, prediction); });
+  return sqrt(var(Tensor::from({std::ssize(values)}, values, DType::float64))).item();
 }
 
 struct PredictionRow {

@@ -3,8 +3,7 @@
 #include <set>
 
 #include <milgrad/apps/study/report/colours.hpp>
-#include <milgrad/nn/tasks/metrics.hpp>
-#include <milgrad/tensor/reduce.hpp>
+#include <milgrad/core.hpp>
 
 namespace milgrad::app {
 

@@ -22,13 +22,18 @@ std::string base64(std::string_view bytes) {
 
 std::string rounded(std::optional<double> value) {
   if (!value || std::isnan(*value)) return "undefined";
-  return *value != 0 && std::abs(*value) < 0.0005 ? fmt::format("{:.1e}", *value)
-                                                  : fmt::format("{:.3f}", *value);
+  return *value != 0 && std::abs(*value) < 0.01
+             ? fmt::format("{:#.2g}", *value)
+             : fmt::format("{:.{}f}", *value, std::abs(*value) < 1000 ? 3 : 0);
 }
 
 std::string html_text(std::string_view text) {
   std::string result;
   for (const char letter : text) {
+    // After a Hebrew or Arabic letter, a mark keeps the punctuation and numbers that follow in their order.
+    const char lead = result.size() < 2 ? ' ' : result.end()[-2];
+    if (lead >= '\xd6' && lead <= '\xdb' && std::string_view(",:;)'").find(letter) != std::string_view::npos)
+      result += "\u200e";
     result += letter == '<'    ? "&lt;"
               : letter == '>'  ? "&gt;"
               : letter == '&'  ? "&amp;"

@@ -4,7 +4,7 @@
 
 namespace milgrad::app {
 
-/// Three decimals, or "undefined".
+/// Three decimals; two significant digits under 0.01, and no decimals from 1,000. Or "undefined".
 std::string rounded(std::optional<double> value);
 
 /// Users' text, safe between tags and in attributes.

@@ -5,7 +5,6 @@
 #include <milgrad/apps/study/report/explanation.hpp>
 #include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/apps/study/report/slides.hpp>
-#include <milgrad/tensor/views.hpp>
 
 namespace milgrad::app {
 namespace {

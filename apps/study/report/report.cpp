@@ -73,6 +73,10 @@ void Report::notice(const std::string& text) {
   notices_ += fmt::format(R"(<p class="notice">{}</p>)", html_text(text));
 }
 
+void Report::link(const std::string& text, const std::string& file) {
+  links_ += fmt::format(R"(<a href="{}">{}</a> )", html_text(file), html_text(text));
+}
+
 void Report::figure(const std::string& name, std::optional<double> value, const std::string& remark) {
   figures_ += fmt::format(R"(<div class="figure">{}<b>{}</b><small>{}</small></div>)", html_text(name),
                           rounded(value), html_text(remark));
@@ -116,8 +120,8 @@ void Report::predictions(const Dataset& data, const std::vector<Prediction>& pre
                                    [](const Prediction& one) { return !one.logits.empty(); });
   if (tested == predictions.rend()) return;
   const std::vector<Index> positions = detail::scored_bags(*task_of(data), data.bags, {predictions});
-  const Dataset scored{
-      .bags = detail::picked(data.bags, positions), .classes = data.classes, .task = data.task};
+  Dataset scored = data;
+  scored.bags = detail::picked(data.bags, positions);
   const std::vector<Prediction> scores = detail::picked(predictions, positions);
   for (const auto& [name, own] : charts_of(scored, scores)) chart(name, own);
   charts_ += confusion_matrix(scored, scores);
@@ -145,27 +149,26 @@ void Report::section(const std::string& heading, const std::string& html, const 
 
 void Report::write(const std::filesystem::path& path, const Rows& settings) const {
   const std::filesystem::path svg_folder = path.parent_path() / (path.stem().string() + "-charts");
+  std::string svg_note;
   for (const auto& [name, svg] : svg_files_) {
     std::filesystem::create_directory(svg_folder);
     detail::write_file(svg_folder / (name + ".svg"), svg);
+    svg_note = ". Each chart is also an SVG file in " + svg_folder.filename().string() + "/";
   }
-  const std::string svg_note = svg_files_.empty() ? ""
-                                                  : fmt::format(". Each chart is also an SVG file in {}/",
-                                                                svg_folder.filename().string());
   Rows rows = {{"setting", "value"}};
   rows.insert(rows.end(), settings.begin(), settings.end());
   detail::write_file(
       path, fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{0}</title><style>{1}</style></head><body>
-<h1>{0}</h1><p>{2}</p>{3}
+<h1>{0}</h1><p>{2} {10}</p>{3}
 <div class="cards">{4}</div>
 <div class="cards">{5}</div>
 {6}<details><summary>Settings</summary>{7}</details>
 <footer>Made by milgrad {8}{9}</footer></body></html>
 )",
                         html_text(title_), report_style, html_text(lead_), notices_, figures_, charts_,
-                        sections_, html_table(rows), MILGRAD_VERSION, html_text(svg_note)));
+                        sections_, html_table(rows), MILGRAD_VERSION, html_text(svg_note), links_));
 }
 
 }  // namespace milgrad

@@ -13,6 +13,8 @@ class Report {
   Report(std::string title, std::string lead) : title_(std::move(title)), lead_(std::move(lead)) {}
 
   void notice(const std::string& text);
+  /// Near the top, to a file or folder beside the page.
+  void link(const std::string& text, const std::string& file);
   void figure(const std::string& name, std::optional<double> value, const std::string& remark = "");
   /// The first row is the header.
   void table(const std::string& heading, const Rows& rows, const std::string& lead = "");
@@ -31,7 +33,7 @@ class Report {
   void write(const std::filesystem::path& path, const Rows& settings = {}) const;
 
  private:
-  std::string title_, lead_, notices_, figures_, charts_, sections_;
+  std::string title_, lead_, links_, notices_, figures_, charts_, sections_;
   std::map<std::string, std::string> svg_files_;
 };
 

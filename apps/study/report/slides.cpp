@@ -1,22 +1,14 @@
 #include <milgrad/apps/study/report/slides.hpp>
 
-#include <cmath>
-#include <span>
-
 #include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
-#include <milgrad/tensor/indexing.hpp>
-#include <milgrad/tensor/views.hpp>
 
 namespace milgrad::app {
 namespace {
 
 constexpr double most_pixels_a_tile = 32;
 
-double span_of(const std::vector<double>& values) {
-  const auto [low, high] = std::minmax_element(values.begin(), values.end());
-  return *high - *low;
-}
+double span_of(const std::vector<double>& all) { return std::ranges::max(all) - std::ranges::min(all); }
 
 /// Counts the gaps between neighbours in each line, where a line is the tiles of one `across`.
 void count_gaps(const std::vector<double>& along, const std::vector<double>& across,
@@ -133,7 +125,7 @@ std::string Tiles::png(const ColourScale& scale, double most_pixels_a_side) cons
 
   std::vector<unsigned char> pixels(4 * width * height);  // red, green, blue, opacity
   std::vector<Index> weakest_first = largest_of(evidence, std::ssize(evidence));
-  std::reverse(weakest_first.begin(), weakest_first.end());
+  std::ranges::reverse(weakest_first);
   for (const Index k : weakest_first) {
     const Colour colour = scale(evidence[k]);
     const Index x0 = pixel(xs[k] - left), y0 = pixel(ys[k] - top);

@@ -7,10 +7,6 @@ namespace {
 
 constexpr std::size_t most_charted_classes = 12;
 
-bool has_charted_classes(const Dataset& data) {
-  return data.has_classes() && data.classes.size() <= most_charted_classes;
-}
-
 /// For each probability of one class, from the highest down: the bags of other classes, and of that one.
 using Tallies = std::map<double, std::array<double, 2>, std::greater<>>;
 
@@ -75,34 +71,49 @@ std::vector<std::pair<std::string, Chart>> class_charts(const Dataset& data,
   return {{"roc", roc}, {"reliability", reliability}};
 }
 
-Chart scatter_plot(const Bags& bags, const std::vector<Prediction>& predictions) {
-  Series dots;
+std::string column_for(const Dataset& data, const std::string& role) {
+  const auto column = std::ranges::find(data.schema.columns, role, &Schema::Column::role);
+  return column == data.schema.columns.end() ? role : column->name;
+}
+
+Chart scatter_plot(const Bags& bags, const std::vector<Prediction>& predictions, const std::string& name) {
+  Series dots{fmt::format("bags (RMSE {}); dashed: no error",
+                          rounded(evaluate(Regression(), bags, predictions)["rmse"]))};
   for (std::size_t i = 0; i < bags.size(); ++i)
     dots.points.push_back({bags[i].target.at(0), predictions[i].logits[0]});
   return {.title = "Scatter plot: predicted against true",
-          .x = "label",
-          .y = "predicted",
+          .x = name,
+          .y = "predicted " + name,
           .series = {dots},
           .marks = Chart::Marks::dots,
           .diagonal = true};
 }
 
-Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictions) {
+Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictions, const std::string& name) {
   const double p = evaluate(Survival(), bags, predictions)["log_rank_p"];
   Chart chart{
       .title = "Kaplan-Meier curves: log-rank p " + std::string(std::isnan(p) ? "" : "= ") + rounded(p),
-      .x = "time",
+      .x = name + " (a mark: censored)",
       .y = "share without the event",
       .marks = Chart::Marks::line,
       .shares = true};
   const std::vector<bool> is_high = detail::high_risk_in_stratum(predictions);
   for (const bool high : {false, true}) {
-    const auto group = detail::positions_where(bags.size(), [&](Index i) { return is_high[i] == high; });
+    const Bags group = detail::picked(
+        bags, detail::positions_where(bags.size(), [&](Index i) { return is_high[i] == high; }));
     if (group.empty()) continue;
-    Series steps{fmt::format("{} risk ({})", high ? "high" : "low", detail::counted(group.size(), "bag"))};
-    for (const auto& [time, share] : kaplan_meier(detail::picked(bags, group))) {
-      if (!steps.points.empty()) steps.points.push_back({time, steps.points.back().y});
-      steps.points.push_back({time, share});
+    Series steps{fmt::format("{} risk ({}), with the numbers at risk", high ? "high" : "low",
+                             detail::counted(group.size(), "bag")),
+                 {},
+                 detail::targets_of(group, 0)};
+    const auto curve = kaplan_meier(group);
+    std::multimap<double, double> event_at;
+    for (const Bag& bag : group) event_at.emplace(bag.target[0], bag.target[1]);
+    steps.points.push_back({0, 1});
+    for (const auto& [time, event] : event_at) {
+      const double share = std::prev(std::ranges::upper_bound(curve, std::pair(time, 1.0)))->second;
+      steps.points.push_back({time, steps.points.back().y});
+      steps.points.push_back({time, share, event == 1 ? 0 : 0.02});
     }
     chart.series.push_back(steps);
   }
@@ -114,28 +125,35 @@ Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictio
 std::vector<std::pair<std::string, Chart>> charts_of(const Dataset& data,
                                                      const std::vector<Prediction>& predictions) {
   if (data.bags.empty()) return {};
-  if (data.outcome() == Outcome::value) return {{"scatter", scatter_plot(data.bags, predictions)}};
+  if (data.outcome() == Outcome::value)
+    return {{"scatter", scatter_plot(data.bags, predictions, column_for(data, "label"))}};
   if (data.outcome() == Outcome::time_and_event)
-    return {{"kaplan-meier", survival_curves(data.bags, predictions)}};
-  if (has_charted_classes(data)) return class_charts(data, predictions);
+    return {{"kaplan-meier", survival_curves(data.bags, predictions, column_for(data, "time"))}};
+  if (data.classes.size() <= most_charted_classes) return class_charts(data, predictions);
   return {};
 }
 
 std::string confusion_matrix(const Dataset& data, const std::vector<Prediction>& predictions) {
-  if (data.bags.empty() || !has_charted_classes(data)) return "";
+  if (data.bags.empty() || !data.has_classes()) return "";
   const std::size_t classes = data.classes.size();
+  if (classes > most_charted_classes)
+    return fmt::format(
+        "<p>Curves and a confusion matrix are drawn for up to {} classes, and there are {}.</p>",
+        most_charted_classes, classes);
   std::vector counts(classes, std::vector<Index>(classes));
   for (std::size_t i = 0; i < predictions.size(); ++i)
     ++counts[data.bags[i].label][predictions[i].predicted()];
+  const bool is_wide = fmt::to_string(fmt::join(data.classes, "   ")).size() > 30;
   std::vector<std::vector<std::string>> rows = {{"label"}};
   for (std::size_t label = 0; label < classes; ++label) {
-    rows[0].push_back(data.classes[label]);
-    rows.push_back({data.classes[label]});
+    const std::string& name = data.classes[label];
+    rows[0].push_back(is_wide ? fmt::format("({})", label + 1) : name);
+    rows.push_back({is_wide ? rows[0].back() + " " + name : name});
     for (const Index count : counts[label]) rows.back().push_back(std::to_string(count));
   }
   return fmt::format(
-      R"(<figure class="chart"><figcaption>Confusion matrix</figcaption><p>A column for each predicted class.</p>{}</figure>)",
-      html_table(rows));
+      R"(<figure class="{}"><figcaption>Confusion matrix</figcaption><p>A column for each predicted class.</p>{}</figure>)",
+      is_wide ? "wide" : "chart", html_table(rows));
 }
 
 }  // namespace milgrad::app

@@ -17,7 +17,6 @@ milgrad::Bag milgrad::detail::read_hdf5_bag(const std::filesystem::path&, Folder
 #include <milgrad/datasets/words.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/io/files.hpp>
-#include <milgrad/tensor/views.hpp>
 
 namespace milgrad::detail {
 namespace {

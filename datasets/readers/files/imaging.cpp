@@ -3,7 +3,6 @@
 #include <milgrad/datasets/readers/files/bag_files.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/reduce.hpp>
-#include <milgrad/tensor/views.hpp>
 
 namespace milgrad::detail {
 namespace {
@@ -64,10 +63,7 @@ Tensor apply_imaging(const Tensor& images, const Imaging& imaging, double aspect
   if (imaging.window_width > 0) {
     const auto low = float(imaging.window_centre - imaging.window_width / 2);
     const auto high = float(imaging.window_centre + imaging.window_width / 2);
-    result = images.clone();
-    float* values = result.mutable_data<float>();
-    std::transform(values, values + result.count(), values,
-                   [&](float value) { return std::clamp(value, low, high); });
+    result = map(images, [=]<class T>(T value) { return std::clamp<T>(value, low, high); });
   }
   if (imaging.resize > 0)
     result = fit_in_square(result, imaging.resize,

@@ -1,5 +1,4 @@
 // An .xlsx file is a zip of XML parts. The workbook links to its worksheets, its texts and its styles.
-#include <milgrad/datasets/readers/tables/text_table.hpp>
 
 #ifndef MILGRAD_WITH_XLSX
 

@@ -64,7 +64,7 @@ Recipe histology_recipe(const Dataset& data) {
   network.views = network.input[1] == network.input[2] ? 8 : 2;
   recipe.training.epochs = 30;
   recipe.training.lr = 1e-3;
-  recipe.training.max_instances = 128;
+  recipe.training.max_instances = 64;
   recipe.training.augmentation.distortion = {
       .mirror = true, .quarter_turns = network.views == 8, .stain = 0.05};
   return recipe;

@@ -90,9 +90,9 @@ Index add_image_layers(Sequential& encoder, const Architecture& a) {
   }
   const auto he = [](const Conv2d& conv) { kaiming_uniform(conv.weight); };
   if (a.encoder == "texture") {
-    add_blocks(encoder, a.input, {{32, 5}}, 0, he);
-    encoder.add(AdaptiveAvgPool2d(1), Flatten(), RunningNorm(32));
-    return 32;
+    add_blocks(encoder, a.input, {{32, 4}}, 0, he);
+    encoder.add(AdaptiveAvgPool2d(3), Flatten(), RunningNorm(288));
+    return 288;
   }
   if (a.encoder == "small_max") {
     add_blocks(encoder, a.input, {{8, 3}, {16, 3}, {32, 3}}, 0, he);

@@ -22,9 +22,8 @@ struct Architecture {
   /// 0 stands for twice, and again while a map has more than 256 pixels.
   Index conv_blocks = 0;
   /// For images. "lenet" flattens the maps of those blocks. "lenet_max" takes each map's maximum, and so
-  /// finds a pattern wherever it lies. "resnet" does that after residual blocks, and "small_max" after three
-  /// narrow convolutions. "texture" takes the mean of each map of one convolution. "histology" is the paper's
-  /// network for tissue.
+  /// finds a pattern wherever it lies; so do "resnet" and "small_max". "texture" takes the means of one
+  /// convolution's maps on a grid of 3 x 3. "histology" is the paper's network for tissue.
   std::string encoder = "lenet";
   /// If above 0, a scaled feature x becomes squash * tanh(x / squash), so that no outlier lies further out.
   double squash = 0;

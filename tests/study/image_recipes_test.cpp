@@ -57,9 +57,9 @@ TEST_CASE("the recipes for tissue and slices give a stored model that ignores wh
 
 TEST_CASE("the texture encoder standardises over the steps, and keeps what a bag's tiles share") {
   manual_seed(1);
-  Sequential encoder = make_encoder({.input = {1, 8, 8}, .embed = 4, .encoder = "texture"});
+  Sequential encoder = make_encoder({.input = {1, 10, 10}, .embed = 4, .encoder = "texture"});
   const auto features = [&](double offset) {
-    Variable x = randn({20, 1, 8, 8}) + offset;
+    Variable x = randn({20, 1, 10, 10}) + offset;
     for (Index i = 0; i < 6; ++i) x = encoder.at(i)(x);
     return x.value();
   };

@@ -1,7 +1,5 @@
 milgrad_layer(readers datasets/readers datasets/readers/tables datasets/readers/labels datasets/readers/files)
 add_library(milgrad::readers ALIAS milgrad_readers)
-# GCC warns of reading a std::optional even where the code has just tested it.
-target_compile_options(milgrad_readers PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_link_libraries(milgrad_readers PUBLIC milgrad_study
   PRIVATE milgrad::png milgrad::jpeg milgrad::tiff milgrad::zlib milgrad::utf8proc $<BUILD_INTERFACE:FastFloat::fast_float>)
 # Defines MILGRAD_WITH_<option> and links the libraries, if all were found.

@@ -1,7 +1,5 @@
 #include <milgrad/nn/mil/architecture.hpp>
 
-#include <numeric>
-
 #include <milgrad/autograd/ops/arithmetic.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/nn/initializers.hpp>
@@ -48,8 +46,7 @@ struct OverViews : Layer {
     Variable view = x, total = encoder(x);
     if (is_training()) return total;
     for (Index i = 1; i < views; ++i) {  // mirroring and transposing in turn goes through all eight
-      std::vector<Index> backwards(view.size(3));
-      std::iota(backwards.rbegin(), backwards.rend(), 0);
+      const Tensor backwards = double(view.size(3) - 1) - arange(view.size(3));
       view = i % 2 == 1 ? index_select(view, 3, backwards) : transpose(view, 2, 3);
       total = total + encoder(view);
     }

@@ -79,7 +79,7 @@ TEST_CASE("pages: nothing is cut off on a phone, on a laptop or on A4") {
       "--disable-component-update "
       "--disable-sync --allow-file-access-from-files --user-data-dir=profile $([ $(id -u) != 0 ] || echo "
       "--no-sandbox) --dump-dom all.html");
-  if (const char* kept = std::getenv("KEEP")) shell.run(std::string("cp -r . ") + kept);
+  INFO(shell.text("stderr"));
   CHECK_THAT(shell.text("stdout"), Says("<body>Nothing is cut off."));
 }
 

@@ -60,13 +60,10 @@ std::string over_tissue(const Tiles& tiles, const ColourScale& scale, Index most
 }  // namespace
 
 Tensor thinned(const Tensor& images, Index most) {
-  Tensor result = images;
-  for (const Index axis : {-2, -1}) {
-    std::vector<double> kept;
-    for (Index i = 0; i < images.size(axis); i += thinning_step(images, most)) kept.push_back(double(i));
-    result = index_select(result, axis, Tensor::from({std::ssize(kept)}, kept));
-  }
-  return result;
+  const auto kept = [&, step = thinning_step(images, most)](Index axis) {
+    return double(step) * arange((images.size(axis) + step - 1) / step);
+  };
+  return index_select(index_select(images, -2, kept(-2)), -1, kept(-1));
 }
 
 std::vector<unsigned char> as_pixels(const Tensor& images) {

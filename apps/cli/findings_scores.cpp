@@ -65,10 +65,10 @@ void Findings::score_unseen(const std::string& key, const RepeatedPredictions& r
                     part = key == "cv" ? "out of fold" : key;
   Json scores = with_interval(estimate, unit);
   for (const Task::Figure& figure : first_figures(*task)) {
-    const std::string range = interval_of(estimate, figure.key);
-    report.figure(
-        (key == "cv" ? "" : key + " ") + figure.title, estimate.mean[figure.key],
-        range.empty() ? "" : "95% interval: " + range + (key == "cv" ? " (somewhat too narrow)" : ""));
+    std::string remark = interval_of(estimate, figure.key);
+    if (!remark.empty()) remark = "95% interval: " + remark + (key == "cv" ? " (somewhat too narrow)" : "");
+    if (key == "cv" && figure.key.ends_with("_p")) remark = "on noise, it is under 0.05 about 1 time in 10";
+    report.figure((key == "cv" ? "" : key + " ") + figure.title, estimate.mean[figure.key], remark);
   }
 
   Report::Rows rows = figure_rows(*task, estimate, part);

@@ -93,7 +93,7 @@ Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictio
   const double p = evaluate(Survival(), bags, predictions)["log_rank_p"];
   Chart chart{
       .title = "Kaplan-Meier curves: log-rank p " + std::string(std::isnan(p) ? "" : "= ") + rounded(p),
-      .x = name + " (a mark: censored)",
+      .x = name,
       .y = "share without the event",
       .marks = Chart::Marks::line,
       .shares = true};
@@ -102,7 +102,7 @@ Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictio
     const Bags group = detail::picked(
         bags, detail::positions_where(bags.size(), [&](Index i) { return is_high[i] == high; }));
     if (group.empty()) continue;
-    Series steps{fmt::format("{} risk ({}), with the numbers at risk", high ? "high" : "low",
+    Series steps{fmt::format("{} risk ({}); marks: censored; at risk:", high ? "high" : "low",
                              detail::counted(group.size(), "bag")),
                  {},
                  detail::targets_of(group, 0)};

@@ -1,6 +1,6 @@
 """usage: time_network.py NETWORK first|last
 
-The twins of apps/cli/commands/bench_networks.cpp in PyTorch, with the channels first or last.
+The twins of apps/cli/commands/bench.cpp in PyTorch, with the channels first or last.
 """
 
 import sys

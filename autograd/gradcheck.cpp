@@ -121,11 +121,12 @@ struct Checked {
     } catch (const Error& error) {
       fail("{}: with {}: {}", title, what, error.what());
     }
+    const auto both_nan = [](auto a, auto b) { return std::isnan(a) && std::isnan(b); };
     double overall = 1;
     for (const Tensor& each : expected) overall = std::max(overall, largest_finite(each));
     for (Index i = std::ssize(names); i >= 0; --i) {
-      const Tensor a = got[i], b = expected[i].to(a.dtype());
-      const Tensor gap = where((a == b) + (a != a) * (b != b), 0, abs(a - b));  // a NaN equals a NaN
+      const Tensor &a = got[i], b = expected[i].to(a.dtype());
+      const Tensor gap = where((a == b) + zip(a, b, both_nan), 0, abs(a - b));
       require(max(gap).item() <= tolerance * (largest_finite(b) + overall / 100),
               "{}: with {}, {} is off by {:.3g} from what contiguous float64 tensors give", title, what,
               i == std::ssize(names) ? "the output" : "the gradient of " + names[i], max(gap).item());

@@ -78,8 +78,8 @@ class InputGrads {
   /// In place of `add`: hands the gradient to a graph that was built just now, from the op's inputs.
   void add_through(const Variable& y, Tensor gradient);
   /// These say that a saved tensor is the op's input i, or its output. Here that changes nothing.
-  const Tensor& input(std::size_t, const Tensor& saved) const { return saved; }
-  const Tensor& output(const Tensor& saved) const { return saved; }
+  Tensor input(std::size_t, const Tensor& saved) const { return saved; }
+  Tensor output(const Tensor& saved) const { return saved; }
 
   /// Its twin, if it is `grad` that runs the derivative.
   RecordedGrads* recorded = nullptr;

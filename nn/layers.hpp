@@ -73,7 +73,7 @@ struct AdaptiveAvgPool2d : Layer {
 namespace detail {
 /// The layer `Self`, which applies an op to each element.
 template <class Self, Variable (*op)(const Variable&)>
-struct Pointwise : Layer {
+struct Pointwise : Layer {  // NOLINT(bugprone-crtp-constructor-accessibility): `ReLU{}` needs it public
   Variable forward(const Variable& x) const override { return op(x); }
   bool treats_instances_apart() const override { return typeid(*this) == typeid(Self); }
 };

@@ -72,7 +72,7 @@ Json run_to_go_on_with(const Flags& flags) {
   const bool joins_shards =
       has("milgrad-parts") && !has("metrics.json") && !fs::is_empty(flags.out / "milgrad-parts");
   if (!flags.resume && flags.shards == 1 && !joins_shards) return {};
-  const Json run = Json::parse(detail::open_file(flags.out / "run.json"), nullptr, false);
+  Json run = Json::parse(detail::open_file(flags.out / "run.json"), nullptr, false);
   const bool is_whole =
       run.contains("format_version") && run.contains("settings") && run["settings"].is_object();
   if (flags.shards == 1 && !has_results(flags.out) && !(is_whole && run["format_version"] == 1)) return {};

@@ -7,7 +7,7 @@ namespace milgrad::detail {
 
 /// `f` of each item. It may be a pointer to a member.
 template <class T, class F>
-auto mapped(const std::vector<T>& items, F f) {
+auto mapped(const std::vector<T>& items, const F& f) {
   std::vector<std::decay_t<std::invoke_result_t<F, const T&>>> results;
   results.reserve(items.size());
   for (const T& item : items) results.push_back(std::invoke(f, item));

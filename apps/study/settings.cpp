@@ -137,6 +137,7 @@ std::vector<Index> detail::class_sizes(const Dataset& data) {
 std::vector<Setting> detail::settings_of(Recipe& recipe) {
   Architecture& a = recipe.architecture;
   std::vector<std::string> recipes;
+  recipes.reserve(named_recipes.size());
   for (const auto& named : named_recipes) recipes.push_back(named.first);
   std::vector<Setting> table = {
       {"recipe", &recipe.name,

@@ -41,7 +41,7 @@ Variable in_one_pass(const Variable& a, const Variable& b, Formula formula) {
 
 /// A value from the middle of the forward pass. It has no place in the graph, so `grad` computes it again.
 template <class Again>
-const Tensor& intermediate(const InputGrads&, const Tensor& saved, Again) {
+Tensor intermediate(const InputGrads&, const Tensor& saved, Again) {
   return saved;
 }
 template <class Again>

@@ -62,7 +62,7 @@ Variable relu(const Variable& x) {
 Variable tanh(const Variable& x) {
   const Tensor y = tanh(x.value());
   return record_op("tanh", y, {x}, [y](const auto& dy, auto& grads) {
-    grads.add(0, in_one_pass(dy, grads.output(y), [](auto d, auto v) { return d * (1 - v * v); }));
+    grads.add(0, in_one_pass(dy, grads.output(y), [](auto&& d, auto&& v) { return d * (1 - v * v); }));
   });
 }
 
@@ -70,7 +70,7 @@ Variable tanh(const Variable& x) {
 Variable sigmoid(const Variable& x) {
   const Tensor y = sigmoid(x.value());
   return record_op("sigmoid", y, {x}, [y](const auto& dy, auto& grads) {
-    grads.add(0, in_one_pass(dy, grads.output(y), [](auto d, auto v) { return d * v * (1 - v); }));
+    grads.add(0, in_one_pass(dy, grads.output(y), [](auto&& d, auto&& v) { return d * v * (1 - v); }));
   });
 }
 

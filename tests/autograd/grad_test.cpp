@@ -6,7 +6,7 @@ namespace {
 
 Variable first_order_cube(V x) {
   const Tensor& v = x.value();
-  return make_op("cube", v * v * v, {x}, [v](auto dy, auto grads) { grads.add(0, dy * 3 * v * v); });
+  return make_op("cube", v * v * v, {x}, [v](const auto& dy, auto grads) { grads.add(0, dy * 3 * v * v); });
 }
 
 /// An op with two outputs, as docs/extending.md shows it.

@@ -132,6 +132,7 @@ TEST_CASE("every op has a third derivative, which is the same in float32") {
   for (const OpCase& op : every_op()) {
     const auto third = [&](DType dtype, double shift) {
       std::vector<Variable> x;
+      x.reserve(op.inputs.size());
       for (const Tensor& input : op.inputs)
         x.push_back(parameter(input.to(dtype) + shift * cos(input.to(dtype))));
       manual_seed(2);

@@ -150,6 +150,7 @@ TEST_CASE("a bag of one instance has weight 1, and gives the attention no gradie
 TEST_CASE("a bag in chunks of 7 gives the outputs, explanations and gradients of the whole bag") {
   const int classes = GENERATE(2, 3);
   std::vector<std::unique_ptr<MilModel>> models;
+  models.reserve(papers_six.size() + 1);
   for (const std::string& name : papers_six) models.push_back(small_model(name, classes));
   models.push_back(std::make_unique<MilModel>(Linear(4, 6), PlainMean(), 6, classes));
   for (const auto& model : models) {

@@ -99,9 +99,10 @@ std::string app::csv_cell(std::string text) {
 void write_predictions(const std::filesystem::path& path, const Dataset& data,
                        const std::vector<Prediction>& predictions, const std::optional<Fold>& fold) {
   std::vector<PredictionRow> rows;
-  for (std::size_t i = 0; i < predictions.size(); ++i)
-    rows.push_back(
-        {data.bags[i], predictions[i], fold ? fmt::format(",{}", detail::role_name(fold->roles[i])) : ""});
+  for (std::size_t i = 0; i < predictions.size(); ++i) {
+    const std::string split = fold ? fmt::format(",{}", detail::role_name(fold->roles[i])) : "";
+    rows.push_back({data.bags[i], predictions[i], split});
+  }
   write_prediction_rows(path, data, fold ? ",split" : "", rows);
 }
 

@@ -126,12 +126,10 @@ class ImageGradients {
   }
 
   void cut_into_strips(const float* image) {
-    const Index channels = s_.channels, width = s_.image.width, strip_width = strip_width_;
-    for (Index c = 0; c < channels; ++c) {
-      for (Index y = 0; y < s_.image.height; ++y, image += width) {
-        float* to = pixels_.data() + pixel_at(y + s_.padding.height, s_.padding.width) + c;
-        for (Index x = 0; x < width; ++x) to[x * channels] = image[x];
-      }
+    const Index width = s_.image.width, strip_width = strip_width_;
+    for (Index y = 0; y < s_.image.height; ++y) {
+      transpose(image + y * width, s_.image.height * width, s_.channels, width,
+                &pixels_[pixel_at(y + s_.padding.height, s_.padding.width)], s_.channels);
     }
     float* to = strips_.data();  // in rising order: what a copy writes past its row, the next overwrites
     for (Index column = 0, columns = 2 * s_.pooled_width(); column < columns; ++column) {
@@ -145,7 +143,7 @@ class ImageGradients {
 
   void join_strips(float* dimage) {
     std::fill_n(dpixels_.data(), pixels_count_, 0.0F);
-    const Index channels = s_.channels, width = s_.image.width, strip_width = strip_width_;
+    const Index width = s_.image.width, strip_width = strip_width_;
     const float* from = strips_.data();
     for (Index column = 0, columns = 2 * s_.pooled_width(); column < columns; ++column) {
       float* to = dpixels_.data() + pixel_at(0, column);
@@ -157,11 +155,9 @@ class ImageGradients {
         }
       }
     }
-    for (Index c = 0; c < channels; ++c) {
-      for (Index y = 0; y < s_.image.height; ++y, dimage += width) {
-        const float* row = dpixels_.data() + pixel_at(y + s_.padding.height, s_.padding.width) + c;
-        for (Index x = 0; x < width; ++x) dimage[x] = row[x * channels];
-      }
+    for (Index y = 0; y < s_.image.height; ++y) {
+      transpose(&dpixels_[pixel_at(y + s_.padding.height, s_.padding.width)], s_.channels, width, s_.channels,
+                dimage + y * width, s_.image.height * width);
     }
   }
 
@@ -186,10 +182,7 @@ void backward_images(const ConvPool& s, const ConvPoolBackward& data, Index row_
   const Buffer<float> weight(s.filters * row_length);
   for (Index f = 0; data.dx != nullptr && f < s.filters; ++f) {
     float* row = weight.data() + f * row_length;
-    const float* filter = data.weight + f * s.taps();
-    for (Index i = 0; i < area; ++i) {
-      for (Index c = 0; c < s.channels; ++c) row[i * s.channels + c] = filter[c * area + i];
-    }
+    transpose(data.weight + f * s.taps(), area, s.channels, area, row, s.channels);
     std::fill(row + s.taps(), row + row_length, 0.0F);
   }
   std::fill_n(sums, s.filters * (row_length + 1), 0.0F);
@@ -219,9 +212,7 @@ void conv_pool_backward(const ConvPool& s, const ConvPoolBackward& data) {
         std::transform(row, row + s.taps(), row + piece * stride, row, std::plus());
         data.dbias[f] += sums[piece * stride + s.filters * row_length + f];
       }
-      for (Index c = 0; c < s.channels; ++c) {
-        for (Index i = 0; i < area; ++i) dweight[c * area + i] = row[i * s.channels + c];
-      }
+      transpose(row, s.channels, area, s.channels, dweight, area);
     }
   });
 }

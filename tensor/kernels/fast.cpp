@@ -89,8 +89,8 @@ std::optional<Fused> conv_relu_pool(const Tensor& x, const Tensor& weight, const
   const Tensor images = x.contiguous(), filters = weight.contiguous();
   Tensor y = Tensor::empty({s.images, s.filters, s.pooled_height(), s.pooled_width()});
   const auto winners = std::make_shared<kernels::Buffer<std::uint8_t>>(y.count());
-  kernels::conv_pool_forward(s, images.data<float>(), filters.data<float>(), bias.contiguous().data<float>(),
-                             y.mutable_data<float>(), winners->data());
+  kernels::conv_pool_forward(s, {images.data<float>(), filters.data<float>(), bias.contiguous().data<float>(),
+                                 y.mutable_data<float>(), winners->data()});
   const auto gradients = [=](const Tensor& dy, bool wants_dx) {
     Tensor dx = wants_dx ? Tensor::empty(images.shape()) : Tensor();
     Tensor dweight = Tensor::empty(filters.shape()), dbias = Tensor::empty({s.filters});

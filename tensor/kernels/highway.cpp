@@ -1,4 +1,5 @@
 // Compiles the .inc files once for each instruction set, and sends each call to the set that is in use.
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <numeric>
@@ -18,13 +19,15 @@ namespace {
 
 #include <milgrad/tensor/kernels/lanes.inc>
 
+#include <milgrad/tensor/kernels/tiles.inc>
+#include <milgrad/tensor/kernels/winograd_transforms.inc>
+
 #include <milgrad/tensor/kernels/adam.inc>
 #include <milgrad/tensor/kernels/conv_pool_backward.inc>
 #include <milgrad/tensor/kernels/conv_pool_forward.inc>
+#include <milgrad/tensor/kernels/conv_pool_winograd.inc>
 #include <milgrad/tensor/kernels/dot_products.inc>
 #include <milgrad/tensor/kernels/rows.inc>
-#include <milgrad/tensor/kernels/tiles.inc>
-#include <milgrad/tensor/kernels/winograd_transforms.inc>
 
 }  // namespace
 }  // namespace milgrad::kernels::HWY_NAMESPACE

@@ -7,6 +7,9 @@ using Vector = hn::Vec<Floats>;
 constexpr Floats floats;
 constexpr Index lanes = hn::MaxLanes(floats);
 
+// For a lambda that must melt into its caller, so that the vectors stay in registers.
+#define MILGRAD_INLINED __attribute__((always_inline)) HWY_ATTR
+
 /// Calls body(tag, i) on whole vectors of [0, count), and on the rest with a tag of one lane.
 template <class Body>
 HWY_INLINE void for_each_vector(Index count, Body body) {

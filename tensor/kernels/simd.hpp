@@ -11,9 +11,11 @@ using detail::grain_for, detail::pieces_for, detail::Product, detail::run_pieces
 /// Points to a function that calls its namesake for the instruction set in use. MILGRAD_DISPATCH defines it.
 template <class Signature>
 using Kernel = Signature* const;
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
 #define MILGRAD_DISPATCH(name) \
   HWY_EXPORT(name);            \
   constinit decltype(name) name = [](auto... arguments) { return HWY_DYNAMIC_DISPATCH(name)(arguments...); }
+// NOLINTEND(bugprone-macro-parentheses)
 
 enum class Reduction { sum, max };
 
@@ -51,10 +53,12 @@ struct ConvPool : Convolution {
   Index taps() const { return channels * kernel.height * kernel.width; }
 };
 
-/// `winners` has y's shape, and tells which output of each 2x2 window won: 2 row + column.
-extern Kernel<void(const ConvPool& shape, const float* x, const float* weight, const float* bias, float* y,
-                   std::uint8_t* winners)>
-    conv_pool_forward;
+struct ConvPoolForward {
+  const float *x, *weight, *bias;
+  float* y;
+  std::uint8_t* winners;  // has y's shape, and tells which output of each 2x2 window won: 2 row + column
+};
+extern Kernel<void(const ConvPool& shape, const ConvPoolForward& data)> conv_pool_forward;
 
 struct ConvPoolBackward {
   const float *x, *weight, *y, *dy;

@@ -27,9 +27,6 @@ HWY_INLINE void for_each_sum(Visit visit) {
   }
 }
 
-// For the lambdas below, which must all melt into one function.
-#define MILGRAD_TILE_STEP __attribute__((always_inline)) HWY_ATTR
-
 struct Range {
   Index begin, end;
 };
@@ -41,22 +38,22 @@ HWY_NOINLINE void run_tiles(const TileProduct& product, Range down, Range across
   for (Index i = down.begin; i < down.end; i += rows) {
     const float *a[rows], *panel_start = p.b.data + across.begin / panel * p.b.panel_step;
     float* c[rows];
-    for_each_sum<rows, 1>([&](int r, int) MILGRAD_TILE_STEP {
+    for_each_sum<rows, 1>([&](int r, int) MILGRAD_INLINED {
       a[r] = p.a.data + p.a.rows[i + r];
       c[r] = p.c.data + p.c.rows[i + r];
     });
     for (Index j = across.begin; j < across.end; j += panel, panel_start += p.b.panel_step) {
       Vector sums[rows][vectors];
-      for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_TILE_STEP { sums[r][v] = hn::Zero(floats); });
+      for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_INLINED { sums[r][v] = hn::Zero(floats); });
       if (p.k > 2 * shallow) {
         for_each_sum<rows, (vectors * lanes + 15) / 16>(
-            [&](int r, int line) MILGRAD_TILE_STEP { __builtin_prefetch(c[r] + j + 16 * line); });
+            [&](int r, int line) MILGRAD_INLINED { __builtin_prefetch(c[r] + j + 16 * line); });
       }
 
       const float* b = panel_start;
-      const auto add_term = [&](Index k) MILGRAD_TILE_STEP {
+      const auto add_term = [&](Index k) MILGRAD_INLINED {
         const Index column = p.a.columns[k];
-        for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_TILE_STEP {
+        for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_INLINED {
           sums[r][v] =
               hn::MulAdd(hn::Set(floats, a[r][column]), hn::LoadU(floats, b + v * lanes), sums[r][v]);
         });
@@ -69,17 +66,17 @@ HWY_NOINLINE void run_tiles(const TileProduct& product, Range down, Range across
       if (j + vectors * lanes > p.n) {
         float spilled[rows][vectors * lanes];
         for_each_sum<rows, vectors>(
-            [&](int r, int v) MILGRAD_TILE_STEP { hn::StoreU(sums[r][v], floats, spilled[r] + v * lanes); });
+            [&](int r, int v) MILGRAD_INLINED { hn::StoreU(sums[r][v], floats, spilled[r] + v * lanes); });
         for_each_sum<rows, 1>([&](int r, int)
-                                  MILGRAD_TILE_STEP { store_short_row(product, spilled[r], c[r] + j, j); });
+                                  MILGRAD_INLINED { store_short_row(product, spilled[r], c[r] + j, j); });
       } else if (p.add || p.bias != nullptr) {
-        for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_TILE_STEP {
+        for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_INLINED {
           const Vector start = hn::LoadU(floats, (p.add ? c[r] : p.bias) + j + v * lanes);
           hn::StoreU(hn::Add(sums[r][v], start), floats, c[r] + j + v * lanes);
         });
       } else {
         for_each_sum<rows, vectors>(
-            [&](int r, int v) MILGRAD_TILE_STEP { hn::StoreU(sums[r][v], floats, c[r] + j + v * lanes); });
+            [&](int r, int v) MILGRAD_INLINED { hn::StoreU(sums[r][v], floats, c[r] + j + v * lanes); });
       }
     }
   }

@@ -19,6 +19,7 @@ bool input_gradient(const Convolution& shape, const float* weight, const float* 
 struct Squares {
   float* data;
   Index next, row, column;
+  float* at(Index r, Index c) const { return data + r * row + c * column; }
 };
 
 /// B' d B,  G g G',  A' m A,  A dy A',  G' m G

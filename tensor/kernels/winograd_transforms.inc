@@ -1,11 +1,11 @@
 // The transforms of winograd.hpp.
 
 using winograd::Squares, winograd::Transform;
-using Line = std::array<Vector, 4>;  // a shorter one leaves the rest unused
+using Line = std::array<Vector, 6>;  // a shorter one leaves the rest unused
 
-/// B' v, G v, A' v, A v or G' v
+/// B' v, G v, A' v, A v or G' v, for a kernel of 3.
 template <Transform which>
-HWY_INLINE Line transform_line(const Line& v) {
+HWY_INLINE Line line_for_3(const Line& v) {
   using hn::Add, hn::Sub, hn::Mul;
   const Vector half = hn::Set(floats, 0.5F);
   if constexpr (which == Transform::pixels) {
@@ -23,29 +23,68 @@ HWY_INLINE Line transform_line(const Line& v) {
   }
 }
 
-/// From squares of one side to those of another: along each row, and then down each column.
+/// a x + y
+HWY_INLINE Vector axpy(float a, Vector x, Vector y) { return hn::MulAdd(hn::Set(floats, a), x, y); }
+
+/// B' v, 24 G v or A' v, for a kernel of 5, from the points 0, 1, -1, 2, -2 and infinity. All factors are
+/// whole, and B' takes differences first, so that small whole numbers and flat patches still tie exactly.
+template <Transform which>
+HWY_INLINE Line line_for_5(const Line& v) {
+  using hn::Add, hn::Sub, hn::Mul;
+  if constexpr (which == Transform::pixels) {
+    const Vector even = axpy(-4, v[2], v[4]), odd = axpy(-4, v[1], v[3]);
+    const Vector d42 = Sub(v[4], v[2]), d31 = Sub(v[3], v[1]);
+    return {
+        axpy(4, Sub(v[0], v[2]), d42), Add(even, odd), Sub(even, odd), axpy(2, d31, d42), axpy(-2, d31, d42),
+        axpy(-4, d31, Sub(v[5], v[3]))};
+  } else if constexpr (which == Transform::taps) {
+    const auto times = [](float a, Vector x) HWY_ATTR { return Mul(hn::Set(floats, a), x); };
+    const Vector even = times(-4, Add(Add(v[0], v[2]), v[4])), odd = Add(v[1], v[3]);
+    const Vector even_at_2 = axpy(16, v[4], axpy(4, v[2], v[0])), odd_at_2 = axpy(4, v[3], v[1]);
+    return {times(6, v[0]),
+            axpy(-4, odd, even),
+            axpy(4, odd, even),
+            axpy(2, odd_at_2, even_at_2),
+            axpy(-2, odd_at_2, even_at_2),
+            times(24, v[4])};
+  } else {
+    return {Add(Add(v[0], Add(v[1], v[2])), Add(v[3], v[4])),
+            axpy(2, Sub(v[3], v[4]), Add(Sub(v[1], v[2]), v[5]))};
+  }
+}
+
+/// From a square of one side, read by load(row, column), to one of another, which goes to
+/// store(row, column, vector): along each row, and then down each column.
+template <Transform which, int side, int new_side, class Load, class Store>
+HWY_INLINE void transform_square(Load load, Store store) {
+  constexpr auto transform_line = std::max(side, new_side) == 4 ? line_for_3<which> : line_for_5<which>;
+  std::array<Line, 6> rows = {};
+#pragma GCC unroll 6
+  for (int r = 0; r < side; ++r) {
+    for (int c = 0; c < side; ++c) rows[r][c] = load(r, c);
+    rows[r] = transform_line(rows[r]);
+  }
+#pragma GCC unroll 6
+  for (int c = 0; c < new_side; ++c) {
+    const Line column =
+        transform_line({rows[0][c], rows[1][c], rows[2][c], rows[3][c], rows[4][c], rows[5][c]});
+    for (int r = 0; r < new_side; ++r) store(r, c, column[r]);
+  }
+}
+
 template <Transform which, int side, int new_side>
 bool transform_squares(Squares from, Squares to, Index count, Index width) {
   Vector zeros = hn::Zero(floats);  // until it meets a NaN or an infinity
   for (; count > 0; --count, from.data += from.next, to.data += to.next) {
     for (Index at = 0; at < width; at += lanes) {
-      std::array<Line, 4> rows = {};
       Vector total = hn::Zero(floats);
-#pragma GCC unroll 4
-      for (int r = 0; r < side; ++r) {
-        for (int c = 0; c < side; ++c)
-          rows[r][c] = hn::LoadU(floats, from.data + r * from.row + c * from.column + at);
-        rows[r] = transform_line<which>(rows[r]);
-      }
-#pragma GCC unroll 4
-      for (int c = 0; c < new_side; ++c) {
-        const Line column = transform_line<which>({rows[0][c], rows[1][c], rows[2][c], rows[3][c]});
-        for (int r = 0; r < new_side; ++r) {
-          hn::StoreU(column[r], floats, to.data + r * to.row + c * to.column + at);
-          if constexpr (new_side < side) total = hn::Add(total, column[r]);
-        }
-      }
-      zeros = hn::MulAdd(total, hn::Zero(floats), zeros);
+      transform_square<which, side, new_side>(
+          [&](int r, int c) MILGRAD_INLINED { return hn::LoadU(floats, from.at(r, c) + at); },
+          [&](int r, int c, Vector value) MILGRAD_INLINED {
+            hn::StoreU(value, floats, to.at(r, c) + at);
+            if constexpr (new_side < side) total = hn::Add(total, value);
+          });
+      zeros = axpy(0, total, zeros);
     }
   }
   return hn::GetLane(hn::SumOfLanes(floats, zeros)) == 0;

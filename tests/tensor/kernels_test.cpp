@@ -104,6 +104,29 @@ TEST_CASE("the fused convolution matches the composition, with ties too") {
   });
 }
 
+TEST_CASE("the fused convolution by Winograd matches the composition") {
+  for_each_setting([](const auto& ran_fast) {
+    for (int trial = 0; trial < 12; ++trial) {
+      const Index side = trial % 2 == 0 ? 3 : 5, channels = from_to(12, 17), filters = from_to(12, 19);
+      const Size2d padding(from_to(0, 2), from_to(0, 2));
+      const Shape x = {from_to(1, 6), channels, side + from_to(1, 9), side + from_to(1, 12)};
+      INFO(fmt::format("{} * {} of {}, padding {} {}", x, filters, side, padding.height, padding.width));
+      const bool ties = trial % 4 < 2;
+      const auto draw = [&](const Shape& shape) { return ties ? whole_numbers(shape) : randn(shape) / 4; };
+      std::vector<Tensor> inputs = {draw(x), draw({filters, channels, side, side}), draw({filters})};
+      const std::vector<Tensor> got = conv_block(inputs, padding, DType::float32);
+      CHECK(ran_fast());
+      const std::vector<Tensor> expected = conv_block(inputs, padding, DType::float64);
+      for (int i = 0; i < 4; ++i) CHECK(distance(got[i], expected[i]) <= (ties ? 0 : 1e-4));
+
+      // The transforms would spread a NaN over its square, and turn an infinity into NaN.
+      inputs[0].mutable_data<float>()[generator().below(x.count())] = trial % 3 == 0 ? NAN : INFINITY;
+      CHECK(distance(conv_block(inputs, padding, DType::float32)[0],
+                     conv_block(inputs, padding, DType::float64)[0]) < 1e-4);
+    }
+  });
+}
+
 TEST_CASE("the fused convolution keeps a NaN in any position") {
   for_each_setting([](const auto& ran_fast) {
     for (Index position = 0; position < 36; ++position) {

@@ -40,24 +40,15 @@ Random& generator() {
 /// Each draw of 64 bits gives two numbers of 24 bits, which a float holds exactly.
 Tensor uniform(const Shape& shape, double low, double high, DType dtype) {
   Tensor result = Tensor::empty(shape, dtype);
-  const Index count = shape.count(), pairs = count / 2;
-  Random& random = generator();
   with_dtype(dtype, [&]<class T>(T) {
     T* values = result.mutable_data<T>();
-    const auto scaled = [start = T(low), step = T((high - low) * 0x1p-24)](std::uint64_t bits) {
-      return start + step * T(std::int32_t(bits & 0xffffff));
-    };
-    detail::parallel_for(pairs, 1 << 13, [=](Index begin, Index end) {
-      Random own = random;
-      own.skip(begin);
-      for (Index i = begin; i < end; ++i) {
-        const std::uint64_t bits = own.bits();
-        values[2 * i] = scaled(bits >> 40);
-        values[2 * i + 1] = scaled(bits);
-      }
-    });
-    random.skip(pairs);
-    if (count % 2 == 1) values[count - 1] = scaled(random.bits());
+    Random& random = generator();
+    const T start = T(low), step = T((high - low) * 0x1p-24);
+    std::uint64_t bits = 0;
+    for (Index i = 0, count = shape.count(); i < count; ++i) {
+      if (i % 2 == 0) bits = random.bits();
+      values[i] = start + step * T(std::int32_t(i % 2 == 0 && i + 1 < count ? bits >> 40 : bits & 0xffffff));
+    }
   });
   return result;
 }

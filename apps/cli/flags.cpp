@@ -112,6 +112,7 @@ void grid_flags(Command& c, Flags& f) {
 
 void workload_flags(Command& c, Flags& f) {
   c.option(Option::argument, "WORKLOAD", "", "What to time", assign_to(f.workload), workload_names);
+  c.number<double>("--widths", f.widths, 0.1, 10, "Every hidden layer is so many times as wide (1)");
 }
 
 void common_flags(Command& c, Flags& f) {

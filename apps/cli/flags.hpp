@@ -86,6 +86,7 @@ struct Flags {
   std::vector<Index> lengths, bag_counts;
 
   std::string workload;
+  double widths = 1;
 };
 
 extern const std::vector<std::string> workload_names;

@@ -24,12 +24,6 @@ std::string flag_for(std::string_view option) {
   return "--" + name;
 }
 
-/// While it lives, the library's messages name flags.
-struct FlagsInMessages {
-  FlagsInMessages() { detail::OptionName::spelling = flag_for; }
-  ~FlagsInMessages() { detail::OptionName::spelling = nullptr; }
-};
-
 void dispatch(const Flags& flags) {
   set_threads(flags.threads);
   set_reference_kernels(flags.reference_kernels);
@@ -58,7 +52,7 @@ int milgrad::run_command(int argc, const char* const* argv) {
     return status;
   };
   try {
-    const app::FlagsInMessages flags_in_messages;
+    const detail::ScopedValue flags_in_messages(detail::OptionName::spelling, app::flag_for);
     if (const auto flags = app::parse_flags(argc, argv)) app::dispatch(*flags);
     return 0;
   } catch (const Error& error) {

@@ -42,10 +42,10 @@ def peers_of(name: str, quick: bool) -> dict[str, list[str]]:
     return {f"PyTorch {mode}": ["time_pytorch.py", name, mode] for mode in modes} | {"JAX": ["time_jax.py", name]}
 
 
-def compare(name: str, milgrad: str, rounds: int, quick: bool) -> str:
+def compare(name: str, milgrad: str, rounds: int, quick: bool, widths: str) -> str:
     """Every peer runs in the first round; the two fastest run in all, or if `quick` the fastest."""
     peers = peers_of(name, quick)
-    plain = {key: value for key, value in os.environ.items() if key not in ALLOCATOR}
+    plain = {key: value for key, value in os.environ.items() if key not in ALLOCATOR} | {"MILGRAD_WIDTHS": widths}
     ours: list[Result] = []
     theirs: dict[str, list[Result]] = {peer: [] for peer in peers}
     ranked = list(peers)
@@ -53,7 +53,7 @@ def compare(name: str, milgrad: str, rounds: int, quick: bool) -> str:
         for peer in ranked:
             script, *arguments = peers[peer]
             theirs[peer].append(run([sys.executable, str(HERE / script), *arguments], plain | ALLOCATOR))
-        ours.append(run([milgrad, "bench", name, "--json"], plain))
+        ours.append(run([milgrad, "bench", name, "--json", "--widths", widths], plain))
         ranked = sorted(ranked, key=lambda peer: median(theirs[peer], "ms_per_bag"))[: 1 if quick else 2]
     best = theirs[ranked[0]]
     # milgrad's bags vary in length, so the peer's time is scaled to their mean.
@@ -70,11 +70,12 @@ def main() -> None:
     parser.add_argument("--milgrad", default=str(HERE.parent.parent / "build" / "milgrad"))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--quick", action="store_true", help="leave out eager and compiled PyTorch")
+    parser.add_argument("--widths", default="1", help="every hidden layer is so many times as wide")
     arguments = parser.parse_args()
     print("| workload | milgrad, ms | best peer, ms | ratio | milgrad, MB | leanest peer, MB |")
     print("| --- " * 6 + "|")
     for name in arguments.workloads:
-        print(compare(name, arguments.milgrad, arguments.rounds, arguments.quick), flush=True)
+        print(compare(name, arguments.milgrad, arguments.rounds, arguments.quick, arguments.widths), flush=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import sys
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from workloads import report
+from workloads import report, w
 
 
 class Residual(nn.Module):
@@ -47,17 +47,21 @@ class Block(nn.Module):
 
 def network(name: str) -> tuple[list[nn.Module], tuple[int, ...], int]:
     """The layers, a batch's shape, and the steps in a pass."""
+    layers: list[nn.Module]
     if name == "resnet":
-        layers = [nn.Conv2d(3, 32, 3, 1, 1), nn.ReLU(), Residual(32, 32, 1), Residual(32, 64, 2), Residual(64, 128, 2)]
-        return [*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(128, 10)], (32, 3, 32, 32), 5
+        layers = [nn.Conv2d(3, w(32), 3, 1, 1), nn.ReLU(), Residual(w(32), w(32), 1), Residual(w(32), w(64), 2)]
+        layers += [Residual(w(64), w(128), 2), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(w(128), 10)]
+        return layers, (32, 3, 32, 32), 5
     if name == "lenet-tanh":
-        layers = [nn.Conv2d(1, 20, 5), nn.Tanh(), nn.AvgPool2d(2), nn.Conv2d(20, 48, 5), nn.Tanh(), nn.AvgPool2d(2)]
-        return [*layers, nn.Flatten(), nn.Linear(16 * 48, 500), nn.Tanh(), nn.Linear(500, 10)], (32, 1, 28, 28), 30
+        layers = [nn.Conv2d(1, w(20), 5), nn.Tanh(), nn.AvgPool2d(2)]
+        layers += [nn.Conv2d(w(20), w(48), 5), nn.Tanh(), nn.AvgPool2d(2)]
+        layers += [nn.Flatten(), nn.Linear(16 * w(48), w(500)), nn.Tanh(), nn.Linear(w(500), 10)]
+        return layers, (32, 1, 28, 28), 30
     if name.startswith("transformer"):
-        fused = name.endswith("fused")
-        return [nn.Linear(384, 256), Block(256, fused), Block(256, fused), nn.Linear(256, 10)], (1024, 384), 4
-    layers = [nn.Linear(784, 512), nn.ReLU(), nn.Dropout(0.2), nn.Linear(512, 512), nn.ReLU(), nn.Dropout(0.2)]
-    return [*layers, nn.Linear(512, 10)], (128, 784), 60
+        width, fused = 4 * w(64), name.endswith("fused")
+        return [nn.Linear(384, width), Block(width, fused), Block(width, fused), nn.Linear(width, 10)], (1024, 384), 4
+    layers = [nn.Linear(784, w(512)), nn.ReLU(), nn.Dropout(0.2), nn.Linear(w(512), w(512)), nn.ReLU(), nn.Dropout(0.2)]
+    return [*layers, nn.Linear(w(512), 10)], (128, 784), 60
 
 
 def main(name: str, channels: str) -> None:

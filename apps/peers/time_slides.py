@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import nn
-from workloads import report
+from workloads import report, w
 
 BAGS, TILES, WIDTH = 16, 10_000, 1024
 
@@ -21,8 +21,8 @@ def main(name: str, folder: Path) -> None:
         np.save(folder / f"s{bag}.npy", np.roll(features, bag, 1))
     torch.set_flush_denormal(True)
     dropout = name == "slide-epoch"
-    encoder = nn.Sequential(nn.Dropout(0.2 * dropout), nn.Linear(WIDTH, 256), nn.ReLU(), nn.Dropout(0.25 * dropout))
-    scores, head = nn.Sequential(nn.Linear(256, 64), nn.Tanh(), nn.Linear(64, 1)), nn.Linear(256, 1)
+    encoder = nn.Sequential(nn.Dropout(0.2 * dropout), nn.Linear(WIDTH, w(256)), nn.ReLU(), nn.Dropout(0.25 * dropout))
+    scores, head = nn.Sequential(nn.Linear(w(256), w(64)), nn.Tanh(), nn.Linear(w(64), 1)), nn.Linear(w(256), 1)
     parameters = nn.ModuleList([encoder, scores, head]).parameters()
     optimizer = torch.optim.Adam(parameters, 5e-4, weight_decay=1e-4, fused=True)
     mean, deviation = torch.zeros(WIDTH), torch.ones(WIDTH)

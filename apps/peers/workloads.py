@@ -1,11 +1,19 @@
 """The workloads of `milgrad bench`, and how a peer reports one."""
 
 import json
+import os
 import resource
 import statistics
 import time
 from collections.abc import Callable
 from typing import NamedTuple
+
+WIDTHS = float(os.environ.get("MILGRAD_WIDTHS", "1"))  # compare.py sets it
+
+
+def w(width: int) -> int:
+    """A hidden layer's width, rounded as `milgrad bench --widths` rounds it."""
+    return int(WIDTHS * width + 0.5)
 
 
 class Workload(NamedTuple):
@@ -20,12 +28,12 @@ class Workload(NamedTuple):
 
 
 WORKLOADS = {
-    "train-10": Workload(200, (10, 1, 28, 28), (1, 20, 50), 5, 0, 800, 500, 128),
-    "train-100": Workload(20, (100, 1, 28, 28), (1, 20, 50), 5, 0, 800, 500, 128),
-    "infer-10": Workload(200, (10, 1, 28, 28), (1, 20, 50), 5, 0, 800, 500, 128),
-    "train-musk": Workload(200, (5, 166), (), 0, 0, 166, 256, 64),
-    "train-slide": Workload(4, (10_000, 1024), (), 0, 0, 1024, 512, 256),
-    "train-colour": Workload(100, (10, 3, 32, 32), (3, 16, 32), 3, 1, 2048, 500, 128),
+    "train-10": Workload(200, (10, 1, 28, 28), (1, w(20), w(50)), 5, 0, 16 * w(50), w(500), w(128)),
+    "train-100": Workload(20, (100, 1, 28, 28), (1, w(20), w(50)), 5, 0, 16 * w(50), w(500), w(128)),
+    "infer-10": Workload(200, (10, 1, 28, 28), (1, w(20), w(50)), 5, 0, 16 * w(50), w(500), w(128)),
+    "train-musk": Workload(200, (5, 166), (), 0, 0, 166, w(256), w(64)),
+    "train-slide": Workload(4, (10_000, 1024), (), 0, 0, 1024, w(512), w(256)),
+    "train-colour": Workload(100, (10, 3, 32, 32), (3, w(16), w(32)), 3, 1, 64 * w(32), w(500), w(128)),
 }
 NETWORKS = ("resnet", "lenet-tanh", "transformer", "transformer-fused", "mlp")
 SLIDE_EPOCHS = ("slide-epoch-plain", "slide-epoch")

@@ -39,14 +39,4 @@ Variable in_one_pass(const Variable& a, const Variable& b, Formula formula) {
   return formula(a, b);
 }
 
-/// A value from the middle of the forward pass. It has no place in the graph, so `grad` computes it again.
-template <class Again>
-Tensor intermediate(const InputGrads&, const Tensor& saved, Again) {
-  return saved;
-}
-template <class Again>
-Variable intermediate(const RecordedGrads&, const Tensor&, Again again) {
-  return again();
-}
-
 }  // namespace milgrad::detail

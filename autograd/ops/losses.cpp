@@ -26,16 +26,13 @@ Variable binary_cross_entropy(const Variable& logits, const std::vector<int>& la
   const Tensor x = reshape(logits.value(), {-1, 1});
   const Tensor shares = row_shares("binary_cross_entropy", x, 2, labels, weights);
   const Tensor sign = 1 - 2 * Tensor::from(x.shape(), {labels.begin(), labels.end()}, x.dtype());
-  const Tensor wrongness = sign * x;
   const Tensor losses =
-      map(wrongness, [](auto v) { return (v < 0 ? 0 : v) + std::log1p(std::exp(-std::abs(v))); });
-  return record_op(
-      "binary_cross_entropy", sum(losses * shares), {logits},
-      [=, shape = logits.shape()](const auto& dy, auto& grads) {
-        const auto again = [&] { return sign * reshape(grads.input(0, reshape(x, shape)), {-1, 1}); };
-        grads.add(
-            0, reshape(dy * shares * sign * sigmoid(detail::intermediate(grads, wrongness, again)), shape));
-      });
+      map(sign * x, [](auto v) { return (v < 0 ? 0 : v) + std::log1p(std::exp(-std::abs(v))); });
+  return record_op("binary_cross_entropy", sum(losses * shares), {logits},
+                   [=, saved = logits.value().clone()](const auto& dy, auto& grads) {
+                     const auto wrongness = sign * reshape(grads.input(0, saved), {-1, 1});
+                     grads.add(0, reshape(dy * shares * sign * sigmoid(wrongness), saved.shape()));
+                   });
 }
 
 /// loss = -log_softmax(x)[label],  dx = softmax(x) - one_hot(label)
@@ -50,20 +47,14 @@ Variable cross_entropy(const Variable& logits, const std::vector<int>& labels,
   const Tensor losses = zip(log_p, one_hot, [](auto v, auto is_label) { return is_label != 0 ? -v : 0; });
   return record_op("cross_entropy", sum(losses * shares), {logits}, [=](const auto& dy, auto& grads) {
     // log_p is x less a number in each row, and so can stand in for x in a softmax.
-    const auto again = [&] { return log_softmax(grads.input(0, log_p), 1); };
-    grads.add(0, dy * shares * (exp(detail::intermediate(grads, log_p, again)) - one_hot));
+    grads.add(0, dy * shares * (softmax(grads.input(0, log_p), 1) - one_hot));
   });
 }
 
-/// derror = 2 error / n,  error = x - target
 Variable mse(const Variable& x, const Variable& target) {
   require(x.shape() == target.shape(), "mse: the shapes differ: {} and {}", x.shape(), target.shape());
   detail::require_one_dtype("mse", {x.dtype(), target.dtype()});
-  const Variable error = x - target;
-  const Tensor& e = error.value();
-  return record_op("mse", mean(e * e), {error}, [e](const auto& dy, auto& grads) {
-    grads.add(0, dy * grads.input(0, e) * (2 / double(e.count())));
-  });
+  return mean(pow(x - target, 2));
 }
 
 }  // namespace milgrad

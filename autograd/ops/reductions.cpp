@@ -24,13 +24,9 @@ Variable sum_to(const Variable& x, const Shape& shape) {
       [before = x.shape()](const auto& dy, auto& grads) { grads.add(0, broadcast_to(dy, before)); });
 }
 
-/// dx = dy / n
 Variable mean(const Variable& x, const Axes& axes, bool keep) {
-  return record_op("mean", mean(x.value(), axes, keep), {x},
-                   [shape = x.shape(), axes](const auto& dy, auto& grads) {
-                     const double n = double(shape.count()) / double(dy.shape().count());
-                     grads.add(0, broadcast_to(reshape(dy, axes.kept(shape)) / n, shape));
-                   });
+  const Variable total = sum(x, axes, keep);
+  return total / (double(x.shape().count()) / double(total.shape().count()));
 }
 
 /// dx = dy at the maximum

@@ -1,30 +1,14 @@
-// Each op applies the ordinary tensor function, and its derivative, to one segment at a time.
+// Each op applies the ordinary one to a segment at a time. Attention's two are one node for the whole pack.
 #include <milgrad/autograd/ops/segments.hpp>
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
-#include <milgrad/autograd/ops/operands.hpp>
 #include <milgrad/autograd/ops/products.hpp>
 #include <milgrad/autograd/ops/reductions.hpp>
 #include <milgrad/tensor/matmul.hpp>
 
 namespace milgrad {
-namespace {
 
 using detail::join_segments;
-
-/// y = reduce(rows) for each segment,  dx = dy slope(rows)
-template <class Reduce, class Slope>
-Variable segment_reduction(const char* name, const Variable& x, const Segments& segments, Reduce reduce,
-                           Slope slope) {
-  const Tensor y = join_segments(segments, [&](Index i) { return reduce(segments.rows(x.value(), i)); });
-  return record_op(name, y, {x}, [x = x.value(), segments, slope](const auto& dy, auto& grads) {
-    grads.add(0, join_segments(segments, [&](Index i) {
-                return slice(dy, 0, i, i + 1) * slope(segments.rows(grads.input(0, x), i));
-              }));
-  });
-}
-
-}  // namespace
 
 Segments::Segments(const std::vector<Index>& sizes) {
   require(!sizes.empty(), "segments: there must be at least one");
@@ -41,21 +25,15 @@ Tensor Segments::sizes(DType dtype) const {
 }
 
 Variable segment_sum(const Variable& x, const Segments& segments) {
-  return segment_reduction(
-      "segment_sum", x, segments, [](const Tensor& rows) { return sum(rows, 0, true); },
-      [](const auto& rows) { return broadcast_to(Tensor::ones({}, rows.dtype()), rows.shape()); });
+  return join_segments(segments, [&](Index i) { return sum(segments.rows(x, i), 0, true); });
 }
 
 Variable segment_max(const Variable& x, const Segments& segments) {
-  return segment_reduction(
-      "segment_max", x, segments, [](const Tensor& rows) { return max(rows, 0, true); },
-      [](const auto& rows) { return max_mask(detail::value_of(rows), 0); });
+  return join_segments(segments, [&](Index i) { return max(segments.rows(x, i), 0, true); });
 }
 
 Variable segment_logsumexp(const Variable& x, const Segments& segments) {
-  return segment_reduction(
-      "segment_logsumexp", x, segments, [](const Tensor& rows) { return logsumexp(rows, 0, true); },
-      [](const auto& rows) { return softmax(rows, 0); });
+  return join_segments(segments, [&](Index i) { return logsumexp(segments.rows(x, i), 0, true); });
 }
 
 /// dx = y (dy - sum(dy y))

@@ -18,7 +18,7 @@ class Segments {
   T rows(const T& x, Index i) const {
     require(x.size(0) == offsets_.back(), "segments: they cover {} rows, but the tensor is {}",
             offsets_.back(), x.shape());
-    return slice(x, 0, offsets_.at(i), offsets_.at(i + 1));
+    return count() == 1 && i == 0 ? x : T(slice(x, 0, offsets_.at(i), offsets_.at(i + 1)));
   }
   /// [segments, 1]
   Tensor sizes(DType dtype = DType::float32) const;

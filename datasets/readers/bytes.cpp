@@ -2,20 +2,13 @@
 
 #include <zlib.h>
 
-#include <memory>
-
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::detail {
 namespace {
 
 ByteSource stored_bytes(const std::filesystem::path& path) {
-  return [in = std::make_shared<std::ifstream>(open_file(path))](std::size_t count) {
-    std::string bytes(count, '\0');
-    require(!in->read(bytes.data(), std::streamsize(count)).bad(), "the file cannot be read");
-    bytes.resize(in->gcount());
-    return bytes;
-  };
+  return bytes_of(std::make_shared<std::ifstream>(open_file(path)));
 }
 
 /// Not zlib's gzread, which ends in silence where a file's next member is damaged.
@@ -68,6 +61,15 @@ bool is_gzipped(const std::filesystem::path& path) { return stored_bytes(path)(2
 
 }  // namespace
 
+ByteSource bytes_of(std::shared_ptr<std::istream> stream) {
+  return [in = std::move(stream)](std::size_t count) {
+    std::string bytes(count, '\0');
+    require(!in->read(bytes.data(), std::streamsize(count)).bad(), "the file cannot be read");
+    bytes.resize(in->gcount());
+    return bytes;
+  };
+}
+
 ByteSource gunzipped(ByteSource packed) {
   return
       [file = std::make_shared<Gunzip>(std::move(packed))](std::size_t count) { return file->next(count); };
@@ -81,14 +83,6 @@ std::size_t most_bytes_in(const std::filesystem::path& path) {
   constexpr std::size_t best_ratio_of_gzip = 1032;
   const std::size_t ratio = is_gzipped(path) ? best_ratio_of_gzip : 1;
   return ratio * std::filesystem::file_size(path);
-}
-
-ByteSource bytes_in_memory(std::string_view bytes) {
-  return [bytes](std::size_t count) mutable {
-    std::string part(bytes.substr(0, count));
-    bytes.remove_prefix(part.size());
-    return part;
-  };
 }
 
 }  // namespace milgrad::detail

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include <memory>
+#include <sstream>
 
 #include <milgrad/datasets/readers/bytes.hpp>
 #include <milgrad/tensor/io/files.hpp>
@@ -59,7 +59,8 @@ void download(const std::string& mirror, const KnownFile& file, const std::files
                     url = mirror + (mirror.ends_with('/') ? "" : "/") + name;
   naming_file(url, [&] {
     const std::string packed = fetch(url, file.bytes + 65536, on_progress);
-    const std::string bytes = gunzipped(bytes_in_memory(packed))(file.bytes + 1);
+    const std::string bytes =
+        gunzipped(bytes_of(std::make_shared<std::istringstream>(packed)))(file.bytes + 1);
     require(bytes.size() == file.bytes &&
                 crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) == file.crc,
             "it does not have MNIST's size and checksum");

@@ -68,14 +68,8 @@ Tensor decode_numbers(char* bytes, StoredType type, const Shape& shape, DType dt
 }
 
 Tensor read_numbers(std::istream& in, Index offset, StoredType type, const Shape& shape, DType dtype) {
-  const Index size = shape.count() * type.bytes;
-  if (type.is_native_float() && dtype == DType::float32) {
-    Tensor result = Tensor::empty(shape);
-    read_at(in, offset, reinterpret_cast<char*>(result.mutable_data<float>()), size);
-    return result;
-  }
-  const kernels::Buffer<char> bytes(size);
-  read_at(in, offset, bytes.data(), size);
+  const kernels::Buffer<char> bytes(shape.count() * type.bytes);
+  read_at(in, offset, bytes.data(), shape.count() * type.bytes);
   return decode_numbers(bytes.data(), type, shape, dtype);
 }
 

@@ -85,7 +85,7 @@ class ImageGradients {
         count += is_nonzero(scales[i]);
       }
       add_rows(terms, count, strips_.data(), dweight + f * row_length_, row_length_);
-      dbias[f] += total(scales, cells);
+      dbias[f] += float(sum_row(scales, cells));
     }
   }
 
@@ -117,13 +117,6 @@ class ImageGradients {
   }
   Index pixel_at(Index y, Index x) const { return (y * width_ + x) * s_.channels; }
   static HWY_INLINE Index is_nonzero(float value) { return std::bit_cast<std::uint32_t>(value) << 1 != 0; }
-
-  static HWY_INLINE float total(const float* values, Index count) {
-    Vector sums = hn::Zero(floats);
-    Index i = 0;
-    for (; i + lanes <= count; i += lanes) sums = hn::Add(sums, hn::LoadU(floats, values + i));
-    return std::accumulate(values + i, values + count, hn::GetLane(hn::SumOfLanes(floats, sums)));
-  }
 
   void cut_into_strips(const float* image) {
     const Index width = s_.image.width, strip_width = strip_width_;

@@ -2,7 +2,6 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include <milgrad/tensor/kernels/rows.hpp>
 #include <milgrad/tensor/kernels/tiles.hpp>
@@ -19,6 +18,7 @@ namespace {
 
 #include <milgrad/tensor/kernels/lanes.inc>
 
+#include <milgrad/tensor/kernels/rows.inc>
 #include <milgrad/tensor/kernels/tiles.inc>
 #include <milgrad/tensor/kernels/winograd_transforms.inc>
 
@@ -27,7 +27,6 @@ namespace {
 #include <milgrad/tensor/kernels/conv_pool_forward.inc>
 #include <milgrad/tensor/kernels/conv_pool_winograd.inc>
 #include <milgrad/tensor/kernels/dot_products.inc>
-#include <milgrad/tensor/kernels/rows.inc>
 
 }  // namespace
 }  // namespace milgrad::kernels::HWY_NAMESPACE

@@ -9,24 +9,16 @@ constexpr Index longest_thin_side = 192;
 constexpr Index few = 32;                         // so many rows, or terms, do not pay for a copy
 constexpr Index rows_at_a_time = 16 * tile_rows;  // of a, which stay in the second cache
 
-/// Rows that lie a multiple of 512 bytes apart compete for a few sets of the cache.
-bool crowds_cache(Index stride) { return stride % 128 == 0; }
-
 /// For b in panels, with at most `panel_depth` terms.
 void multiply_rows(const Product<float>& p, Panels b, bool add) {
-  const Index rows = std::min(rows_at_a_time, p.m), turned_stride = odd_lines(p.k);
-  const bool turn_a =
-      p.a.transposed && p.k > few && p.n > panel_width() && (p.k > 144 || crowds_cache(p.a.stride));
-  const Buffer<float> turned(turn_a ? rows * turned_stride : 0);
+  const Index rows = std::min(rows_at_a_time, p.m);
   Index a_rows[rows_at_a_time], a_columns[panel_depth], c_rows[rows_at_a_time];
-  fill_steps(a_rows, rows, turn_a ? turned_stride : p.a.row_step());
-  fill_steps(a_columns, p.k, turn_a ? 1 : p.a.column_step());
+  fill_steps(a_rows, rows, p.a.row_step());
+  fill_steps(a_columns, p.k, p.a.column_step());
   fill_steps(c_rows, rows, p.c_stride);
   for (Index i = 0; i < p.m; i += rows) {
     const Product<float> part = p.rows(i, std::min(i + rows, p.m));
-    if (turn_a) transpose(part.a.data, p.a.stride, p.k, part.m, turned.data(), turned_stride);
-    const Gathered a{turn_a ? turned.data() : part.a.data, a_rows, a_columns};
-    multiply_tiles({a, b, {part.c, c_rows}, part.m, p.n, p.k, p.bias, add});
+    multiply_tiles({{part.a.data, a_rows, a_columns}, b, {part.c, c_rows}, part.m, p.n, p.k, p.bias, add});
   }
 }
 

@@ -3,6 +3,7 @@ foreach(name part_one part_one_wrong_answers part_one_numbers)
   add_test(NAME course_${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/test ${name})
   set_tests_properties(course_${name} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endforeach()
+set_tests_properties(course_part_one PROPERTIES COST 40) # it takes longest, so it starts first
 
 # Part two is built here, with this build's flags: once as it is given, and once solved, with the wrong answers planted.
 file(GLOB exercises RELATIVE ${PROJECT_SOURCE_DIR}/apps/exercises/start ${PROJECT_SOURCE_DIR}/apps/exercises/start/[0-9]*.hpp)

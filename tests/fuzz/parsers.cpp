@@ -12,6 +12,10 @@ namespace {
 using namespace milgrad;
 using namespace milgrad::detail;
 
+ByteSource bytes_in_memory(const std::string& bytes) {
+  return bytes_of(std::make_shared<std::istringstream>(bytes));
+}
+
 /// The input's length picks one of the ways in which a table is read.
 void parse_table(const std::string& bytes) {
   const TextTable table(bytes_in_memory(bytes));

@@ -41,40 +41,46 @@ Timing time_bags(const Flags& flags, Model& model, const Bags& bags,
   return timing;
 }
 
-Timing time_random_bags(const Flags& flags, Model& model, Index count, const Shape& shape) {
+Timing time_random_bags(const Flags& flags, Model&& model, Index count, const Shape& shape) {
   Bags bags;
   for (Index i = 0; i < count; ++i) bags.emplace_back("", randn(shape), i % 2);
   return time_bags(flags, model, bags);
 }
 
+Index widened(const Flags& flags, Index width) { return std::lround(flags.widths * double(width)); }
+
 Timing time_features(const Flags& flags, Index count, const Shape& bag, Index embed, Index hidden) {
-  const Architecture network{.model = "gated_attention", .input = {bag[1]}, .embed = embed, .hidden = hidden};
-  return time_random_bags(flags, *build_model(network), count, bag);
+  const Architecture network{.model = "gated_attention",
+                             .input = {bag[1]},
+                             .embed = widened(flags, embed),
+                             .hidden = widened(flags, hidden)};
+  return time_random_bags(flags, std::move(*build_model(network)), count, bag);
+}
+
+/// Gated attention over two convolutions, whose last maps have `cells` pixels.
+MilModel image_model(const Flags& flags, const Shape& channels, Index kernel, Index padding, Index cells) {
+  const Index first = widened(flags, channels[1]), second = widened(flags, channels[2]),
+              embed = widened(flags, 500);
+  Sequential encoder(Conv2d(channels[0], first, kernel, 1, padding), ReLU(), MaxPool2d(2));
+  encoder.add(Conv2d(first, second, kernel, 1, padding), ReLU(), MaxPool2d(2));
+  encoder.add(Flatten(), Linear(second * cells, embed), ReLU());
+  return {encoder, GatedAttentionPooling(embed, widened(flags, 128)), embed};
 }
 
 /// Real images where there are some, since the backward pass skips what ReLU has zeroed. It never downloads.
 Timing time_digits(const Flags& flags, Index count, Index length) {
-  const auto model = build_model({.model = "gated_attention"});
+  MilModel model = image_model(flags, {1, 20, 50}, 5, 0, 16);
   MnistOptions options = flags.mnist;
   options.offline = true;
   const Mnist images = load_mnist(options);
-  model->normalization = mnist_normalization();
+  model.normalization = mnist_normalization();
   const MnistBagOptions bags{.count = count,
                              .mean_length = double(length),
                              .length_deviation = double(length) / 5,
                              .seed = flags.seed};
-  Timing timing = time_bags(flags, *model, make_mnist_bags(images.train, bags));
+  Timing timing = time_bags(flags, model, make_mnist_bags(images.train, bags));
   timing.data = images.name;
   return timing;
-}
-
-Timing time_colour(const Flags& flags) {
-  Sequential encoder;  // a network such as a user would write
-  encoder.add(Conv2d(3, 16, 3, 1, 1), ReLU(), MaxPool2d(2));
-  encoder.add(Conv2d(16, 32, 3, 1, 1), ReLU(), MaxPool2d(2));
-  encoder.add(Flatten(), Linear(2048, 500), ReLU());
-  MilModel model(encoder, GatedAttentionPooling(500, 128), 500);
-  return time_random_bags(flags, model, 100, {10, 3, 32, 32});
 }
 
 struct TemporaryFolder {
@@ -114,7 +120,9 @@ Timing time_slides(const Flags& flags, Recipe (*recipe_for)(const Dataset&)) {
   const TemporaryFolder folder;
   write_slides(folder.path);
   const Dataset data = read_dataset(folder.path);
-  const Recipe recipe = recipe_for(data);
+  Recipe recipe = recipe_for(data);
+  for (Index* width : {&recipe.architecture.embed, &recipe.architecture.hidden})
+    *width = widened(flags, *width);
   return time_bags(flags, *build_model(recipe.architecture), data.bags, recipe.training);
 }
 
@@ -129,10 +137,11 @@ struct BenchResidual : Layer {
 
 /// A transformer block, of `layer_norm` and `attention` if fused, or else of small ops.
 struct BenchBlock : Layer {
-  static constexpr Index width = 256, heads = 4, head = width / heads;
+  static constexpr Index heads = 4;
 
-  explicit BenchBlock(bool is_fused)
-      : qkv(add_module("qkv", Linear(width, 3 * width))),
+  BenchBlock(Index head_width, bool is_fused)
+      : head(head_width),
+        qkv(add_module("qkv", Linear(width, 3 * width))),
         out(add_module("out", Linear(width, width))),
         up(add_module("up", Linear(width, 2 * width))),
         down(add_module("down", Linear(2 * width, width))),
@@ -164,6 +173,7 @@ struct BenchBlock : Layer {
     return concat(results, 1);
   }
 
+  Index head, width = heads * head;
   Linear &qkv, &out, &up, &down;
   bool fused;
 };
@@ -187,26 +197,28 @@ Timing time_batches(const Sequential& network, const Shape& batch, int steps_in_
 }
 
 /// Networks such as users write. apps/peers/time_network.py has their twins.
-Timing time_network(const std::string& name) {
+Timing time_network(const Flags& flags) {
+  const std::string& name = flags.workload;
+  const auto w = std::bind_front(widened, flags);
   Sequential net;
   if (name == "resnet") {
-    net.add(Conv2d(3, 32, 3, 1, 1), ReLU(), BenchResidual(32, 32, 1), BenchResidual(32, 64, 2),
-            BenchResidual(64, 128, 2));
-    net.add(AdaptiveAvgPool2d(1), Flatten(), Linear(128, 10));
+    net.add(Conv2d(3, w(32), 3, 1, 1), ReLU(), BenchResidual(w(32), w(32), 1),
+            BenchResidual(w(32), w(64), 2));
+    net.add(BenchResidual(w(64), w(128), 2), AdaptiveAvgPool2d(1), Flatten(), Linear(w(128), 10));
     return time_batches(net, {32, 3, 32, 32}, 5);
   }
   if (name == "lenet-tanh") {
-    net.add(Conv2d(1, 20, 5), Tanh(), AvgPool2d(2), Conv2d(20, 48, 5), Tanh(), AvgPool2d(2));
-    net.add(Flatten(), Linear(16 * 48, 500), Tanh(), Linear(500, 10));
+    net.add(Conv2d(1, w(20), 5), Tanh(), AvgPool2d(2), Conv2d(w(20), w(48), 5), Tanh(), AvgPool2d(2));
+    net.add(Flatten(), Linear(16 * w(48), w(500)), Tanh(), Linear(w(500), 10));
     return time_batches(net, {32, 1, 28, 28}, 30);
   }
   if (name == "mlp") {
-    net.add(Linear(784, 512), ReLU(), Dropout(0.2), Linear(512, 512), ReLU(), Dropout(0.2), Linear(512, 10));
+    net.add(Linear(784, w(512)), ReLU(), Dropout(0.2));
+    net.add(Linear(w(512), w(512)), ReLU(), Dropout(0.2), Linear(w(512), 10));
     return time_batches(net, {128, 784}, 60);
   }
   const bool fused = name == "transformer-fused";
-  net.add(Linear(384, BenchBlock::width), BenchBlock(fused), BenchBlock(fused),
-          Linear(BenchBlock::width, 10));
+  net.add(Linear(384, 4 * w(64)), BenchBlock(w(64), fused), BenchBlock(w(64), fused), Linear(4 * w(64), 10));
   return time_batches(net, {1024, 384}, 4);
 }
 
@@ -217,10 +229,11 @@ Timing time_workload(const Flags& flags) {
   if (name == "train-1000") return time_digits(flags, 4, 1000);
   if (name == "train-musk") return time_features(flags, 200, {5, 166}, 256, 64);
   if (name == "train-slide") return time_features(flags, 4, {10'000, 1024}, 512, 256);
-  if (name == "train-colour") return time_colour(flags);
+  if (name == "train-colour")
+    return time_random_bags(flags, image_model(flags, {3, 16, 32}, 3, 1, 64), 100, {10, 3, 32, 32});
   if (name == "slide-epoch") return time_slides(flags, augmented_recipe);
   if (name == "slide-epoch-plain") return time_slides(flags, plain_recipe);
-  return time_network(name);
+  return time_network(flags);
 }
 
 /// On Linux, getrusage would report the parent's high-water mark, if that was larger.

@@ -1,4 +1,5 @@
 // The docs quote code that is compiled, and commands that run.
+#include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/tests/apps/docs.hpp>
 #include <milgrad/tests/apps/shell.hpp>
 
@@ -13,6 +14,35 @@ std::vector<std::filesystem::path> all_pages() {
   std::vector<std::filesystem::path> pages = pages_in("docs");
   pages.push_back(project_root() / "README.md");
   return pages;
+}
+
+/// Made-up files, with the names and layouts of the data that the pages speak of.
+void write_stand_ins(const Shell& shell) {
+  Random random(1);
+  const auto image = [&](int side) {
+    std::vector<unsigned char> pixels(std::size_t(side) * side * 3);
+    for (unsigned char& value : pixels) value = random.bits() % 200;
+    return app::as_png(pixels, side, 3);
+  };
+  std::string table = "bag,label,x,y\n", nuclei = "file,patient_id,epithelial\n";
+  std::string patients = "patient_id,haemorrhage\n";
+  for (int bag = 0; bag < 24; ++bag) {
+    const int label = bag % 2;
+    shell.write(fmt::format("breast/{}/ytma{}_010704_{}.png", label ? "malignant" : "benign", bag, bag),
+                image(64));
+    patients += fmt::format("{},{}\n", bag, label);
+    for (int i = 0; i < 2; ++i) {
+      table += fmt::format("{},{},{},{}\n", bag, label, random.uniform(), random.uniform());
+      nuclei += fmt::format("{}.png,{},{}\n", 2 * bag + i, bag, label * i);
+      shell.write(fmt::format("colon/images/{}.png", 2 * bag + i), image(27));
+      shell.write(fmt::format("ct/slices/{} ({}).png", bag, i), image(32));
+      shell.write(fmt::format("scans/{}/patient{}/slice{}.png", label ? "ill" : "healthy", bag, i),
+                  image(32));
+    }
+  }
+  for (const char* name : {"elephant.csv", "musk1.csv"}) shell.write(name, table);
+  shell.write("colon/nuclei.csv", nuclei);
+  shell.write("ct/patients.csv", patients);
 }
 
 }  // namespace
@@ -55,5 +85,33 @@ TEST_CASE("the commands of the pages run as written") {
     const int status = shell.run(script);
     INFO(page << "\n" << shell.text("stderr"));
     CHECK(status == 0);
+  }
+}
+
+TEST_CASE("the long commands of the pages run, cut short") {
+  const Shell shell;
+  write_stand_ins(shell);
+  std::filesystem::create_directory_symlink(project_root() / "apps", shell / "apps");
+  std::filesystem::create_directory_symlink(MILGRAD_BINARIES, shell / "build");
+  const std::map<std::string, std::string> shorter = {
+      {"cv", " --epochs 1"},
+      {"mnist", " --epochs 1 --num-bags-test 4"},
+      {"reproduce", " --epochs 1 --num-bags-test 4 --seeds 1 --models attention"},
+      {"bench", " --widths 0.1"}};
+  for (const char* page : {"README.md", "docs/images.md", "docs/results.md", "docs/performance.md",
+                           "docs/course/15-kernel.md"}) {
+    int commands = 0;
+    for (const Block& block : fenced_blocks(project_root() / page, "sh")) {
+      std::istringstream lines(block.text);
+      for (std::string line, program, command; std::getline(lines, line);) {
+        std::istringstream(line) >> program >> command;
+        if (program != "build/milgrad") continue;
+        const int status = shell.run(shorter.contains(command) ? line + shorter.at(command) : line);
+        INFO(line << "\n" << shell.text("stderr"));
+        CHECK(status == 0);
+        ++commands;
+      }
+    }
+    CHECK(commands > 0);
   }
 }

@@ -5,7 +5,7 @@ using namespace milgrad;
 
 /// y = x s,  dx = dy s (1 + x (1 - s)), with s = sigmoid(x)
 Variable swish(const Variable& x) {
-  return record_op("swish", x.value() * sigmoid(x.value()), {x}, [v = x.value()](auto dy, auto& grads) {
+  return record_op("swish", x.value() * sigmoid(x.value()), {x}, [v = x.value()](auto& dy, auto& grads) {
     const auto input = grads.input(0, v), s = sigmoid(input);
     grads.add(0, dy * s * (1 + input * (1 - s)));
   });

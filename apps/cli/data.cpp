@@ -102,16 +102,16 @@ std::string describe(const Dataset& data) {
   if (instance.rank() == 3)
     text += fmt::format(" of {} x {} x {} pixels", instance[0], instance[1], instance[2]);
   const std::vector<Index> sizes = detail::class_sizes(data);
-  for (std::size_t c = 0; c < std::min<std::size_t>(sizes.size(), 20); ++c)
+  const std::size_t shown = std::ranges::any_of(sizes, std::identity()) ? 20 : 0;  // new bags have no labels
+  for (std::size_t c = 0; c < std::min(sizes.size(), shown); ++c)
     text += fmt::format("{} {} of class '{}'", c == 0 ? ";" : ",", sizes[c], data.classes[c]);
   if (sizes.size() == 2) text += fmt::format(". The positive class is '{}'", data.classes[1]);
   std::vector<double> values;  // of a regression, or the events
   for (const Bag& bag : data.bags) {
     if (!bag.target.empty()) values.push_back(bag.target.back());
   }
-  std::sort(values.begin(), values.end());
   if (!values.empty() && data.outcome() == Outcome::value)
-    text += fmt::format("; labels from {:g} to {:g}", values[0], values.back());
+    text += fmt::format("; labels from {:g} to {:g}", std::ranges::min(values), std::ranges::max(values));
   if (!values.empty() && data.outcome() == Outcome::time_and_event) {
     const auto censored = std::size_t(std::count(values.begin(), values.end(), 0));
     text +=

@@ -54,9 +54,7 @@ void Findings::tell_choices(const Recipe& recipe, const std::vector<std::vector<
     results["chosen"][recipe.candidates[c].name] = mean;
     rows.push_back({recipe.candidates[c].name, fmt::format("{:.2f}", mean)});
   }
-  table(shares.size() > 1 ? "Chosen inside the training bags (the mean over the folds)"
-                          : "Chosen inside the training bags",
-        rows);
+  table("Chosen inside the training bags", rows, shares.size() > 1 ? "These are means over the folds." : "");
 }
 
 void Findings::tell_calibration(const Trained<Model>& model) {
@@ -117,17 +115,13 @@ void Findings::warn_of_familiarity(const std::vector<Provenance>& models, const 
         fmt::format("Bag {} is unlike those that {} was trained on, so its prediction is doubtful: {}.",
                     detail::in_quotes(bags[i].id), whose, found[i].oddity));
   }
-  if (!same_bags.empty()) {
-    warn(
-        fmt::format("{} of these {} bags were seen in the training of {}, so figures on them flatter it: {}.",
-                    same_bags.size(), bags.size(), whose, detail::in_quotes(same_bags, most_named_bags)));
-  }
-  if (!same_patients.empty()) {
-    warn(fmt::format(
-        "{} of these {} bags have the id of a patient who was seen in the training of {}, so "
-        "figures on them may flatter it: {}.",
-        same_patients.size(), bags.size(), whose, detail::in_quotes(same_patients, most_named_bags)));
-  }
+  const auto name = [&](const std::vector<std::string>& ids, const char* are) {
+    if (ids.empty()) return;
+    warn(fmt::format("{} of these {} bags {} seen in the training of {}, so figures on them flatter it: {}.",
+                     ids.size(), bags.size(), are, whose, detail::in_quotes(ids, most_named_bags)));
+  };
+  name(same_bags, "were");
+  name(same_patients, "have the id of a patient who was");
   for (std::size_t i = 0; i < std::min(odd.size(), most_named_bags); ++i) warn(odd[i]);
   if (odd.size() > most_named_bags)
     warn(fmt::format("{} bags in all are unlike those; metrics.json lists them.", odd.size()));

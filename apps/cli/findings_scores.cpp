@@ -6,8 +6,8 @@ namespace {
 
 constexpr std::size_t headline_figures = 3, most_values_of_a_column = 200;
 constexpr const char* cv_caveat =
-    "The folds' models share training bags, so intervals are somewhat too narrow, and a p-value too small: "
-    "on noise, about 1 in 10 misses chance or is under 0.05.";
+    "The folds' models share training bags, so intervals are too narrow, and p-values too small. On pure "
+    "noise, about 1 interval in 10 excludes chance, and about 1 p-value in 10 is under 0.05.";
 
 std::string resampled_unit(const Bags& bags, const std::string& group_noun, const char* noun = "bag") {
   return detail::groups_of(bags).size() < bags.size() ? group_noun : noun;
@@ -66,7 +66,7 @@ void Findings::score_unseen(const std::string& key, const RepeatedPredictions& r
   Json scores = with_interval(estimate, unit);
   for (const Task::Figure& figure : first_figures(*task)) {
     std::string remark = interval_of(estimate, figure.key);
-    if (!remark.empty()) remark = "95% interval: " + remark + (key == "cv" ? " (somewhat too narrow)" : "");
+    if (!remark.empty()) remark = "95% interval: " + remark + (key == "cv" ? " (too narrow)" : "");
     if (key == "cv" && figure.key.ends_with("_p")) remark = "on noise, it is under 0.05 about 1 time in 10";
     report.figure((key == "cv" ? "" : key + " ") + figure.title, estimate.mean[figure.key], remark);
   }
@@ -110,17 +110,16 @@ void Findings::score_with_baselines(const std::string& part, const CvResult& res
   if (result.size_baseline[key] > chance + 0.1 && result.size_baseline[key] >= result.low[key])
     warn("The size of a bag alone predicts its label about as well as the model does.");
 
-  const std::string gain = fmt::format("{} {:+.3f} ({:+.3f} to {:+.3f})", main.title, result.gain.mean[key],
-                                       result.gain.low[key], result.gain.high[key]);
-  const std::string verdict =
-      fmt::format("The {} model {} a linear model of each bag's mean and maximum: {}.", model,
-                  result.gain.low[key] > 0    ? "beats"
-                  : result.gain.mean[key] > 0 ? "does not clearly beat"
-                                              : "does not beat",
-                  gain);
-  if (result.gain.mean[key] <= 0) return warn(verdict);
+  // A baseline that happens to lie far below chance is beaten by a model that knows nothing.
+  const Estimate& gain = result.gain;
+  const bool is_ahead = gain.mean[key] > 0, wins = gain.low[key] > 0 && result.low[key] > chance;
+  const char* short_of_it = is_ahead ? "does not clearly beat" : "does not beat";
+  const std::string verdict = fmt::format(
+      "The {} model {} a linear model of each bag's mean and maximum: {} {:+.3f} ({:+.3f} to {:+.3f}).",
+      model, wins ? "beats" : short_of_it, main.title, gain.mean[key], gain.low[key], gain.high[key]);
+  if (!is_ahead) return warn(verdict);
   summary += "\n" + verdict + "\n";
-  report.figure("gain over a linear model", result.gain.mean[key], verdict);
+  report.figure("gain over a linear model", gain.mean[key], verdict);
 }
 
 void Findings::score_by_class(Json& scores, const RepeatedPredictions& repeats) {

@@ -64,6 +64,35 @@ TEST_CASE("train and predict give one probability, and ids stay text") {
   CHECK_THAT(shell.text("b/report.html"), Says("&lt;script&gt;") && !Says("<script"));
 }
 
+TEST_CASE("predict prints its first predictions, and no class counts for bags without labels") {
+  const Shell shell;
+  shell.write("old.csv", "bag,label,a\nx,no,-1\ny,yes,1\n");
+  shell.write("new.csv", "bag,a\nn1,1\nn2,-1\nn3,1\nn4,1\nn5,1\nn6,1\n");
+  shell.json("milgrad train old.csv --recipe plain --lr 0.01 --out a");
+  REQUIRE(shell.run("milgrad predict a new.csv") == 0);
+  CHECK_THAT(shell.text("stdout"),
+             Says("'n1': predicted yes, p(yes) = ") && Says("'n2': predicted no") && !Says("'n6'"));
+  CHECK_THAT(shell.text("stderr"), !Says("of class"));
+}
+
+TEST_CASE("a model that may be at chance beats no baseline, and folds without a figure are counted") {
+  const Shell shell;
+  Random random(1);
+  std::string table = "bag,label,a\n";
+  for (int bag = 0; bag < 12; ++bag) table += fmt::format("b{},{},{}\n", bag, bag % 2, random.normal());
+  shell.write("noise.csv", table);
+  int clear_gains = 0;
+  for (int seed = 1; seed <= 12; ++seed) {
+    const std::string out = std::to_string(seed);
+    const auto results =
+        shell.json("milgrad cv noise.csv --embed 4 --epochs 1 --seed " + out + " --out " + out);
+    REQUIRE(results["cv"]["interval"]["low"]["auc"] <= 0.5);
+    clear_gains += results["gain_over_linear"]["interval"]["low"]["auc"] > 0 ? 1 : 0;
+    CHECK_THAT(shell.text(out + "/report.html"), !Says("model beats") && Says("2 of the folds have one"));
+  }
+  CHECK(clear_gains > 0);
+}
+
 TEST_CASE("results are never overwritten unasked") {
   const Shell shell;
   shell.json("milgrad train bags.csv --out a");

@@ -95,6 +95,7 @@ TEST_CASE("the long commands of the pages run, cut short") {
   std::filesystem::create_directory_symlink(MILGRAD_BINARIES, shell / "build");
   const std::map<std::string, std::string> shorter = {
       {"cv", " --epochs 1"},
+      {"train", " --epochs 1"},
       {"mnist", " --epochs 1 --num-bags-test 4"},
       {"reproduce", " --epochs 1 --num-bags-test 4 --seeds 1 --models attention"},
       {"bench", " --widths 0.1"}};

@@ -73,6 +73,14 @@ TEST_CASE("copies of a bag are reported, and put in one group") {
   CHECK(detail::groups_of(check.data.bags) == std::vector<std::vector<Index>>{{0, 1}, {2}});
 }
 
+TEST_CASE("one name in two classes' folders is refused, with the way out") {
+  const Scratch folder;
+  folder.write("healthy/1.csv", "a\n1\n");
+  folder.write("ill/1.csv", "a\n2\n");
+  CHECK_THAT(check_data(folder.path()).problems.at(0),
+             Says("'1'") && Says("ill/1.csv") && Says("rename one"));
+}
+
 TEST_CASE("images come in natural order, and grey among colour becomes colour") {
   const Bags bags = read_dataset(fixture("images"), no_labels).bags;
   CHECK(fmt::format("{}", bags.at(0).shape) == "[3, 3, 6, 8]");

@@ -18,11 +18,13 @@ void tell_spread(Findings& findings, const CvResult& result) {
   add("model", "cv", result.mean, result.over_folds);
   add("linear model", "linear_baseline", result.linear_baseline, result.linear_over_folds);
   add("bag size alone", "size_baseline", result.size_baseline, result.size_over_folds);
-  findings.table(main.title + " over the folds", rows);
+  const auto scored = std::ranges::count_if(
+      result.parts, [&](const CvResult::Part& part) { return !std::isnan(part.metrics[main.key]); });
+  findings.table(main.title + " over the folds", rows, fmt::format("{} of the folds have one.", scored));
   findings.results["ranks_within_folds"] = result.ranks_within_folds;
 
   const double gap = std::abs(result.mean[main.key] - result.over_folds.mean[main.key]);
-  const double standard_error = result.over_folds.deviation[main.key] / std::sqrt(result.parts.size());
+  const double standard_error = result.over_folds.deviation[main.key] / std::sqrt(scored);
   if (std::ranges::count(findings.task->ranking_scores(), main.key) == 0 ||
       !(gap > std::max(0.05, standard_error)))
     return;
@@ -62,9 +64,7 @@ void tell_learning(Findings& findings, const CvResult& result) {
   }
   findings.report.chart("loss", {"Learning curve", "epoch", "training loss", {losses}, Chart::Marks::dots});
   if (last > 0.97 * first && losses.points.size() > result.parts.size())
-    findings.warn(
-        "The training loss fell by under 3%, so training may not have got going: try more --epochs, or "
-        "another --lr.");
+    findings.warn("Training has hardly got going: the loss fell by under 3%. Raise --epochs, or vary --lr.");
 }
 
 std::string method_of(const Flags& flags, const CvOptions& options, const std::string& model) {

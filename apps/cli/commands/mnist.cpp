@@ -6,11 +6,11 @@
 namespace milgrad::app {
 namespace {
 
-std::string draw_example(const Bag& bag, const Prediction& prediction) {
+std::string draw_example(const Bag& bag, const Prediction& prediction, const std::string& target) {
   if (!prediction.weights.defined()) return "";
   return fmt::format(
-      "\nTest bag {} has label {}, and probability {:.3f}. Under each image: [true label] and weight.\n{}\n",
-      bag.id, bag.label, prediction.probabilities()[1], draw_bag(bag, prediction));
+      "\nTest bag {} has {} [{}]; the model says {:.3f}. Under each image: [true label] and weight.\n{}\n",
+      bag.id, bag.label == 1 ? "a" : "no", target, prediction.probabilities()[1], draw_bag(bag, prediction));
 }
 
 /// Fashion-MNIST's labels stand for things; other labels are their own names.
@@ -111,8 +111,9 @@ void run_mnist(const Flags& flags) {
                       {"test", as_json(metrics)},
                       {"kept_epoch", history.kept_epoch},
                       {"train_seconds", seconds}};
-  findings.summary = fmt::format("{}Test on {}: {}\n", draw_example(test.bags[example], predictions[example]),
-                                 dataset_title(images), describe(Classification(), metrics));
+  findings.summary =
+      fmt::format("{}Test on {}: {}\n", draw_example(test.bags[example], predictions[example], target),
+                  dataset_title(images), describe(Classification(), metrics));
   findings.report.figure("test AUC", metrics.auc);
   findings.report.figure("test accuracy", metrics.accuracy,
                          "balanced: " + rounded(metrics.balanced_accuracy));

@@ -1,4 +1,5 @@
 #include <milgrad/apps/cli/commands/commands.hpp>
+#include <milgrad/apps/study/report/bag_card.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -47,6 +48,9 @@ void run_predict(const Flags& flags) {
   findings.summary =
       fmt::format("Scored {}{}.\n", detail::counted(data.bags.size(), "bag"),
                   models.size() == 1 ? "" : fmt::format(", by the mean of {} folds' models", models.size()));
+  for (std::size_t i = 0; i < std::min<std::size_t>(predictions.size(), 5); ++i)
+    findings.summary += fmt::format("{}: {}\n", detail::in_quotes(data.bags[i].id),
+                                    fmt::join(outcome_facts(data, data.bags[i], predictions[i]), ", "));
   std::vector<Provenance> known = mapped(models, &Trained<Model>::provenance);
   if (known[0].bags.empty() && model.network->normalization)
     known = {detail::provenance_from(*model.network->normalization)};

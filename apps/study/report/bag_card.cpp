@@ -56,7 +56,14 @@ std::string heat_maps(const Bag& bag, const Prediction& prediction, const Colour
                                    : html;
 }
 
-/// The label, if there is one, and the prediction.
+std::string what_red_argues_for(const Dataset& data) {
+  if (data.outcome() == Outcome::time_and_event) return "an earlier event";
+  if (!data.has_classes()) return "a higher value";
+  return data.classes.size() == 2 ? fmt::format("class '{}'", data.classes[1]) : "the bag's predicted class";
+}
+
+}  // namespace
+
 std::vector<std::string> outcome_facts(const Dataset& data, const Bag& bag, const Prediction& prediction) {
   std::vector<std::string> facts;
   if (data.has_classes()) {
@@ -76,14 +83,6 @@ std::vector<std::string> outcome_facts(const Dataset& data, const Bag& bag, cons
   }
   return facts;
 }
-
-std::string what_red_argues_for(const Dataset& data) {
-  if (data.outcome() == Outcome::time_and_event) return "an earlier event";
-  if (!data.has_classes()) return "a higher value";
-  return data.classes.size() == 2 ? fmt::format("class '{}'", data.classes[1]) : "the bag's predicted class";
-}
-
-}  // namespace
 
 std::string bag_card(const Dataset& data, const Bag& bag, const Prediction& prediction,
                      const ColourScale& scale, const std::string& target) {

@@ -5,6 +5,9 @@
 
 namespace milgrad::app {
 
+/// The label, if there is one, and the prediction.
+std::vector<std::string> outcome_facts(const Dataset& data, const Bag& bag, const Prediction& prediction);
+
 /// One of the data's bags, with its verdict and its strongest instances: pictures for images, a table for
 /// features, and a heat map for each slide with coordinates. With a `target`, the instances' names are true
 /// labels, and that one is marked.

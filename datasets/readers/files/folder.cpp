@@ -158,8 +158,8 @@ void read_files(const std::vector<BagFiles>& files, Folder& folder) {
     const auto [first, is_new] = seen.try_emplace(composed(id), reading.records.size(), file);
     if (!is_new) {
       reading.records[first->second.first].fault =
-          fmt::format("bag {} has duplicate files: {} and {}", in_quotes(id), first->second.second.string(),
-                      file.string());
+          fmt::format("the name {} is a duplicate: {} and {} cannot both be that bag, so rename one",
+                      in_quotes(id), first->second.second.string(), file.string());
       continue;
     }
     bag->id = id;

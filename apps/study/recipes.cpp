@@ -59,11 +59,11 @@ Recipe histology_recipe(const Dataset& data) {
   Architecture& network = recipe.architecture;
   network.encoder = "texture";
   network.embed = 128;
-  network.hidden = 64;
+  network.hidden = 256;
   network.dropout = 0.25;
   network.views = network.input[1] == network.input[2] ? 8 : 2;
   recipe.training.epochs = 30;
-  recipe.training.lr = 1e-3;
+  recipe.training.lr = 3e-4;  // at a higher rate, the heaviest tile is less often a key one
   recipe.training.max_instances = 64;
   recipe.training.augmentation.distortion = {
       .mirror = true, .quarter_turns = network.views == 8, .stain = 0.05};

@@ -88,7 +88,7 @@ TEST_CASE("a model that may be at chance beats no baseline, and folds without a 
         shell.json("milgrad cv noise.csv --embed 4 --epochs 1 --seed " + out + " --out " + out);
     REQUIRE(results["cv"]["interval"]["low"]["auc"] <= 0.5);
     clear_gains += results["gain_over_linear"]["interval"]["low"]["auc"] > 0 ? 1 : 0;
-    CHECK_THAT(shell.text(out + "/report.html"), !Says("model beats") && Says("2 of the folds have one"));
+    CHECK_THAT(shell.text(out + "/report.html"), !Says("model beats") && Says("defined in 2 of them"));
   }
   CHECK(clear_gains > 0);
 }

@@ -20,7 +20,7 @@ void tell_spread(Findings& findings, const CvResult& result) {
   add("bag size alone", "size_baseline", result.size_baseline, result.size_over_folds);
   const auto scored = std::ranges::count_if(
       result.parts, [&](const CvResult::Part& part) { return !std::isnan(part.metrics[main.key]); });
-  findings.table(main.title + " over the folds", rows, fmt::format("{} of the folds have one.", scored));
+  findings.table(main.title + " over the folds", rows, fmt::format("It is defined in {} of them.", scored));
   findings.results["ranks_within_folds"] = result.ranks_within_folds;
 
   const double gap = std::abs(result.mean[main.key] - result.over_folds.mean[main.key]);

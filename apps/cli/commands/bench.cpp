@@ -68,16 +68,15 @@ MilModel image_model(const Flags& flags, const Shape& channels, Index kernel, In
 }
 
 /// Real images where there are some, since the backward pass skips what ReLU has zeroed. It never downloads.
-Timing time_digits(const Flags& flags, Index count, Index length) {
+Timing time_digits(const Flags& flags, Index count, double length) {
   MilModel model = image_model(flags, {1, 20, 50}, 5, 0, 16);
   MnistOptions options = flags.mnist;
   options.offline = true;
-  const Mnist images = load_mnist(options);
+  Mnist images = load_mnist(options);
+  images.test = {};  // or they would count towards the peak
   model.normalization = mnist_normalization();
-  const MnistBagOptions bags{.count = count,
-                             .mean_length = double(length),
-                             .length_deviation = double(length) / 5,
-                             .seed = flags.seed};
+  const MnistBagOptions bags{
+      .count = count, .mean_length = length, .length_deviation = length / 5, .seed = flags.seed};
   Timing timing = time_bags(flags, model, make_mnist_bags(images.train, bags));
   timing.data = images.name;
   return timing;

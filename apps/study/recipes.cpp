@@ -98,9 +98,12 @@ Recipe auto_recipe(const Dataset& data) {
     candidate.training.quartile_scaling = scaling == by_quartiles;
     return candidate;
   };
+  const auto [smallest, largest] = std::ranges::minmax(data.bags, {}, &Bag::size);
+  const bool sizes_differ = smallest.size() < largest.size();
   if (base.architecture.input.rank() == 3) {
     add("attention", as_usual);
     add("max", as_usual);
+    if (sizes_differ) add("sum", as_usual);
   } else {
     add("attention", as_usual).training.weight_decay = 0.005;
     add("gated_attention", by_quartiles);
@@ -111,10 +114,8 @@ Recipe auto_recipe(const Dataset& data) {
     Recipe& top_instance = add("instance_max", by_quartiles);
     top_instance.architecture.dropout = 0;
     top_instance.training.label_smoothing = 0;
+    if (sizes_differ) add("sum", by_quartiles).training.lr = 3e-3;  // any slower, it learns only the size
   }
-  const auto [smallest, largest] = std::ranges::minmax(data.bags, {}, &Bag::size);
-  if (smallest.size() < largest.size())
-    add("sum", base.architecture.input.rank() == 3 ? as_usual : by_quartiles);
   recipe.defaults = detail::as_text(recipe);
   for (Recipe& candidate : recipe.candidates) candidate.defaults = detail::as_text(candidate);
   return recipe;

@@ -142,6 +142,21 @@ TEST_CASE("the sum learns a count, and its contributions add up, also in chunks"
   CHECK_THROWS_WITH(make_recipe(data, {{"model", "sum"}, {"max_instances", "4"}}), Says("whole bags"));
 }
 
+TEST_CASE("the sum of the auto recipe learns a count that neither the size nor the share tells") {
+  manual_seed(1);
+  Dataset data;
+  for (int i = 0; i < 250; ++i) {
+    const Index size = 5 + generator().below(56);
+    const Index keys = 1 + Index(double(size) * (0.1 + 0.5 * generator().uniform()));
+    data.bags.emplace_back(std::to_string(i), concat({randn({keys, 4}) + 2, randn({size - keys, 4})}),
+                           keys >= 10 ? 1 : 0);
+  }
+  const Bags test(data.bags.begin() + 130, data.bags.end());
+  data.bags.resize(130);
+  const auto model = fit_recipe(data, auto_recipe(data).candidates.back()).model.network;
+  CHECK(evaluate(predict(*model, test), labels_of(test)).auc > 0.95);
+}
+
 TEST_CASE("instance_mean has no contributions to a value, also from its file and in chunks") {
   const Scratch folder;
   Dataset data{.bags = noise_bags(6, 4, 3), .classes = {}, .task = "regression"};

@@ -1,19 +1,6 @@
 // The command under the limits that a cluster or a container sets.
 #include <milgrad/tests/apps/shell.hpp>
 
-namespace {
-
-/// Writes the bags, and gives the command's arguments. The attention's products are large enough for
-/// OpenBLAS.
-std::string train_on_long_bags(const Shell& shell) {
-  std::string rows = "bag,label,a\n";
-  for (int i = 0; i < 1000; ++i) rows += fmt::format("{},{},{}\n", i % 4, i % 2, i);
-  shell.write("long.csv", rows);
-  return "train long.csv --epochs 1 --embed 256 --hidden 256 --threads 2 --out a --overwrite";
-}
-
-}  // namespace
-
 TEST_CASE("a job that was given one core uses one thread") {
   const Shell shell;
   for (const std::string setting : {"OMP_NUM_THREADS=1", "OMP_NUM_THREADS=1,4", "SLURM_CPUS_PER_TASK=1"})
@@ -34,6 +21,19 @@ TEST_CASE("OpenBLAS gets the kernel for the CPU's best instruction set") {
 #endif
 
 #ifdef __linux__  // macOS enforces no such cap, and has no LD_LIBRARY_PATH
+namespace {
+
+/// Writes the bags, and gives the command's arguments. The attention's products are large enough for
+/// OpenBLAS.
+std::string train_on_long_bags(const Shell& shell) {
+  std::string rows = "bag,label,a\n";
+  for (int i = 0; i < 1000; ++i) rows += fmt::format("{},{},{}\n", i % 4, i % 2, i);
+  shell.write("long.csv", rows);
+  return "train long.csv --epochs 1 --embed 256 --hidden 256 --threads 2 --out a --overwrite";
+}
+
+}  // namespace
+
 TEST_CASE("under a cap on memory a run ends, or says that memory is short") {
   const Shell shell;
   if (shell.run("ulimit -v 2000000; milgrad --version") != 0)

@@ -21,7 +21,7 @@ bool is_indifferent(const std::vector<Prediction>& predictions) {
 double log_odds(const std::vector<double>& logits, int own) {
   if (logits.size() == 1) return own == 1 ? logits[0] : -logits[0];
   std::vector<double> others = logits;
-  others.erase(others.begin() + own);
+  others.at(own) = -std::numeric_limits<double>::infinity();
   const double top = *std::max_element(others.begin(), others.end());
   double total = 0;
   for (const double logit : others) total += std::exp(logit - top);

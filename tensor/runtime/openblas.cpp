@@ -1,6 +1,5 @@
 // Products on OpenBLAS, which is loaded by hand, not linked. As it loads, it starts its threads and picks its
-// kernel from the environment, and a linked library would do both before any line of milgrad could have a
-// say.
+// kernel from the environment, and a linked library would do both before milgrad had a say.
 #include <cblas.h>
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -142,9 +141,10 @@ void call_gemm(Gemm gemm, const Product<T>& p) {
   lock.unlock();
 
   for (Index row = 0; p.bias != nullptr && row < p.m; ++row) std::copy_n(p.bias, p.n, p.c + row * p.c_stride);
-  gemm(CblasRowMajor, p.a.transposed ? CblasTrans : CblasNoTrans, p.b.transposed ? CblasTrans : CblasNoTrans,
-       blasint(p.m), blasint(p.n), blasint(p.k), 1, p.a.data, blasint(p.a.stride), p.b.data,
-       blasint(p.b.stride), p.bias != nullptr ? 1 : 0, p.c, blasint(p.c_stride));
+  // By columns, this is c' = b' a'. By rows, OpenBLAS 0.3.30 is wrong on a CPU with SME, such as Apple's M4.
+  gemm(CblasColMajor, p.b.transposed ? CblasTrans : CblasNoTrans, p.a.transposed ? CblasTrans : CblasNoTrans,
+       blasint(p.n), blasint(p.m), blasint(p.k), 1, p.b.data, blasint(p.b.stride), p.a.data,
+       blasint(p.a.stride), p.bias != nullptr ? 1 : 0, p.c, blasint(p.c_stride));
 
   if (own_threads > 1 && openblas().flavour == OPENBLAS_OPENMP) openblas().set_threads(own_threads);
   lock.lock();

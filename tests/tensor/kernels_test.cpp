@@ -70,6 +70,17 @@ TEST_CASE("thin products match BLAS") {
   });
 }
 
+TEST_CASE("BLAS is right for each layout of the operands") {
+  manual_seed(1);
+  const Tensor a = whole_numbers({20, 25}), b = whole_numbers({25, 40});
+  const Tensor expected = sum(reshape(a, {20, 25, 1}) * b, 1);
+  set_reference_kernels(true);
+  for (const Tensor& left : {a, by_columns(a)}) {
+    for (const Tensor& right : {b, by_columns(b)}) CHECK(same(matmul(left, right), expected));
+  }
+  set_reference_kernels(false);
+}
+
 TEST_CASE("large products stay on BLAS") {
   for (const Shape& size : {Shape{300, 310, 200}, Shape{200, 210, 300}, Shape{200, 4200, 210}}) {
     const Tensor x = whole_numbers({size[0], size[1]}), w = whole_numbers({size[2], size[1]}),

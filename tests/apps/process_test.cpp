@@ -64,7 +64,7 @@ TEST_CASE("the serial OpenBLAS is never called from two threads at once") {
       if (inside++ > 0) abort();
       fputs("sgemm\n", stderr);
       usleep(5000);
-      for (int i = 0; i < m; ++i) memset(c + i * ldc, 0, n * sizeof *c);
+      for (int column = 0; column < n; ++column) memset(c + column * ldc, 0, m * sizeof *c);
       --inside;
     }
     void cblas_dgemm(void) { abort(); }

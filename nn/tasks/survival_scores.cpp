@@ -1,5 +1,3 @@
-#include <numeric>
-
 #include <milgrad/nn/tasks/survival.hpp>
 
 namespace milgrad {

@@ -1,7 +1,6 @@
 #include <milgrad/tensor/io/stored_type.hpp>
 
 #include <bit>
-#include <cmath>
 #include <cstring>
 
 #include <milgrad/tensor/io/files.hpp>

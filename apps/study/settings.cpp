@@ -60,6 +60,7 @@ void derive_defaults(const Dataset& data, const Settings& given, Recipe& recipe)
   TrainOptions& training = recipe.training;
   if (!given.contains("lr") && recipe.architecture.model == "transformer")
     training.lr /= 5;  // at the usual rate it may never start
+  if (!given.contains("max_instances") && recipe.architecture.model == "sum") training.max_instances = 0;
   if (!given.contains("validation") && training.patience > 0) training.validation = 0.2;
   if (!given.contains("class_weights"))
     training.class_weights = (!given.contains("recipe") || recipe.name != "plain") && is_unbalanced(data);

@@ -76,7 +76,9 @@ Recipe ct_recipe(const Dataset& data) {
   recipe.architecture.embed = 32;
   recipe.architecture.hidden = 16;
   recipe.architecture.views = 2;
+  recipe.training.epochs = 100;
   recipe.training.lr = 2e-3;
+  recipe.training.max_instances = 6;  // on whole scans, it did worse with new patients
   recipe.training.augmentation.distortion = {.mirror = true};
   return recipe;
 }

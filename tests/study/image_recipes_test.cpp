@@ -53,6 +53,8 @@ TEST_CASE("the recipes for tissue and slices give a stored model that ignores wh
   CHECK(distance(embedding(mirrored(x)), embedding(x)) < 1e-5);
   CHECK((distance(embedding(transpose(x, 2, 3)), embedding(x)) < 1e-5) == (name == "histology"));
   CHECK_THROWS_WITH(make_recipe(Dataset{toy_bags(4)}, {{"recipe", name}}), Says("is for images"));
+  CHECK(make_recipe(data, {{"recipe", name}}).training.max_instances > 0);
+  CHECK(make_recipe(data, {{"recipe", name}, {"model", "sum"}}).training.max_instances == 0);
 }
 
 TEST_CASE("the texture encoder standardises over the steps, and keeps what a bag's tiles share") {

@@ -59,15 +59,18 @@ set_target_properties(milgrad_core PROPERTIES EXPORT_NAME core)
 target_link_libraries(milgrad_core INTERFACE milgrad_training)
 target_precompile_headers(milgrad_core INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:<milgrad/core.hpp$<ANGLE-R>>")
 set(core_headers tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training/fit.hpp nn/training/shortcuts.hpp
-  tensor/io/safetensors.hpp)
+  nn/training/scaling.hpp tensor/io)
 milgrad_umbrella_header(core.hpp ${core_headers})
 
-# The framework and the study application, which need the same packages.
+# The study application, up to where files of users' bags are read.
+milgrad_layer(cohort datasets/readers/cohort)
+target_link_libraries(milgrad_cohort PUBLIC milgrad_tasks)
+
 milgrad_layer(study apps/study apps/study/runs)
-target_link_libraries(milgrad_study PUBLIC milgrad_training PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(milgrad_study PUBLIC milgrad_training milgrad_cohort PRIVATE nlohmann_json::nlohmann_json)
 add_library(milgrad::milgrad ALIAS milgrad_study)
 set_target_properties(milgrad_study PROPERTIES EXPORT_NAME milgrad)
-milgrad_umbrella_header(milgrad.hpp ${core_headers} apps/study)
+milgrad_umbrella_header(milgrad.hpp ${core_headers} datasets/readers/cohort apps/study)
 
 if(MILGRAD_READERS OR MILGRAD_APPS)
   include(cmake/readers.cmake)

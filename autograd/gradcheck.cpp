@@ -89,7 +89,7 @@ struct Checked {
         const Tensor slopes = difference(x, j, 1e-6);
         for (const bool signs : {false, true}) {
           const Tensor& dy = signs ? mixed : positive;
-          const Shape position = detail::unravel(j, x.shape());
+          const Shape position = unravel(j, x.shape());
           const double given = analytic[signs][i].at(position), numeric = sum(slopes * dy).item();
           const double error = std::abs(given - numeric);
           // A small error counts too if it is a real part of the slope, and other steps find the same slope.

@@ -2,12 +2,11 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/milgrad)
 
 install(TARGETS milgrad_tensor milgrad_autograd milgrad_nn milgrad_datasets milgrad_tasks milgrad_training milgrad_core
-  milgrad_study EXPORT milgradCore)
+  milgrad_cohort milgrad_study EXPORT milgradCore)
 install(EXPORT milgradCore NAMESPACE milgrad:: DESTINATION ${package_dir})
 install(DIRECTORY tensor autograd nn datasets DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/milgrad FILES_MATCHING PATTERN *.hpp)
 install(DIRECTORY apps/study DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/milgrad/apps FILES_MATCHING PATTERN *.hpp)
 install(FILES ${MILGRAD_INCLUDE_DIR}/milgrad/core.hpp ${MILGRAD_INCLUDE_DIR}/milgrad/milgrad.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/milgrad)
-install(DIRECTORY ${MILGRAD_MOVED_DIR}/milgrad DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 if(TARGET milgrad_readers)
   install(TARGETS milgrad_readers EXPORT milgradReaders)
   install(EXPORT milgradReaders NAMESPACE milgrad:: DESTINATION ${package_dir})

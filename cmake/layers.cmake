@@ -5,34 +5,6 @@ foreach(folder tensor autograd nn datasets apps tests)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${MILGRAD_INCLUDE_DIR}/milgrad/${folder} SYMBOLIC)
 endforeach()
 
-# A public header that has moved can still be included from its first place.
-set(MILGRAD_MOVED_DIR ${PROJECT_BINARY_DIR}/include-moved)
-function(milgrad_moved old new)
-  file(CONFIGURE OUTPUT ${MILGRAD_MOVED_DIR}/milgrad/${old}.hpp CONTENT "#include <milgrad/${new}.hpp>\n")
-endfunction()
-foreach(header architecture attention mil_model pooling mil/registry training/fingerprint training/probes training/metrics training/cross_validation training/jobs training/model_file
-    training/provenance training/recipes evaluation/baselines evaluation/calibration evaluation/cross_validation evaluation/fit_recipe
-    evaluation/fold_models evaluation/fold_results evaluation/folds evaluation/intervals)
-  milgrad_moved(nn/${header} milgrad)
-endforeach()
-milgrad_moved(autograd/ops/attention autograd/ops/fused)
-milgrad_moved(autograd/ops/layer_norm autograd/ops/fused)
-milgrad_moved(datasets/distortion datasets/augmentation)
-milgrad_moved(nn/activations nn/layers)
-milgrad_moved(nn/clipping nn/optimizers)
-milgrad_moved(nn/mil/instance_models nn/mil/model_registry)
-milgrad_moved(tensor/kernels/direct_convolution tensor/kernels/simd)
-milgrad_moved(tensor/kernels/lanes-inl tensor/kernels/simd)
-milgrad_moved(tensor/runtime/openblas tensor/runtime/product)
-foreach(header bag_card charts colours comparison csv_files explanation heatmaps html pictures report slides style)
-  milgrad_moved(apps/report/${header} apps/study/report/${header})
-endforeach()
-milgrad_moved(apps/report/stored_run apps/study/report/comparison)
-milgrad_moved(apps/report/task_charts apps/study/report/charts)
-foreach(header command_line json training_plan commands/bench_networks commands/bench_slides)
-  milgrad_moved(apps/cli/${header} apps/cli/commands/commands)
-endforeach()
-
 function(milgrad_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow)
@@ -56,7 +28,7 @@ function(milgrad_layer name)
     $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>
     $<$<CONFIG:>:-O3>) # a parent project with no build type still gets fast kernels
   target_include_directories(milgrad_${name} PUBLIC
-    $<BUILD_INTERFACE:${MILGRAD_INCLUDE_DIR}> $<BUILD_INTERFACE:${MILGRAD_MOVED_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    $<BUILD_INTERFACE:${MILGRAD_INCLUDE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endfunction()
 
 # <milgrad/name>, which includes the given headers and those in the given folders.

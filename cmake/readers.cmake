@@ -1,4 +1,4 @@
-milgrad_layer(readers datasets/readers datasets/readers/tables datasets/readers/labels datasets/readers/files)
+milgrad_layer(readers datasets/readers datasets/readers/sources datasets/readers/tables datasets/readers/labels datasets/readers/files)
 add_library(milgrad::readers ALIAS milgrad_readers)
 target_link_libraries(milgrad_readers PUBLIC milgrad_study
   PRIVATE milgrad::png milgrad::jpeg milgrad::tiff milgrad::zlib milgrad::utf8proc $<BUILD_INTERFACE:FastFloat::fast_float>)
@@ -18,4 +18,4 @@ milgrad_optional_reader(XLSX milgrad::zip milgrad::pugixml)
 milgrad_optional_reader(NIFTI milgrad::nifti2)
 milgrad_optional_reader(BMP milgrad::leptonica)
 milgrad_optional_reader(CURL milgrad::curl)
-milgrad_umbrella_header(readers.hpp datasets/readers/read.hpp datasets/readers/mnist.hpp)
+milgrad_umbrella_header(readers.hpp datasets/readers/read.hpp datasets/readers/sources/mnist.hpp)

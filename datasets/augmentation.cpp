@@ -88,7 +88,12 @@ Tensor distort(const Tensor& images, const Distortion& limits) {
 /// Images are read one by one. A row of features is too short for that to pay.
 Bag detail::draw_instances(const Bag& bag, Index count) {
   Index to_come = bag.size();
-  const auto is_drawn = [&] { return generator().below(to_come--) < count ? count-- > 0 : false; };
+  const auto is_drawn = [&] {
+    const bool is_taken = generator().below(to_come) < count;
+    --to_come;
+    if (is_taken) --count;
+    return is_taken;
+  };
   std::vector<Tensor> drawn;
   if (bag.shape.rank() == 4) {
     for (Index k = 0; k < bag.size(); ++k) {

@@ -5,7 +5,7 @@
 
 #include <milgrad/tensor/random.hpp>
 
-namespace milgrad::detail {
+namespace milgrad {
 
 /// Four independent lanes keep up with the memory. Each step can be undone, so one changed word always shows.
 std::uint64_t hash_bytes(std::string_view bytes, std::uint64_t seed) {
@@ -32,4 +32,4 @@ std::uint64_t hash_numbers(const Tensor& x, std::uint64_t seed) {
   });
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad

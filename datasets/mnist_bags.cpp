@@ -29,7 +29,8 @@ Tensor LabelledImages::gather(const std::vector<Index>& picks) const {
   return images;
 }
 
-Bags make_mnist_bags(const LabelledImages& images, const MnistBagOptions& options) {
+std::vector<std::vector<Index>> draw_mnist_bags(const LabelledImages& images,
+                                                const MnistBagOptions& options) {
   require(options.count >= 1 && options.mean_length > 0 && options.length_deviation >= 0,
           "the number of bags and their mean length must be positive, and its deviation not negative");
   require(
@@ -42,14 +43,12 @@ Bags make_mnist_bags(const LabelledImages& images, const MnistBagOptions& option
   require(!targets.empty(), "no image has the target label {}", options.target);
   require(!others.empty(), "every image has the target label {}, so no bag can be negative", options.target);
 
-  const auto pixels =
-      std::make_shared<LabelledImages>(LabelledImages{images.height, images.width, images.pixels, {}});
   Random random(options.seed);
-  Bags bags(options.count);
+  std::vector<std::vector<Index>> bags;
   for (Index b = 0; b < options.count; ++b) {
     const Index size =
         std::max<Index>(1, Index(std::floor(random.normal(options.mean_length, options.length_deviation))));
-    std::vector<Index> picks(size);
+    std::vector<Index>& picks = bags.emplace_back(size);
     for (Index& pick : picks) pick = random.below(total);
     if (options.balanced) {
       const Index first =
@@ -57,13 +56,20 @@ Bags make_mnist_bags(const LabelledImages& images, const MnistBagOptions& option
       for (Index i = 0; i < first; ++i) picks[i] = others[random.below(std::ssize(others))];
       if (first < size) picks[first] = targets[random.below(std::ssize(targets))];
     }
-    Bag& bag = bags[b];
-    bag.id = std::to_string(b);
+  }
+  return bags;
+}
+
+Bags make_mnist_bags(const LabelledImages& images, const MnistBagOptions& options) {
+  const auto pixels =
+      std::make_shared<LabelledImages>(LabelledImages{images.height, images.width, images.pixels, {}});
+  Bags bags;
+  for (const std::vector<Index>& picks : draw_mnist_bags(images, options)) {
+    Bag& bag = bags.emplace_back();
+    bag.id = std::to_string(bags.size() - 1);
     bag.label = int(
         std::any_of(picks.begin(), picks.end(), [&](Index i) { return images.labels[i] == options.target; }));
-    bag.shape = {size, 1, images.height, images.width};
-    for (const Index pick : picks) bag.instance_names.push_back(std::to_string(images.labels[pick]));
-    for (const Index pick : picks) bag.instance_labels.push_back(int(images.labels[pick] == options.target));
+    bag.shape = {std::ssize(picks), 1, images.height, images.width};
     bag.read = [pixels, picks](Index begin, Index end) {
       return pixels->gather({picks.begin() + begin, picks.begin() + end});
     };

@@ -27,7 +27,9 @@ struct MnistBagOptions {
   std::uint64_t seed = 1;
 };
 
-/// Each bag's `instance_names` are its images' true labels, for reports only.
+/// For each bag, which of the images it holds.
+std::vector<std::vector<Index>> draw_mnist_bags(const LabelledImages& images, const MnistBagOptions& options);
+/// Those bags, with their labels.
 Bags make_mnist_bags(const LabelledImages& images, const MnistBagOptions& options = {});
 
 }  // namespace milgrad

@@ -34,14 +34,14 @@ ClassCounts count_classes(const std::vector<int>& strata) {
 }
 
 std::vector<std::vector<Index>> shuffled_groups(const Bags& bags, std::uint64_t seed) {
-  std::vector<std::vector<Index>> groups = detail::groups_of(bags);
+  std::vector<std::vector<Index>> groups = groups_of(bags);
   Random(seed).shuffle(groups);
   return groups;
 }
 
 }  // namespace
 
-std::vector<std::vector<Index>> detail::groups_of(const Bags& bags) {
+std::vector<std::vector<Index>> groups_of(const Bags& bags) {
   std::vector<std::vector<Index>> groups;
   std::map<std::string_view, std::size_t> known;
   for (Index i = 0; i < std::ssize(bags); ++i) {

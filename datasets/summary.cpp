@@ -9,7 +9,7 @@
 #include <milgrad/tensor/views.hpp>
 #include <milgrad/tensor/windows.hpp>
 
-namespace milgrad::detail {
+namespace milgrad {
 namespace {
 
 /// A bag's `read`, and what it gave. If that was a view of numbers in memory, a write to them shows in
@@ -21,7 +21,7 @@ struct SummarisedRead {
   std::shared_ptr<const BagSummary> summary;
   Shape shape;
   Tensor view;
-  Time time;
+  detail::Time time;
 };
 
 /// Sums are taken around the first value, so that a large mean does not swamp a small deviation.
@@ -51,8 +51,8 @@ class RunningStatistics {
     count_ += double(x.size(0) * pixels);
   }
 
-  Statistics result() const {
-    Statistics all{low_, high_, {}, {}};
+  FeatureStatistics result() const {
+    FeatureStatistics all{low_, high_, {}, {}};
     for (std::size_t f = 0; f < origin_.size(); ++f) {
       const double offset = sums_[f] / count_;
       all.mean.push_back(float(origin_[f] + offset));
@@ -70,7 +70,7 @@ class RunningStatistics {
 /// The means over the windows of an adaptive pooling: [K, C, H, W] -> [K, C * min(H, 16) * min(W, 16)]
 Tensor averaged_down(const Tensor& x) {
   const Size2d size(std::min<Index>(16, x.size(2)), std::min<Index>(16, x.size(3)));
-  return reshape(Windows::adaptive(x.shape(), size).average(x), {x.size(0), -1});
+  return reshape(detail::Windows::adaptive(x.shape(), size).average(x), {x.size(0), -1});
 }
 
 bool has_summary(const Bag& bag) {
@@ -96,21 +96,14 @@ void summarise(Bag& bag, const std::function<void(const Tensor&)>& visit) {
   });
   BagSummary summary{
       hash_bytes({reinterpret_cast<const char*>(hashes.data()), sizeof hashes[0] * hashes.size()}),
-      {},
-      features.result(),
-      channels.result()};
-  auto next = hashes.begin();
-  for (const auto& part : bag.parts.empty() ? decltype(bag.parts){{bag.id, bag.size()}} : bag.parts) {
-    summary.part_hashes.push_back(std::accumulate(next, next + part.second, std::uint64_t{0}));
-    next += part.second;
-  }
-  bag.read =
-      SummarisedRead{bag.read, std::make_shared<BagSummary>(std::move(summary)), bag.shape, view, tick()};
+      std::accumulate(hashes.begin(), hashes.end(), std::uint64_t{0}), features.result(), channels.result()};
+  bag.read = SummarisedRead{bag.read, std::make_shared<BagSummary>(std::move(summary)), bag.shape, view,
+                            detail::tick()};
 }
 
 Bags summarised(Bags bags) {
   if (std::all_of(bags.begin(), bags.end(), has_summary)) return bags;
-  kernels::parallel_jobs(std::ssize(bags), [&](Index i) {
+  parallel_jobs(std::ssize(bags), [&](Index i) {
     const UseGenerator own_numbers((Random(i)));  // a bag may be made up anew at each reading
     if (!has_summary(bags[i])) summarise(bags[i]);
   });
@@ -123,4 +116,4 @@ const BagSummary& summary_of(const Bag& bag) {
   return *known->summary;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad

@@ -3,22 +3,22 @@
 
 #include <milgrad/datasets/bag.hpp>
 
-namespace milgrad::detail {
+namespace milgrad {
 
 /// Each has a number for each feature.
-struct Statistics {
+struct FeatureStatistics {
   std::vector<float> low, high, mean, deviation;
 };
 
 struct BagSummary {
   /// Of the instances, in their order.
   std::uint64_t hash = 0;
-  /// Of the instances in any order: one for each of `Bag::parts`, or else one for the bag.
-  std::vector<std::uint64_t> part_hashes;
+  /// Of the instances in any order.
+  std::uint64_t unordered_hash = 0;
   /// An image's features are its pixels, averaged down to 16 x 16 at most.
-  Statistics features;
+  FeatureStatistics features;
   /// Over all the pixels of each channel. Empty unless the instances are images.
-  Statistics channels;
+  FeatureStatistics channels;
 };
 
 /// Reads the bag, shows each chunk to `visit` too, and attaches the summary. It stays with the bag's copies
@@ -29,4 +29,4 @@ Bags summarised(Bags bags);
 /// Of a bag from one of those two.
 const BagSummary& summary_of(const Bag& bag);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad

@@ -38,7 +38,7 @@ Tensor product(const Tensor& a, const Tensor& b, const Tensor& bias) {
   with_dtype(a.dtype(), [&]<class T>(T) {
     std::vector<detail::Product<T>> products;
     for (Index i = 0; i < batch.count(); ++i) {
-      const Shape position = detail::unravel(i, batch);
+      const Shape position = unravel(i, batch);
       products.push_back({matrix_at<T>(left, position), matrix_at<T>(right, position),
                           c.mutable_data<T>() + i * m * n, n, m, n, k,
                           bias.defined() ? bias.data<T>() : nullptr});

@@ -44,15 +44,15 @@ inline void manual_seed(std::uint64_t seed) { generator() = Random(seed); }
 Tensor uniform(const Shape& shape, double low = 0, double high = 1, DType dtype = DType::float32);
 Tensor randn(const Shape& shape, DType dtype = DType::float32);
 
+/// Lets this thread draw from `replacement` until the end of the scope, then puts its own generator back.
+struct UseGenerator : detail::ScopedValue<Random> {
+  explicit UseGenerator(Random replacement) : ScopedValue(generator(), replacement) {}
+};
+
 namespace detail {
 
 /// x times a mask of 0, with probability `rate`, and 1 / (1 - rate). The same key gives the same mask.
 Tensor drop(const Tensor& x, double rate, std::uint64_t key);
-
-/// Lets this thread draw from `replacement` for a while, then puts its own generator back.
-struct UseGenerator : ScopedValue<Random> {
-  explicit UseGenerator(Random replacement) : ScopedValue(generator(), replacement) {}
-};
 
 }  // namespace detail
 }  // namespace milgrad

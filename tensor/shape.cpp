@@ -63,7 +63,7 @@ Shape detail::broadcast_shapes(const Shape& a, const Shape& b, std::string_view 
   return result;
 }
 
-Shape detail::unravel(Index flat, const Shape& shape) {
+Shape unravel(Index flat, const Shape& shape) {
   Shape position = shape;
   for (Index axis = shape.rank() - 1; axis >= 0; --axis) {
     position[axis] = flat % shape[axis];

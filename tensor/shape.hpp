@@ -59,15 +59,15 @@ class Shape {
 /// "[2, 3]"
 std::string to_string(const Shape& shape);
 
+/// The position of the element that comes `flat`-th in row-major order.
+Shape unravel(Index flat, const Shape& shape);
+
 namespace detail {
 
 Shape row_major_strides(const Shape& shape);
 
 /// NumPy's rule: align the last axes; two sizes fit if they are equal or one is 1.
 Shape broadcast_shapes(const Shape& a, const Shape& b, std::string_view op);
-
-/// The position of the element that comes `flat`-th in row-major order.
-Shape unravel(Index flat, const Shape& shape);
 
 /// Lets fmt print whatever has a `to_string`.
 template <class T>

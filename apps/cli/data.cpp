@@ -1,7 +1,7 @@
 #include <milgrad/apps/cli/data.hpp>
 
 #include <milgrad/apps/cli/run_folder.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -37,16 +37,17 @@ void follow_model(const Trained<Model>& model, bool has_task, ReadOptions& optio
 
 void add_splits(const Flags& flags, CheckedData& check) {
   const Bags& bags = check.data.bags;
-  for (const std::string& column : flags.by) column_of(bags, column);  // refused before any work is done
+  for (const std::string& column : flags.by)
+    column_of(check.data, column);  // refused before any work is done
   std::set<std::string> absent;
   const bool leaves_bags_out = flags.read.skip_missing || !flags.read.where.empty();
   if (!flags.splits.empty())
-    check.splits = read_splits(flags.splits, bags, leaves_bags_out ? &absent : nullptr);
-  if (!flags.split_column.empty()) check.splits = {folds_from_column(bags, flags.split_column)};
-  if (!flags.leave_out.empty()) check.splits = {leave_out(bags, flags.leave_out)};
+    check.splits = read_splits(flags.splits, check.data, leaves_bags_out ? &absent : nullptr);
+  if (!flags.split_column.empty()) check.splits = {folds_from_column(check.data, flags.split_column)};
+  if (!flags.leave_out.empty()) check.splits = {leave_out(check.data, flags.leave_out)};
   if (!absent.empty())
     check.warnings.push_back("left out of the split, as they are not in the data: " +
-                             detail::in_quotes({absent.begin(), absent.end()}, 20));
+                             app::in_quotes({absent.begin(), absent.end()}, 20));
   if (flags.command == "train" || check.splits.empty()) return;
   const auto given = check.splits;
   for (std::vector<Fold>& folds : check.splits) test_on_validation(folds);
@@ -59,11 +60,10 @@ void add_splits(const Flags& flags, CheckedData& check) {
 
 CheckedData check_with_splits(const Flags& flags, const ReadOptions& options) {
   CheckedData check{check_data(flags.data, options)};
-  const std::size_t copies = check.copies.size(), shown = flags.command == "check" ? copies : 5;
-  std::copy_n(check.copies.begin(), std::min(shown, copies), std::back_inserter(check.warnings));
-  if (copies > shown)
-    check.warnings.push_back(
-        fmt::format("{} bags in all are duplicates; `milgrad check` lists them", copies));
+  for (const std::string& text : check.audit.texts(Finding::noted)) check.warnings.push_back(text);
+  for (const std::string& text : check.audit.texts(Finding::handled)) check.notes.push_back(text);
+  for (const std::string& text : check.audit.texts(Finding::refused)) check.problems.push_back(text);
+  check.warnings.insert(check.warnings.end(), check.copies.begin(), check.copies.end());
   try {
     if (check.problems.empty()) add_splits(flags, check);
   } catch (const Error& error) {
@@ -80,7 +80,7 @@ CheckedData load_data(const Flags& flags, const std::optional<Trained<Model>>& m
   if (model) follow_model(*model, flags.has_task, options);
   CheckedData check = check_with_splits(flags, options);
   for (const auto& [role, name, file] : check.data.schema.columns)
-    inform(fmt::format("note: {}: {} in {}", role, detail::in_quotes(name), file));
+    inform(fmt::format("note: {}: {} in {}", role, app::in_quotes(name), file));
   for (const std::string& note : check.notes) inform("note: " + note);
   for (const std::string& warning : check.warnings) warn(warning);
   check.require_usable();
@@ -97,8 +97,8 @@ std::string describe(const Dataset& data) {
     instances += bag.size();
     instance = bag.instance_shape();
   }
-  std::string text = detail::counted(data.bags.size(), "bag") + ", " + detail::counted(instances, "instance");
-  if (instance.rank() == 1) text += " of " + detail::counted(instance[0], "feature");
+  std::string text = app::counted(data.bags.size(), "bag") + ", " + app::counted(instances, "instance");
+  if (instance.rank() == 1) text += " of " + app::counted(instance[0], "feature");
   if (instance.rank() == 3)
     text += fmt::format(" of {} x {} x {} pixels", instance[0], instance[1], instance[2]);
   const std::vector<Index> sizes = detail::class_sizes(data);
@@ -114,8 +114,7 @@ std::string describe(const Dataset& data) {
     text += fmt::format("; labels from {:g} to {:g}", std::ranges::min(values), std::ranges::max(values));
   if (!values.empty() && data.outcome() == Outcome::time_and_event) {
     const auto censored = std::size_t(std::count(values.begin(), values.end(), 0));
-    text +=
-        fmt::format("; {}, and {} censored", detail::counted(values.size() - censored, "event"), censored);
+    text += fmt::format("; {}, and {} censored", app::counted(values.size() - censored, "event"), censored);
   }
   return text + ".";
 }

@@ -67,6 +67,9 @@ void data_flags(Command& c, Flags& f) {
     std::tie(f.read.task, f.has_task) = std::pair(name, true);
   };
   c.option(Option::value, "--task", "", "What the labels mean", set_task, registered_tasks());
+  c.option(
+      Option::repeated, "--allow", "NAME", "Override the finding of this name",
+      [&f](const std::string& name) { f.read.allow.insert(name); }, allowable_findings());
   label_flags(c, f.read);
   file_flags(c, f.read);
   c.number<Index>("--chunk-size", f.chunk, 0, 1'000'000'000,

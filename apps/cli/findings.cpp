@@ -72,13 +72,13 @@ void Findings::tell_calibration(const Trained<Model>& model) {
 void Findings::explain(const std::vector<Prediction>& predictions, const std::string& model,
                        const std::string& target, const std::vector<Prediction>& reported) {
   const auto [tested, made] = only_tested(data_, predictions);
-  write_attention(folder_ / "attention.csv", tested.bags, made, target.empty());
+  write_attention(folder_ / "attention.csv", tested, made, target.empty());
   results["exact_contributions"] = made.at(0).contributions.defined();
   const auto [shown, shown_predictions] = only_tested(data_, reported.empty() ? predictions : reported);
   report.predictions(shown, shown_predictions, target, made);
   if (const char* key = results.contains("cv") ? "cv" : "test";
       (!target.empty() || !folder_.flags.read.instance_label.empty()) && results.contains(key)) {
-    const auto [auc, hit_rate] = score_instances(shown.bags, shown_predictions);
+    const auto [auc, hit_rate] = score_instances(shown.specimens(), shown_predictions);
     results[key].update({{"instance_auc", as_json(auc)}, {"key_instance_hit_rate", as_json(hit_rate)}});
     summary += fmt::format("\nIn positive bags: instance AUC {}, key-instance hit rate {}\n", rounded(auc),
                            rounded(hit_rate));
@@ -88,7 +88,7 @@ void Findings::explain(const std::vector<Prediction>& predictions, const std::st
   for (const std::string& warning : warnings_about(shown, shown_predictions, model)) warn(warning);
 
   if (folder_.flags.heatmaps) {
-    for (const std::string& warning : write_heatmaps(folder_ / "heatmaps", tested.bags, made)) warn(warning);
+    for (const std::string& warning : write_heatmaps(folder_ / "heatmaps", tested, made)) warn(warning);
     if (std::filesystem::exists(folder_ / "heatmaps")) report.link("All the heat maps.", "heatmaps/");
   }
   if (!folder_.flags.embeddings) return;
@@ -101,9 +101,10 @@ void Findings::explain(const std::vector<Prediction>& predictions, const std::st
         "predictions.csv names. For one space, use train or predict.");
 }
 
-void Findings::warn_of_familiarity(const std::vector<Provenance>& models, const Bags& bags,
+void Findings::warn_of_familiarity(const std::vector<Provenance>& models, const Dataset& data,
                                    const std::string& whose) {
-  const std::vector<Familiarity> found = familiarity(models, bags);
+  const Bags& bags = data.bags;
+  const std::vector<Familiarity> found = familiarity(models, data);
   std::vector<std::string> same_bags, same_patients, odd;
   Json unusual = Json::object();
   for (std::size_t i = 0; i < bags.size(); ++i) {
@@ -113,12 +114,12 @@ void Findings::warn_of_familiarity(const std::vector<Provenance>& models, const 
     unusual[bags[i].id] = found[i].oddity;
     odd.push_back(
         fmt::format("Bag {} is unlike those that {} was trained on, so its prediction is doubtful: {}.",
-                    detail::in_quotes(bags[i].id), whose, found[i].oddity));
+                    app::in_quotes(bags[i].id), whose, found[i].oddity));
   }
   const auto name = [&](const std::vector<std::string>& ids, const char* are) {
     if (ids.empty()) return;
     warn(fmt::format("{} of these {} bags {} seen in the training of {}, so figures on them flatter it: {}.",
-                     ids.size(), bags.size(), are, whose, detail::in_quotes(ids, most_named_bags)));
+                     ids.size(), bags.size(), are, whose, app::in_quotes(ids, most_named_bags)));
   };
   name(same_bags, "were");
   name(same_patients, "have the id of a patient who was");

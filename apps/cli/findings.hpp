@@ -33,7 +33,8 @@ class Findings {
   void explain(const std::vector<Prediction>& predictions, const std::string& model,
                const std::string& target = "", const std::vector<Prediction>& reported = {});
   /// Of bags or patients that one of the models has seen, and of bags unlike any that they have.
-  void warn_of_familiarity(const std::vector<Provenance>& models, const Bags& bags, const std::string& whose);
+  void warn_of_familiarity(const std::vector<Provenance>& models, const Dataset& data,
+                           const std::string& whose);
   void warn_if_column_predicts(const std::string& column);
 
   /// Writes report.html and metrics.json, and prints the results.

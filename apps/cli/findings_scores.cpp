@@ -10,7 +10,7 @@ constexpr const char* cv_caveat =
     "noise, about 1 interval in 10 excludes chance, and about 1 p-value in 10 is under 0.05.";
 
 std::string resampled_unit(const Bags& bags, const std::string& group_noun, const char* noun = "bag") {
-  return detail::groups_of(bags).size() < bags.size() ? group_noun : noun;
+  return groups_of(bags).size() < bags.size() ? group_noun : noun;
 }
 
 Report::Rows figure_rows(const Task& task, const Estimate& estimate, const std::string& heading) {
@@ -54,7 +54,7 @@ void Findings::score_seen(const std::string& key, const std::vector<Prediction>&
   results[key] = as_json(metrics);
   report.figure(key + " " + main.title, metrics[main.key], describe(*task, metrics));
   const std::size_t count = detail::scored_bags(*task, data_.bags, {predictions}).size();
-  summary += fmt::format("{} ({}): {}\n", key, detail::counted(count, "bag"), describe(*task, metrics));
+  summary += fmt::format("{} ({}): {}\n", key, app::counted(count, "bag"), describe(*task, metrics));
 }
 
 void Findings::score_unseen(const std::string& key, const RepeatedPredictions& repeats,
@@ -138,9 +138,9 @@ void Findings::score_by_class(Json& scores, const RepeatedPredictions& repeats) 
 }
 
 void Findings::score_by_patient(Json& scores, const RepeatedPredictions& repeats) {
-  const std::size_t all_patients = detail::groups_of(detail::labels_by_patient(data_.bags)).size();
+  const std::size_t all_patients = groups_of(detail::labels_by_patient(data_)).size();
   if (all_patients == data_.bags.size()) return;
-  const auto [patients, pooled] = pool_by_patient(data_.bags, repeats);
+  const auto [patients, pooled] = pool_by_patient(data_, repeats);
   if (2 * patients.size() < all_patients)
     return inform("note: there are no figures by patient, since most patients' bags differ in label");
   const Estimate estimate = evaluate_with_intervals(*task, patients, pooled, folder_.flags.seed);
@@ -149,13 +149,13 @@ void Findings::score_by_patient(Json& scores, const RepeatedPredictions& repeats
   const std::size_t mixed = all_patients - patients.size();
   scores["patients"] = with_interval(estimate, resampled_unit(patients, data_.group_noun, "patient"));
   scores["patients"].update({{"count", count}, {"left_out", mixed}});
-  table(fmt::format("For {}, each by the mean of their bags{}", detail::counted(count, "patient"),
+  table(fmt::format("For {}, each by the mean of their bags{}", app::counted(count, "patient"),
                     mixed == 0 ? "" : fmt::format(" (without {} whose bags differ in label)", mixed)),
         figure_rows(*task, estimate, "patients"));
 }
 
 void Findings::score_by_column(Json& scores, const RepeatedPredictions& repeats, const std::string& column) {
-  const std::vector<std::string> values = column_of(data_.bags, column);
+  const std::vector<std::string> values = column_of(data_, column);
   std::map<std::string, std::vector<Index>> members;
   for (const Index i : detail::scored_bags(*task, data_.bags, repeats))
     members[values[i].empty() ? "(none)" : values[i]].push_back(i);
@@ -164,7 +164,7 @@ void Findings::score_by_column(Json& scores, const RepeatedPredictions& repeats,
                             members.size(), most_values_of_a_column));
 
   Report::Rows rows = {{column, "bags", main.title, "95% interval", "other figures"}};
-  const Bags all_bags = detail::labels_by_patient(data_.bags);
+  const Bags all_bags = detail::labels_by_patient(data_);
   for (const auto& [value, positions] : members) {
     const Bags bags = detail::picked(all_bags, positions);
     RepeatedPredictions own;
@@ -185,7 +185,7 @@ void Findings::score_by_column(Json& scores, const RepeatedPredictions& repeats,
 void Findings::warn_if_column_predicts(const std::string& column) {
   Estimate alone;
   try {
-    alone = evaluate_column_alone(*task, data_.bags, column_of(data_.bags, column), folder_.flags.seed);
+    alone = evaluate_column_alone(*task, data_, column_of(data_, column), folder_.flags.seed);
   } catch (const Error& error) {
     return inform(
         fmt::format("note: whether '{}' alone predicts the label cannot be told: {}", column, error.what()));

@@ -28,7 +28,7 @@ void training_flags(Command& c, Flags& f) {
                        : std::holds_alternative<double*>(setting.value) ? "X"
                                                                         : "N";
     const std::string flag =
-        fmt::format("{}{}", detail::OptionName{setting.name}, setting.name == "weight_decay" ? ",--reg" : "");
+        fmt::format("{}{}", app::OptionName{setting.name}, setting.name == "weight_decay" ? ",--reg" : "");
     const auto set = [&f, setting, is_toggle](const std::string& text) {
       detail::assign(setting, f.settings[setting.name] = is_toggle ? "true" : text);
     };

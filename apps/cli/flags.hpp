@@ -2,8 +2,8 @@
 #pragma once
 
 #include <milgrad/apps/study/settings.hpp>
-#include <milgrad/datasets/readers/mnist.hpp>
 #include <milgrad/datasets/readers/read.hpp>
+#include <milgrad/datasets/readers/sources/mnist.hpp>
 
 namespace CLI {
 class App;  // CLI11 takes long to compile, so only flags.cpp includes it

@@ -52,7 +52,7 @@ int milgrad::run_command(int argc, const char* const* argv) {
     return status;
   };
   try {
-    const detail::ScopedValue flags_in_messages(detail::OptionName::spelling, app::flag_for);
+    const detail::ScopedValue flags_in_messages(app::OptionName::spelling, app::flag_for);
     if (const auto flags = app::parse_flags(argc, argv)) app::dispatch(*flags);
     return 0;
   } catch (const Error& error) {

@@ -72,7 +72,7 @@ Json run_to_go_on_with(const Flags& flags) {
   const bool joins_shards =
       has("milgrad-parts") && !has("metrics.json") && !fs::is_empty(flags.out / "milgrad-parts");
   if (!flags.resume && flags.shards == 1 && !joins_shards) return {};
-  Json run = Json::parse(detail::open_file(flags.out / "run.json"), nullptr, false);
+  Json run = Json::parse(io::open_file(flags.out / "run.json"), nullptr, false);
   const bool is_whole =
       run.contains("format_version") && run.contains("settings") && run["settings"].is_object();
   if (flags.shards == 1 && !has_results(flags.out) && !(is_whole && run["format_version"] == 1)) return {};
@@ -106,15 +106,15 @@ RunFolder::RunFolder(const Flags& given, Json settings, const CheckedData* data)
   if (flags.resume && !fs::exists(path_ / "run.json"))
     inform(fmt::format("note: {} holds no run to resume, so this one starts afresh", path_.string()));
   if (const Json stored = run_to_go_on_with(flags); !stored.is_null()) {
-    detail::naming_file(path_, [&] { go_on_with(stored, data); });
+    io::naming_file(path_, [&] { go_on_with(stored, data); });
   } else {
     require(!has_results(path_),
             "{} holds another run's results: choose another --out, or give --resume or --overwrite",
             path_.string());
   }
-  detail::write_file(path_ / "run.json", as_text({{"format_version", detail::format_version},
-                                                  {"command", flags.command},
-                                                  {"settings", settings_}}));
+  io::write_file(path_ / "run.json", as_text({{"format_version", detail::format_version},
+                                              {"command", flags.command},
+                                              {"settings", settings_}}));
 }
 
 /// Shards share the folder; any other run has it alone, and tidies up after one that was killed.
@@ -192,7 +192,7 @@ void RunFolder::finish(Json results, const std::string& summary, const Report* r
                   {"kernels", kernels_name()},
                   {"threads", threads()},
                   {"settings", settings_}});
-  detail::write_file(path_ / "metrics.json", as_text(results));
+  io::write_file(path_ / "metrics.json", as_text(results));
   print_results(flags, results,
                 summary + fmt::format("\nThe results are in {}{}\n", path_.string(),
                                       report != nullptr ? "; open report.html there." : ""));

@@ -83,7 +83,7 @@ std::string aligned(const std::vector<std::vector<std::string>>& rows) {
   return text;
 }
 
-std::string draw_bag(const Bag& bag, const Prediction& prediction) {
+std::string draw_bag(const Specimen& bag, const Prediction& prediction) {
   constexpr std::size_t per_line = 5;
   std::vector<Index> shown = heaviest(prediction, 15);
   std::sort(shown.begin(), shown.end());

@@ -33,6 +33,6 @@ class Progress {
 std::string aligned(const std::vector<std::vector<std::string>>& rows);
 
 /// A bag of grey images with values from 0 to 255, in Braille dots, with each one's name and weight.
-std::string draw_bag(const Bag& bag, const Prediction& prediction);
+std::string draw_bag(const Specimen& bag, const Prediction& prediction);
 
 }  // namespace milgrad::app

@@ -8,14 +8,14 @@
 namespace milgrad {
 namespace {
 
-using detail::positions_with, detail::Splits;
+using detail::positions_with;
 using Positions = std::vector<Index>;
 
 /// Gives each fold's training and test positions to `learn`, and puts its predictions in their places.
 RepeatedPredictions on_each_fold(std::size_t bags, const Splits& splits, const auto& learn) {
   RepeatedPredictions repeats(splits.size(), std::vector<Prediction>(bags));
   for (std::size_t r = 0; r < splits.size(); ++r) {
-    kernels::parallel_jobs(std::ssize(splits[r]), [&](Index f) {
+    parallel_jobs(std::ssize(splits[r]), [&](Index f) {
       const Positions test = positions_with(splits[r][f], Role::test);
       const std::vector<Prediction> predictions = learn(positions_with(splits[r][f], Role::train), test);
       for (std::size_t row = 0; row < test.size(); ++row)
@@ -34,8 +34,7 @@ RepeatedPredictions predict_linearly(const Task& task, const Bags& bags, const T
   return on_each_fold(bags.size(), splits, [&](const Positions& training, const Positions& test) {
     const Bags outcomes = detail::mapped(training, [&](Index i) { return detail::label_only(bags[i]); });
     const Objective objective = task.objective(outcomes, outputs, {});
-    const Normalization scaling =
-        detail::fit_normalization({Bag("", index_select(features, 0, training), 0)});
+    const Normalization scaling = fit_normalization({Bag("", index_select(features, 0, training), 0)});
     const Tensor x = map(detail::standardize(features, scaling.mean, scaling.deviation),
                          []<class T>(T z) { return std::clamp<T>(z, -5, 5); }) /
                      std::sqrt(features.size(1));
@@ -55,8 +54,8 @@ RepeatedPredictions predict_linearly(const Task& task, const Bags& bags, const T
 /// [bags, 2 features]
 Tensor means_and_maxima(const Bags& bags) {
   std::vector<double> rows;
-  for (const Bag& bag : detail::summarised(bags)) {
-    const detail::Statistics& features = detail::summary_of(bag).features;
+  for (const Bag& bag : summarised(bags)) {
+    const FeatureStatistics& features = summary_of(bag).features;
     rows.insert(rows.end(), features.mean.begin(), features.mean.end());
     rows.insert(rows.end(), features.high.begin(), features.high.end());
   }
@@ -125,17 +124,18 @@ void detail::add_statistics(CvResult& result, const Task& task, const Bags& bags
 }
 
 /// The folds go by patient, whatever else groups the bags: folds by site could never use the site.
-Estimate evaluate_column_alone(const Task& task, const Bags& bags, const std::vector<std::string>& values,
+Estimate evaluate_column_alone(const Task& task, const Dataset& data, const std::vector<std::string>& values,
                                std::uint64_t seed) {
+  const Bags& bags = data.bags;
   const auto known = detail::positions_where(bags.size(), [&](Index i) { return task.is_labelled(bags[i]); });
-  const Bags labelled = detail::picked(detail::labels_by_patient(bags), known);
+  const Bags labelled = detail::picked(detail::labels_by_patient(data), known);
   std::map<std::string, Index> numbers;
   for (const Index i : known) numbers.emplace(values.at(i), numbers.size());
   const auto number_of = detail::mapped(known, [&](Index i) { return double(numbers[values[i]]); });
   const Tensor one_hot = Tensor::from({std::ssize(known), 1}, number_of) == arange(std::ssize(numbers));
   const Index classes = std::ranges::max(labels_of(labelled)) + 1, outputs = classes > 2 ? classes : 1;
-  const Splits splits = detail::random_splits(
-      labelled, int(std::min<std::size_t>(5, detail::groups_of(labelled).size())), 1, seed);
+  const Splits splits =
+      detail::random_splits(labelled, int(std::min<std::size_t>(5, groups_of(labelled).size())), 1, seed);
   return evaluate_with_intervals(task, labelled, predict_linearly(task, labelled, one_hot, outputs, splits),
                                  seed);
 }

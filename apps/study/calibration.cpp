@@ -8,9 +8,8 @@ namespace {
 /// The positions of each positive patient's positive bags.
 std::vector<std::vector<Index>> positive_patients(const Bags& bags) {
   Bags by_patient(bags.size());
-  for (std::size_t i = 0; i < bags.size(); ++i)
-    by_patient[i].group = bags[i].patient.empty() ? bags[i].group : bags[i].patient;
-  std::vector<std::vector<Index>> patients = detail::groups_of(by_patient);
+  for (std::size_t i = 0; i < bags.size(); ++i) by_patient[i].group = bags[i].group;
+  std::vector<std::vector<Index>> patients = groups_of(by_patient);
   for (std::vector<Index>& own : patients) std::erase_if(own, [&](Index i) { return bags[i].label != 1; });
   std::erase(patients, std::vector<Index>());
   return patients;
@@ -53,7 +52,7 @@ std::string too_few_for_sensitivity(const Bags& bags, double sensitivity) {
 /// not overlap: its logarithm is a standard normal.
 Calibration fit_calibration(const Bags& bags, const std::vector<Prediction>& predictions,
                             double sensitivity) {
-  const Tensor logits = detail::logits_of(predictions), centre = mean(logits, 0), centred = logits - centre;
+  const Tensor logits = logits_of(predictions), centre = mean(logits, 0), centred = logits - centre;
   require(sensitivity == 0 || (logits.size(1) == 1 && sensitivity > 0 && sensitivity <= 1),
           "a sensitivity is for two classes, and lies between 0 and 1");
   const Objective objective = Classification().objective(bags, logits.size(1), {});

@@ -13,7 +13,7 @@ namespace {
 /// Trains on one fold's training bags, with that fold's seed and validation bags in `options`.
 using Learner = std::function<Fitted(const Bags& training, const TrainOptions& options)>;
 
-using detail::as_folds, detail::mapped, detail::positions_with, detail::Splits, detail::with_role;
+using detail::as_folds, detail::mapped, detail::positions_with, detail::with_role;
 
 Splits fixed_splits(const Bags& bags, const CvOptions& options) {
   const std::set<int> used(options.fixed_folds.begin(), options.fixed_folds.end());
@@ -28,7 +28,7 @@ void require_usable(const Task& task, const Bags& bags, const std::vector<Fold>&
   for (const Fold& fold : folds) {
     require(fold.roles.size() == bags.size(), "fold {} has {} roles for {} bags", fold.name,
             fold.roles.size(), bags.size());
-    require_separate(bags, fold);
+    require_separate({bags}, fold);
     const std::vector<Index> training = positions_with(fold, Role::train),
                              test = positions_with(fold, Role::test);
     require(!training.empty() && !test.empty(), "fold {} has no {} bags", fold.name,
@@ -46,7 +46,7 @@ void require_usable(const Task& task, const Bags& bags, const std::vector<Fold>&
 /// One fold's results as tensors, with the bags one after another, so that they can be stored.
 NamedTensors pack_fold(const Fitted& fitted, const std::vector<Prediction>& predictions,
                        bool with_explanations) {
-  NamedTensors packed = {{"logits", detail::logits_of(predictions)},
+  NamedTensors packed = {{"logits", logits_of(predictions)},
                          {"threshold", Tensor::full({}, predictions[0].threshold, DType::float64)},
                          {"history", detail::as_table(fitted.history)}};
   if (!all_finite(packed["logits"]))
@@ -129,7 +129,7 @@ CvResult run_folds(const Bags& bags, const Learner& learn, const TrainOptions& t
     if (number >= options.jobs.shards) own.on_warning = [](const std::string&) {};
     const std::unique_lock turn =
         in_turn != nullptr ? std::unique_lock(*in_turn) : std::unique_lock<std::mutex>();
-    const detail::UseGenerator own_numbers((Random(own.seed)));
+    const UseGenerator own_numbers((Random(own.seed)));
     Fitted fitted = learn(with_role(bags, fold, Role::train), own);
     fitted.model.origin = origin_of(number);
     if (!options.models.empty())
@@ -179,10 +179,10 @@ Splits detail::splits_for(const Task& task, const Bags& bags, const CvOptions& o
 CvResult cross_validate(const Bags& given, const std::function<std::unique_ptr<Model>()>& factory,
                         const TrainOptions& training, const CvOptions& options) {
   require_fit_for_folds(given, training);
-  const Bags bags = detail::summarised(given);
+  const Bags bags = summarised(given);
   require(options.models.empty(),
           "only cross_validate_recipe can keep the models: a file needs their architecture");
-  const detail::UseGenerator fixed((Random()));
+  const UseGenerator fixed((Random()));
   const std::unique_ptr<Model> first = factory();
   const NamedTensors first_weights = first->state();
   const bool shares_parts = detail::ModuleInternals::overlap(*first, *factory());
@@ -204,7 +204,7 @@ CvResult cross_validate(const Bags& given, const std::function<std::unique_ptr<M
 
 CvResult cross_validate_recipe(const Dataset& data, const Recipe& recipe, const CvOptions& options) {
   require_fit_for_folds(data.bags, recipe.training);
-  const Bags bags = detail::summarised(data.bags);
+  const Bags bags = summarised(data.bags);
   if (!options.models.empty()) std::filesystem::create_directories(options.models);
   Dataset without_bags = data;
   without_bags.bags.clear();

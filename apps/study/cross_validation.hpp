@@ -74,13 +74,11 @@ std::vector<Trained<Model>> load_fold_models(const std::filesystem::path& folder
 Trained<Model> mean_of_models(const std::vector<Trained<Model>>& models);
 
 /// How well one value for each bag, such as its site, predicts the label, in a cross-validation of its own.
-Estimate evaluate_column_alone(const Task& task, const Bags& bags, const std::vector<std::string>& values,
+Estimate evaluate_column_alone(const Task& task, const Dataset& data, const std::vector<std::string>& values,
                                std::uint64_t seed = 1);
 
 namespace detail {
 
-/// For each repeat, its folds.
-using Splits = std::vector<std::vector<Fold>>;
 Splits random_splits(const Bags& bags, int folds, int repeats, std::uint64_t seed);
 /// Fills in all but the predictions and the folds.
 void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed);

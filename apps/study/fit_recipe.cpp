@@ -34,11 +34,11 @@ NamedTensors train_member(const Member& member, const Bags& bags, std::uint64_t 
   options.checkpoint.clear();
   options.on_step = nullptr, options.on_epoch = nullptr, options.on_checkpoint = nullptr;
   if (!tells_warnings) options.on_warning = [](const std::string&) {};
-  const detail::UseGenerator own_numbers((Random(seed)));
+  const UseGenerator own_numbers((Random(seed)));
   const std::unique_ptr<Model> network = detail::network_for(*member.recipe);
   NamedTensors result = {{"history", detail::as_table(fit(*network, training, options))}};
   for (const auto& [name, tensor] : network->state()) result["state." + name] = tensor;
-  if (!test.empty()) result["logits"] = detail::logits_of(predict(*network, test, options.chunk));
+  if (!test.empty()) result["logits"] = logits_of(predict(*network, test, options.chunk));
   return result;
 }
 
@@ -50,7 +50,7 @@ void train_members(std::vector<Member>& members, const Bags& bags, const Recipe&
   };
   std::vector<NamedTensors> results =
       detail::run_jobs(std::ssize(members), job, jobs, run ? &*run : nullptr).value();
-  const detail::UseGenerator untouched((Random()));
+  const UseGenerator untouched((Random()));
   for (std::size_t m = 0; m < members.size(); ++m) {
     members[m].network = build_model(members[m].recipe->architecture);
     members[m].network->load_state(detail::named_under("state.", results[m]));
@@ -62,7 +62,7 @@ void train_members(std::vector<Member>& members, const Bags& bags, const Recipe&
 /// A member for each fold of each repeat. Every recipe gets the same folds.
 void add_inner_folds(std::vector<Member>& members, const Recipe& recipe, const Bags& bags, int repeats,
                      std::uint64_t seed) {
-  const int count = int(std::min<Index>(inner_folds, std::ssize(detail::groups_of(bags))));
+  const int count = int(std::min<Index>(inner_folds, std::ssize(groups_of(bags))));
   require(count >= 2,
           "a cross-validation inside the training bags needs at least two of them, or two groups");
   for (int repeat = 0; repeat < repeats; ++repeat) {
@@ -122,16 +122,15 @@ void blend_candidates(Fitted& fitted, const Bags& bags, const Recipe& recipe, co
   std::erase_if(members, [&](const Member& member) { return share_of(member) == 0; });
   make_ensemble(fitted, members, detail::mapped(members, share_of));
   if (!has_classes) return;
-  Tensor blend = 0 * detail::logits_of(predictions[0]);
-  for (std::size_t c = 0; c < predictions.size(); ++c)
-    blend += fitted.shares[c] * detail::logits_of(predictions[c]);
+  Tensor blend = 0 * logits_of(predictions[0]);
+  for (std::size_t c = 0; c < predictions.size(); ++c) blend += fitted.shares[c] * logits_of(predictions[c]);
   fitted.model.network->calibration =
       fit_calibration(bags, detail::as_predictions(blend), recipe.sensitivity);
 }
 
 void fit_single(Fitted& fitted, const Bags& bags, const Recipe& recipe,
                 const std::filesystem::path& model_file) {
-  const detail::UseGenerator own_numbers((Random(recipe.training.seed)));
+  const UseGenerator own_numbers((Random(recipe.training.seed)));
   fitted.model.network = detail::network_for(recipe);
   TrainOptions options = recipe.training;
   options.on_checkpoint = [&] {
@@ -151,7 +150,7 @@ void fit_single(Fitted& fitted, const Bags& bags, const Recipe& recipe,
 /// the members' logits to those of `model`, as each shows on the bags that it was trained on.
 void rescale_to(Model& model, std::vector<Member>& members, const Bags& bags, Index chunk) {
   const auto offset_and_scale = [&](Model& network, const Bags& trained_on) {
-    const Tensor logits = detail::logits_of(predict(network, trained_on, chunk));
+    const Tensor logits = logits_of(predict(network, trained_on, chunk));
     const auto positives =
         detail::positions_where(trained_on.size(), [&](Index i) { return trained_on[i].label == 1; });
     const double offset = mean(positives.empty() ? logits : index_select(logits, 0, positives)).item();
@@ -194,8 +193,9 @@ void add_hashes(std::vector<std::uint64_t>& own, const std::vector<std::uint64_t
 }
 
 /// Of the training and validation bags, and of those that any model to start from has seen.
-Provenance provenance_after(const Recipe& recipe, Bags seen) {
-  seen.insert(seen.end(), recipe.training.validation_bags.begin(), recipe.training.validation_bags.end());
+Provenance provenance_after(const Recipe& recipe, Dataset seen) {
+  seen.bags.insert(seen.bags.end(), recipe.training.validation_bags.begin(),
+                   recipe.training.validation_bags.end());
   Provenance known = provenance_of(seen);
   for (const Recipe& used : recipe.candidates.empty() ? std::vector{recipe} : recipe.candidates) {
     if (!used.start) continue;
@@ -211,8 +211,8 @@ Fitted fit_recipe(const Dataset& data, const Recipe& given, const JobOptions& jo
                   const std::filesystem::path& model_file) {
   Recipe recipe = given;
   detail::split_for_training(data.bags, recipe.training);  // for its checks
-  const Bags bags = detail::summarised(data.bags);
-  recipe.training.validation_bags = detail::summarised(recipe.training.validation_bags);
+  const Bags bags = summarised(data.bags);
+  recipe.training.validation_bags = summarised(recipe.training.validation_bags);
   recipe = detail::with_candidates_resolved(recipe);
   require(recipe.members >= 1 && jobs.shards == 1,
           "a recipe needs at least one member, and cannot be sharded");
@@ -228,7 +228,7 @@ Fitted fit_recipe(const Dataset& data, const Recipe& given, const JobOptions& jo
                  .feature_names = data.feature_names,
                  .task = data.task,
                  .imaging = data.imaging,
-                 .provenance = provenance_after(recipe, bags),
+                 .provenance = provenance_after(recipe, data),
                  .schema = data.schema}};
   if (!data.has_classes()) fitted.model.classes.clear();
   recipe.candidates.empty() ? fit_members(fitted, bags, recipe, jobs, model_file)

@@ -46,7 +46,7 @@ Scorer mean_scorer(const Task& task, const Bags& bags, const RepeatedPredictions
 /// The groups, with only those of their bags that are labelled and were tested.
 std::vector<std::vector<Index>> tested_groups(const Task& task, const Bags& bags,
                                               const RepeatedPredictions& repeats) {
-  std::vector<std::vector<Index>> groups = detail::groups_of(bags);
+  std::vector<std::vector<Index>> groups = groups_of(bags);
   const std::vector<Index> scored = detail::scored_bags(task, bags, repeats);
   for (std::vector<Index>& group : groups)
     std::erase_if(group, [&](Index i) { return !std::ranges::binary_search(scored, i); });
@@ -57,7 +57,7 @@ std::vector<std::vector<Index>> tested_groups(const Task& task, const Bags& bags
 Estimate resample(const Scorer& scorer, const std::vector<std::vector<Index>>& groups, std::size_t bags,
                   std::uint64_t seed) {
   std::vector<Scores> samples(resamplings);
-  kernels::parallel_jobs(resamplings, [&](Index sample) {
+  parallel_jobs(resamplings, [&](Index sample) {
     Random random(seed);
     random.skip(sample * std::ssize(groups));
     std::vector<double> times(bags);
@@ -85,9 +85,10 @@ std::vector<Index> detail::scored_bags(const Task& task, const Bags& bags,
   });
 }
 
-Bags detail::labels_by_patient(const Bags& bags) {
+Bags detail::labels_by_patient(const Dataset& data) {
+  const Bags& bags = data.bags;
   Bags labels = mapped(bags, label_only);
-  for (std::size_t i = 0; i < bags.size(); ++i) labels[i].group = bags[i].patient;
+  for (std::size_t i = 0; i < bags.size(); ++i) labels[i].group = data.about(bags[i]).patient;
   return labels;
 }
 
@@ -175,11 +176,13 @@ std::string too_few_for_intervals(const Task& task, const Bags& bags, const Repe
   return "";
 }
 
-std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const RepeatedPredictions& repeats) {
+std::pair<Bags, RepeatedPredictions> pool_by_patient(const Dataset& data,
+                                                     const RepeatedPredictions& repeats) {
+  const Specimens bags = data.specimens();
   Bags patients;
   RepeatedPredictions pooled(repeats.size());
-  for (const std::vector<Index>& own : detail::groups_of(detail::labels_by_patient(bags))) {
-    const Bag& first = bags[own[0]];
+  for (const std::vector<Index>& own : groups_of(detail::labels_by_patient(data))) {
+    const Specimen& first = bags[own[0]];
     const auto differs = [&](Index i) {
       return bags[i].label != first.label || bags[i].target != first.target;
     };
@@ -190,12 +193,11 @@ std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const Rep
     for (std::size_t r = 0; r < repeats.size(); ++r) {
       std::vector<Prediction> tested = detail::picked(repeats[r], own);
       std::erase_if(tested, [](const Prediction& one) { return one.logits.empty(); });
-      pooled[r].push_back(tested.empty()
-                              ? Prediction()
-                              : Prediction{.logits = mean(detail::logits_of(tested), 0).to_vector(),
-                                           .threshold = tested[0].threshold,
-                                           .fold = tested[0].fold,
-                                           .stratum = tested[0].stratum});
+      pooled[r].push_back(tested.empty() ? Prediction()
+                                         : Prediction{.logits = mean(logits_of(tested), 0).to_vector(),
+                                                      .threshold = tested[0].threshold,
+                                                      .fold = tested[0].fold,
+                                                      .stratum = tested[0].stratum});
     }
   }
   return {patients, pooled};

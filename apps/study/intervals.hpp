@@ -33,13 +33,13 @@ std::string too_few_for_intervals(const Task& task, const Bags& bags, const Repe
                                   const std::string& group_noun = "patient");
 
 /// A bag for each patient whose bags agree on the label, with the mean of their logits.
-std::pair<Bags, RepeatedPredictions> pool_by_patient(const Bags& bags, const RepeatedPredictions& repeats);
+std::pair<Bags, RepeatedPredictions> pool_by_patient(const Dataset& data, const RepeatedPredictions& repeats);
 
 namespace detail {
 /// The positions of the bags that are labelled, and that some repeat tested.
 std::vector<Index> scored_bags(const Task& task, const Bags& bags, const RepeatedPredictions& repeats);
 /// The labels alone, with the patient as the group, whatever else groups the bags.
-Bags labels_by_patient(const Bags& bags);
+Bags labels_by_patient(const Dataset& data);
 Metrics mean_metrics(const Task& task, const Bags& bags, const RepeatedPredictions& repeats);
 /// Makes each fold a stratum, unless no fold can be ranked on its own, as one of a single bag cannot.
 bool rank_within_folds(const Task& task, const Bags& bags, RepeatedPredictions& repeats);

@@ -24,12 +24,12 @@ std::optional<std::vector<NamedTensors>> detail::run_jobs(Index count,
   std::vector<NamedTensors> results(count);
   std::mutex progress;
   Index done = 0;
-  kernels::parallel_jobs(own, [&](Index turn) {
+  parallel_jobs(own, [&](Index turn) {
     const Index i = turn * options.shards + options.shard - 1;
     const std::filesystem::path path = options.folder / fmt::format("{}.safetensors", i + 1);
     if (saving && std::filesystem::exists(path)) {
       const Safetensors part = load_safetensors(path);
-      naming_file(path, [&] {
+      io::naming_file(path, [&] {
         require_stamp(part, "part");
         if (run != nullptr) run->require_same_as(part);
       });

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <milgrad/core.hpp>
+#include <milgrad/datasets/readers/cohort/given_splits.hpp>
+#include <milgrad/datasets/readers/cohort/option_name.hpp>
+#include <milgrad/datasets/readers/cohort/words.hpp>
 
 namespace milgrad::detail {
 

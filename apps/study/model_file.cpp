@@ -26,8 +26,8 @@ bool has_blocks(const Architecture& a) { return a.encoder.starts_with("lenet") |
 
 /// With its defaults filled in, so that the file does not depend on them.
 Architecture resolved(Architecture a) {
-  a.conv_blocks = a.input.rank() == 3 && has_blocks(a) ? detail::plan_convolutions(a).blocks : 0;
-  a.settings = detail::all_model_settings(a);
+  a.conv_blocks = a.input.rank() == 3 && has_blocks(a) ? plan_convolutions(a).blocks : 0;
+  a.settings = all_model_settings(a);
   return a;
 }
 
@@ -42,7 +42,7 @@ Architecture read_architecture(const json& stored, const Trained<Model>& model) 
 }
 
 std::shared_ptr<Model> build_described(const Trained<Model>& model) {
-  const detail::UseGenerator untouched((Random()));  // the initial weights are overwritten
+  const UseGenerator untouched((Random()));  // the initial weights are overwritten
   if (model.members.empty()) return build_model(model.architecture);
   std::vector<std::shared_ptr<Model>> members(model.members.size());
   std::transform(model.members.begin(), model.members.end(), members.begin(), build_model);
@@ -76,7 +76,7 @@ Trained<Model> read_described(Safetensors file) {
 
 /// A bag of `size` made-up instances like those that the model was scaled for, some close and some far.
 Bag made_up_bag(const Model& model, const Shape& instance, Index size) {
-  const detail::UseGenerator own_numbers((Random(size)));
+  const UseGenerator own_numbers((Random(size)));
   const Shape shape = instance.inserting(0, size);
   Shape column = {size};
   while (column.rank() < shape.rank()) column.push_back(1);
@@ -140,9 +140,9 @@ void detail::require_input(const Architecture& architecture, bool from_pytorch, 
     // Any image will do that pools down to the same maps: 30x30 as well as 28x28.
     Architecture other = architecture;
     other.input = instance;
-    const detail::ConvPlan needed = detail::plan_convolutions(architecture);
+    const ConvPlan needed = plan_convolutions(architecture);
     other.conv_blocks = needed.blocks;
-    const detail::ConvPlan given = detail::plan_convolutions(other);
+    const ConvPlan given = plan_convolutions(other);
     fits = given.padding == needed.padding &&
            (from_pytorch ? given.output.count() == needed.output.count() : given.output == needed.output);
   }
@@ -175,7 +175,7 @@ Trained<Model> load_trained(const std::filesystem::path& path) {
   require(!std::filesystem::is_directory(path),
           "{} is a folder; a run's model is the model.safetensors in it", path.string());
   const Safetensors file = load_safetensors(path);
-  return detail::naming_file(path, [&] {
+  return io::naming_file(path, [&] {
     try {
       const bool is_ours = file.metadata.contains("format_version") || file.metadata.contains("milgrad");
       Trained<Model> model = is_ours ? read_described(file) : detail::import_pytorch(file);

@@ -5,21 +5,18 @@
 namespace milgrad {
 namespace {
 
-using detail::Statistics;
-using detail::summary_of;
-
 // How far past the training bags' own range an input may lie: a value, in widths of its feature's range; a
 // bag's root mean square, and its distance from the centre, as factors.
 constexpr double most_widths = 5, most_larger = 3, most_farther = 2.5;
 
-double root_mean_square(const Statistics& bag) {
+double root_mean_square(const FeatureStatistics& bag) {
   double squares = 0;
   for (std::size_t f = 0; f < bag.mean.size(); ++f)
     squares += std::pow(bag.mean[f], 2.0) + std::pow(bag.deviation[f], 2.0);
   return std::sqrt(squares / double(bag.mean.size()));
 }
 
-std::uint64_t hash_of_patient(const Bag& bag) { return detail::hash_bytes(detail::lower_case(bag.patient)); }
+std::uint64_t hash_of_patient(const Details& bag) { return hash_bytes(app::lower_case(bag.patient)); }
 
 /// Of each feature's range. A constant feature gets the median of the others'.
 std::vector<double> widths_of(const Provenance& known) {
@@ -31,7 +28,7 @@ std::vector<double> widths_of(const Provenance& known) {
   return widths;
 }
 
-double distance_from_centre(const Statistics& bag, const Provenance& known,
+double distance_from_centre(const FeatureStatistics& bag, const Provenance& known,
                             const std::vector<double>& widths) {
   double squares = 0;
   for (std::size_t f = 0; f < widths.size(); ++f)
@@ -40,16 +37,16 @@ double distance_from_centre(const Statistics& bag, const Provenance& known,
 }
 
 /// The first image whose feature f has this value.
-std::string image_with(const Bag& bag, std::size_t f, float value) {
+std::string image_with(const Specimen& bag, std::size_t f, float value) {
   Index k = 0;
   for (; k + 1 < bag.size(); ++k) {
-    if (summary_of(detail::summarised({Bag("", bag.read(k, k + 1), 0)})[0]).features.low[f] == value) break;
+    if (summary_of(summarised({Bag("", bag.read(k, k + 1), 0)})[0]).features.low[f] == value) break;
   }
-  return "a part of " + detail::name_of_image(bag, k);
+  return "a part of " + app::name_of_image(bag, k);
 }
 
-std::string oddity_of(const Bag& whole, const Provenance& known, const std::vector<double>& widths) {
-  const Statistics& bag = summary_of(whole).features;
+std::string oddity_of(const Specimen& whole, const Provenance& known, const std::vector<double>& widths) {
+  const FeatureStatistics& bag = summary_of(whole).features;
   if (widths.empty() ? known.greatest_rms == 0 : bag.mean.size() != widths.size()) return "";
   const std::vector<float>&low = bag.low, &high = bag.high;
   const auto is_too_low = [&](std::size_t f) { return low[f] < known.low[f] - most_widths * widths[f]; };
@@ -78,18 +75,27 @@ std::string oddity_of(const Bag& whole, const Provenance& known, const std::vect
                      distance / known.farthest);
 }
 
+Specimens summarised_specimens(Dataset data) {
+  data.bags = summarised(data.bags);
+  Specimens all = data.specimens();
+  for (Specimen& bag : all) {
+    if (bag.part_hashes.empty()) bag.part_hashes = {summary_of(bag).unordered_hash};
+  }
+  return all;
+}
+
 }  // namespace
 
-Provenance provenance_of(const Bags& given) {
-  const Bags bags = detail::summarised(given);
+Provenance provenance_of(const Dataset& data) {
+  const Specimens bags = summarised_specimens(data);
   const std::size_t features = summary_of(bags.at(0)).features.mean.size();
   std::set<std::uint64_t> hashes, patients;
   std::vector<double> low(features, INFINITY), high(features, -INFINITY), centre(features);
-  for (const Bag& bag : bags) {
-    const detail::BagSummary& own = summary_of(bag);
+  for (const Specimen& bag : bags) {
+    const BagSummary& own = summary_of(bag);
     require(own.features.mean.size() == features, "bag '{}' has instances of another size than the first",
             bag.id);
-    hashes.insert(own.part_hashes.begin(), own.part_hashes.end());
+    hashes.insert(bag.part_hashes.begin(), bag.part_hashes.end());
     if (!bag.patient.empty()) patients.insert(hash_of_patient(bag));
     for (std::size_t f = 0; f < features; ++f) {
       low[f] = std::min<double>(low[f], own.features.low[f]);
@@ -102,8 +108,8 @@ Provenance provenance_of(const Bags& given) {
   known.patients.assign(patients.begin(), patients.end());
   std::tie(known.low, known.high, known.centre, known.least_rms) = std::tuple(low, high, centre, INFINITY);
   const std::vector<double> widths = widths_of(known);
-  for (const Bag& bag : bags) {
-    const Statistics& own = summary_of(bag).features;
+  for (const Specimen& bag : bags) {
+    const FeatureStatistics& own = summary_of(bag).features;
     known.least_rms = std::min(known.least_rms, root_mean_square(own));
     known.greatest_rms = std::max(known.greatest_rms, root_mean_square(own));
     known.farthest = std::max(known.farthest, distance_from_centre(own, known, widths));
@@ -120,13 +126,13 @@ Provenance detail::provenance_from(const Normalization& scaling) {
   return known;
 }
 
-std::vector<Familiarity> familiarity(const std::vector<Provenance>& models, const Bags& given) {
-  const Bags bags = detail::summarised(given);
+std::vector<Familiarity> familiarity(const std::vector<Provenance>& models, const Dataset& data) {
+  const Specimens bags = summarised_specimens(data);
   std::vector<Familiarity> all(bags.size());
   for (const Provenance& known : models) {
     const std::vector<double> widths = widths_of(known);
     for (std::size_t i = 0; i < bags.size(); ++i) {
-      for (const std::uint64_t hash : summary_of(bags[i]).part_hashes)
+      for (const std::uint64_t hash : bags[i].part_hashes)
         all[i].seen_bag |= std::ranges::binary_search(known.bags, hash);
       all[i].seen_patient |= std::ranges::binary_search(known.patients, hash_of_patient(bags[i]));
       if (&known == models.data() || !all[i].oddity.empty())

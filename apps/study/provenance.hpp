@@ -29,9 +29,9 @@ struct Familiarity {
   std::string oddity = {};
 };
 
-Provenance provenance_of(const Bags& bags);
+Provenance provenance_of(const Dataset& data);
 /// For each bag. With several models, it is seen if any saw it, and odd if it is so to all.
-std::vector<Familiarity> familiarity(const std::vector<Provenance>& models, const Bags& bags);
+std::vector<Familiarity> familiarity(const std::vector<Provenance>& models, const Dataset& data);
 
 namespace detail {
 

@@ -54,7 +54,7 @@ void export_pytorch_as(const std::filesystem::path& path, const Trained<MilModel
   require(a.squash == 0, "a model that squashes its features has no PyTorch form");
   require(a.classes == 2, "a model of {} classes has no PyTorch form: that has two", a.classes);
   require(a.branches == 1, "a model of {} branches has no PyTorch form: that has one", a.branches);
-  require(!images || (detail::plan_convolutions(a).blocks == 2 && detail::plan_convolutions(a).padding == 0),
+  require(!images || (plan_convolutions(a).blocks == 2 && plan_convolutions(a).padding == 0),
           "the encoder for images of {} has no PyTorch form: that has two convolutions, without padding",
           a.input);
 

@@ -23,7 +23,7 @@ Recipe plain_recipe(const Dataset& data) {
   recipe.training.task = task_of(data);
   Architecture& network = recipe.architecture;
   network.input = data.bags[0].instance_shape();
-  network.encoder = detail::encoder_for(network.input);
+  network.encoder = encoder_for(network.input);
   network.classes = data.has_classes() ? std::ssize(data.classes) : 2;
   network.has_classes = data.has_classes();
   if (network.input.rank() == 1) {

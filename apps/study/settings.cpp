@@ -5,7 +5,7 @@
 namespace milgrad {
 namespace {
 
-using detail::OptionName;
+using app::OptionName;
 using detail::Setting;
 
 const std::map<std::string, Recipe (*)(const Dataset&)> named_recipes = {{"plain", plain_recipe},
@@ -34,7 +34,7 @@ void assign_all(const Settings& given, Recipe& recipe) {
 
 void start_from(const Trained<Model>& start, const Settings& given, Recipe& recipe) {
   const Architecture &own = start.architecture, data = recipe.architecture;
-  const OptionName option{"Recipe::start"};
+  const app::OptionName option{"Recipe::start"};
   start.require_input(data.input);
   require(start.members.empty(), "{} takes one network, and this file has an ensemble of {}", option,
           start.members.size());
@@ -51,7 +51,7 @@ void start_from(const Trained<Model>& start, const Settings& given, Recipe& reci
   const Settings before = detail::as_text(recipe), after = detail::as_text(changed);
   for (const char* name : {"model", "embed", "hidden", "branches", "encoder"}) {
     require(before.at(name) == after.at(name), "{} takes the architecture from its file, which has {} {}",
-            option, OptionName{name}, before.at(name));
+            option, app::OptionName{name}, before.at(name));
   }
 }
 
@@ -68,20 +68,20 @@ void derive_defaults(const Dataset& data, const Settings& given, Recipe& recipe)
 
 void require_consistent(const Dataset& data, const Settings& given, const Recipe& recipe) {
   const bool images = recipe.architecture.input.rank() == 3;
-  const OptionName sensitivity{"wanted_sensitivity"};
+  const app::OptionName sensitivity{"wanted_sensitivity"};
   require(!images || recipe.architecture.input_dropout == 0, "{} is for features, not images",
-          OptionName{"input_dropout"});
-  require(images || !given.contains("encoder"), "{} is for images, not features", OptionName{"encoder"});
+          app::OptionName{"input_dropout"});
+  require(images || !given.contains("encoder"), "{} is for images, not features", app::OptionName{"encoder"});
   require(
       data.has_classes() || (!recipe.calibrate && recipe.sensitivity == 0 && !recipe.training.class_weights),
-      "{}, {} and {} are for classes, not for {}", OptionName{"calibrate"}, sensitivity,
-      OptionName{"class_weights"}, data.task);
+      "{}, {} and {} are for classes, not for {}", app::OptionName{"calibrate"}, sensitivity,
+      app::OptionName{"class_weights"}, data.task);
   require(recipe.sensitivity == 0 || data.classes.size() == 2, "{} is for two classes, not {}", sensitivity,
           data.classes.size());
   require(recipe.architecture.model != "sum" || recipe.training.max_instances == 0,
-          "the sum model counts, so it must see whole bags: leave out {}", OptionName{"max_instances"});
+          "the sum model counts, so it must see whole bags: leave out {}", app::OptionName{"max_instances"});
   require(recipe.training.patience == 0 || recipe.training.validation > 0, "{} needs a {} above 0",
-          OptionName{"patience"}, OptionName{"validation"});
+          app::OptionName{"patience"}, app::OptionName{"validation"});
 }
 
 /// Drops the candidates that cannot take the given settings, and those that these make copies of another.
@@ -177,7 +177,7 @@ Settings detail::as_text(Recipe recipe) {
 void detail::assign(const Setting& setting, const std::string& text) {
   const auto choose = [&](const std::vector<std::string>& choices) {
     const auto choice = std::ranges::find(choices, text);
-    require(choice != choices.end(), "{} must be one of {}, not '{}'", OptionName{setting.name},
+    require(choice != choices.end(), "{} must be one of {}, not '{}'", app::OptionName{setting.name},
             fmt::join(choices, ", "), text);
     return choice - choices.begin();
   };
@@ -189,7 +189,7 @@ void detail::assign(const Setting& setting, const std::string& text) {
                (text != "false" && choose(setting.choices.empty() ? std::vector<std::string>{"false", "true"}
                                                                   : setting.choices) == 1);
     } else {
-      *value = parse_in_range<T>(OptionName{setting.name}, text, setting.least, setting.most);
+      *value = parse_in_range<T>(app::OptionName{setting.name}, text, setting.least, setting.most);
     }
   };
   std::visit(set, setting.value);

@@ -44,7 +44,7 @@ Variable recompute(const std::function<Variable()>& f, const std::vector<Variabl
   }();
   return record_op("recompute", y, inputs, [f, numbers, modes](const auto& dy, auto& grads) {
     require(detail::is_recording(), "recompute: backward cannot run under NoGrad");
-    const detail::UseGenerator same_numbers(numbers);
+    const UseGenerator same_numbers(numbers);
     RunOfF second{*modes, true};
     grads.add_through(f(), dy);
   });

@@ -5,13 +5,13 @@
 #include <span>
 
 #include <milgrad/datasets/hash.hpp>
+#include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/summary.hpp>
-#include <milgrad/datasets/words.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 constexpr Index small_cohort_bytes = 128 << 20, most_decoded_bytes = Index{2} << 30;
@@ -19,30 +19,30 @@ constexpr Index most_scanners = 4;  // each may hold a whole volume
 
 void check_shapes(Reading& reading) {
   std::map<std::string, Index> counts;
-  const auto width_of = [](const Bag& bag) {
+  const auto width_of = [](const Specimen& bag) {
     return bag.shape.rank() == 2 ? fmt::format("{} features", bag.shape[1])
                                  : fmt::format("images of {}", bag.instance_shape());
   };
-  for (const Bag& bag : reading.data.bags) {
+  for (const Specimen& bag : reading.bags) {
     if (bag.read) ++counts[width_of(bag)];
   }
   const auto usual = std::max_element(counts.begin(), counts.end(),
                                       [](const auto& a, const auto& b) { return a.second < b.second; });
-  for (const Bag& bag : reading.data.bags) {
+  for (const Specimen& bag : reading.bags) {
     if (!bag.read || width_of(bag) == usual->first) continue;
     reading.problems.push_back(fmt::format("the widths differ: bag {} has {}, but the usual is {} ({})",
                                            in_quotes(bag.id), width_of(bag), usual->first,
                                            counted(usual->second, "bag")));
   }
-  const auto is_single = [](const Bag& bag) { return bag.read && bag.size() == 1; };
-  if (reading.data.bags.size() > 1 && std::ranges::all_of(reading.data.bags, is_single))
+  const auto is_single = [](const Specimen& bag) { return bag.read && bag.size() == 1; };
+  if (reading.bags.size() > 1 && std::ranges::all_of(reading.bags, is_single))
     reading.notes.push_back(
         "every bag has one instance: is the bag's column, or the arrays' first axis, right?");
 }
 
 /// Keeps the instances as `Number`s, if that changes none of them. Returns the bytes taken, or else 0.
 template <class Number>
-Index keep_as(const Tensor& instances, Bag& bag) {
+Index keep_as(const Tensor& instances, Specimen& bag) {
   const float *values = instances.data<float>(), low = std::numeric_limits<Number>::min(),
               high = std::numeric_limits<Number>::max();
   const auto kept = std::make_shared<std::vector<Number>>(instances.count());
@@ -60,7 +60,7 @@ Index keep_as(const Tensor& instances, Bag& bag) {
 }
 
 /// If there is `room` for its floats. Pixels then take the smallest type that holds them.
-void keep_in_memory(Bag& bag, std::atomic<Index>& room) {
+void keep_in_memory(Specimen& bag, std::atomic<Index>& room) {
   const Index as_floats = 4 * bag.shape.count();
   Index taken = 0;
   if (room.fetch_sub(as_floats) >= as_floats) {
@@ -68,14 +68,14 @@ void keep_in_memory(Bag& bag, std::atomic<Index>& room) {
     for (const auto keep : {keep_as<std::uint8_t>, keep_as<std::int16_t>, keep_as<std::uint16_t>}) {
       if (taken == 0 && bag.shape.rank() == 4) taken = keep(instances, bag);
     }
-    if (taken == 0) std::tie(bag.read, taken) = std::pair(Bag("", instances, 0).read, as_floats);
+    if (taken == 0) std::tie(bag.read, taken) = std::pair(Specimen("", instances, 0).read, as_floats);
     bag.read_ahead = nullptr;
   }
   room += as_floats - taken;
 }
 
 /// `values` start at this position in the bag, and one of them is not finite.
-[[noreturn]] void refuse_non_finite(const Bag& bag, std::span<const float> values, Index position) {
+[[noreturn]] void refuse_non_finite(const Specimen& bag, std::span<const float> values, Index position) {
   const auto value = std::find_if_not(values.begin(), values.end(), [](float x) { return std::isfinite(x); });
   const Shape at = unravel(position + (value - values.begin()), bag.shape);
   fail("bag {} holds {} at {}", in_quotes(bag.id), std::isnan(*value) ? "a NaN" : "an infinity",
@@ -84,7 +84,7 @@ void keep_in_memory(Bag& bag, std::atomic<Index>& room) {
 }
 
 /// The one pass over a bag's numbers. It gives the bag its summary, and the record what else the checks need.
-void scan(Bag& bag, Record& record) {
+void scan(Specimen& bag, Record& record) {
   constexpr std::size_t enough_values = 8;
   const Index width = bag.instance_shape().count();
   Index stride = bag.shape.count() / 1024 + 1, position = 0, last_sampled = 0;
@@ -119,14 +119,14 @@ void scan(Bag& bag, Record& record) {
 
 /// A bag that cannot be read gets a fault.
 void scan_all(Reading& reading) {
-  Bags& bags = reading.data.bags;
+  Specimens& bags = reading.bags;
   Index bytes = 0;
-  for (const Bag& bag : bags) bytes += bag.read ? 4 * bag.shape.count() : 0;
+  for (const Specimen& bag : bags) bytes += bag.read ? 4 * bag.shape.count() : 0;
   std::atomic<Index> room = reading.is_slow_to_read       ? most_decoded_bytes
                             : bytes <= small_cohort_bytes ? bytes
                                                           : 0;
   std::atomic<std::size_t> next = 0;
-  kernels::parallel_jobs(most_scanners, [&](Index) {
+  parallel_jobs(most_scanners, [&](Index) {
     for (std::size_t i = next++; i < bags.size(); i = next++) {
       try {
         if (bags[i].read) keep_in_memory(bags[i], room);
@@ -141,7 +141,7 @@ void scan_all(Reading& reading) {
 /// A copy on the other side of a split would be a test on training data, so the two groups become one.
 /// Constant features make no copies.
 void tie_duplicates(Reading& reading) {
-  Bags& bags = reading.data.bags;
+  Specimens& bags = reading.bags;
   std::map<std::uint64_t, std::size_t> first_with;
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
   std::set<std::vector<float>> extremes;  // there is only one if all instances are alike
@@ -154,14 +154,14 @@ void tie_duplicates(Reading& reading) {
   }
   if (pairs.empty() || (bags.size() > 2 && (first_with.size() == 1 || extremes.size() == 1))) return;
   for (const auto& [first, second] : pairs) {
-    const Bag &original = bags[first], &copy = bags[second];
+    const Specimen &original = bags[first], &copy = bags[second];
     const bool agree =
         original.label == copy.label || std::min(original.label, copy.label) == Bag::unlabelled;
     reading.copies.push_back(
         fmt::format("bag {} is a duplicate of bag {}{}; they are kept on the same side of every split",
                     in_quotes(copy.id), in_quotes(original.id), agree ? "" : ", with a conflicting label"));
   }
-  if (groups_of(bags).size() == bags.size()) reading.data.group_noun = "group";
+  if (groups_of(bags_of(bags)).size() == bags.size()) reading.data.group_noun = "group";
   join_groups(bags, pairs);
 }
 
@@ -172,7 +172,7 @@ void check_contents(Reading& reading) {
   scan_all(reading);
   std::vector<std::string> faults;
   for (std::size_t i = 0; i < reading.records.size(); ++i) {
-    const Bag& bag = reading.data.bags[i];
+    const Specimen& bag = reading.bags[i];
     const std::string& fault = reading.records[i].fault;
     if (!fault.empty()) faults.push_back(fault);
     reading.fingerprint =
@@ -185,4 +185,4 @@ void check_contents(Reading& reading) {
   warn_of_odd_numbers(reading);
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -1,8 +1,8 @@
 #include <milgrad/datasets/readers/ids.hpp>
 
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 std::string_view last_part(std::string_view path) {
@@ -27,7 +27,7 @@ std::string bare_id(std::string_view cell) {
   return folded(without_extension(without_extension(last_part(cell))));
 }
 
-BagIndex::BagIndex(const Bags& bags) {
+BagIndex::BagIndex(const Specimens& bags) {
   for (std::size_t i = 0; i < bags.size(); ++i) {
     std::set<std::string> ids = {bags[i].id};
     for (const auto& part : bags[i].parts) ids.insert(part.first);
@@ -65,4 +65,4 @@ std::string BagIndex::hint(std::string_view cell) const {
   return fmt::format(", but there is {}: has a spreadsheet dropped the zeros?", in_quotes(found->second));
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

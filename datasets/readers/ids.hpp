@@ -3,9 +3,9 @@
 #include <set>
 #include <unordered_map>
 
-#include <milgrad/datasets/bag.hpp>
+#include <milgrad/datasets/readers/cohort/dataset.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// The last part of a path, without an extension such as .svs or .nii.gz, and folded.
 std::string bare_id(std::string_view cell);
@@ -15,7 +15,7 @@ class BagIndex {
  public:
   using Positions = std::set<std::size_t>;
   /// A joined bag is also found by the ids of its parts.
-  explicit BagIndex(const Bags& bags);
+  explicit BagIndex(const Specimens& bags);
 
   /// By its id as it is, or else in another letter case, or as a path, or with an extension. At most one.
   Positions bag(std::string_view cell) const;
@@ -28,4 +28,4 @@ class BagIndex {
   std::unordered_map<std::string, std::string> without_zeros_;
 };
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

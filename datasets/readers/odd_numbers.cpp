@@ -1,25 +1,25 @@
 // Each rule looks for a wide gap between some bags and all the others, so that a long tail is no alarm.
 #include <cmath>
 
+#include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/summary.hpp>
-#include <milgrad/datasets/words.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 constexpr float scale_gap = 5, peak_gap = 20;
 
 struct Sizes {
-  const Bag* bag;
+  const Specimen* bag;
   float scale;
   /// Each feature's value of the largest size, or each channel's; and the largest size of all.
   std::vector<float> peaks = {};
   float largest = 0;
 };
 
-Sizes sizes_of(const Bag& bag, float scale) {
-  const Statistics& own = bag.shape.rank() == 2 ? summary_of(bag).features : summary_of(bag).channels;
+Sizes sizes_of(const Specimen& bag, float scale) {
+  const FeatureStatistics& own = bag.shape.rank() == 2 ? summary_of(bag).features : summary_of(bag).channels;
   Sizes sizes{&bag, scale};
   for (std::size_t j = 0; j < own.low.size(); ++j) {
     sizes.peaks.push_back(-own.low[j] >= own.high[j] ? own.low[j] : own.high[j]);
@@ -108,7 +108,7 @@ void find_flattened_features(const std::vector<Sizes>& bags, Reading& reading) {
   for (std::size_t j = 0; bags[0].bag->shape.rank() == 2 && j < bags[0].peaks.size(); ++j) {
     const float offset = bags[0].peaks[j];
     const auto is_near = [&](const Sizes& own) {
-      const Statistics& features = summary_of(*own.bag).features;
+      const FeatureStatistics& features = summary_of(*own.bag).features;
       return std::max(features.high[j] - offset, offset - features.low[j]) <= std::abs(offset) * 0x1p-20;
     };
     if (std::abs(offset) >= 1e5 && std::ranges::all_of(bags, is_near))
@@ -127,7 +127,7 @@ void warn_of_odd_numbers(Reading& reading) {
   std::vector<Sizes> bags;
   std::vector<std::string> padded;
   for (std::size_t i = 0; i < reading.records.size(); ++i) {
-    const Bag& bag = reading.data.bags[i];
+    const Specimen& bag = reading.bags[i];
     const Record& record = reading.records[i];
     if (record.is_padded) padded.push_back(bag.id);
     if (record.fault.empty() && (bags.empty() || bag.instance_shape() == bags[0].bag->instance_shape()))
@@ -143,4 +143,4 @@ void warn_of_odd_numbers(Reading& reading) {
   find_flattened_features(bags, reading);
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

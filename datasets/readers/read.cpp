@@ -1,21 +1,21 @@
 #include <milgrad/datasets/readers/read.hpp>
 
-#include <milgrad/datasets/patients.hpp>
+#include <milgrad/datasets/readers/cohort/patients.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/datasets/readers/labels/cells.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
-namespace detail {
+namespace app {
 namespace {
 
 void require_valid(const ReadOptions& options) {
   require(options.level.empty() || is_one_of(options.level, "bag patient"), "{} is bag or patient, not {}",
           option::level, in_quotes(options.level));
-  require(outcomes().contains(options.task), "{}: no task {} is registered in this program", option::task,
-          in_quotes(options.task));
+  require(std::ranges::count(registered_tasks(), options.task) > 0,
+          "{}: no task {} is registered in this program", option::task, in_quotes(options.task));
   const bool has_time = outcome_of(options.task) == Outcome::time_and_event;
   require(has_time || (options.time_column + options.event_column + options.censored_column).empty(),
           "{}, {} and {} need {} survival", option::time_column, option::event_column,
@@ -77,7 +77,7 @@ void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& 
     options.labels = path / "labels.csv";
     reading.notes.push_back(fmt::format("the labels are from {}", options.labels.string()));
   }
-  if (!has_rows) naming_file(path, [&] { read_folder(path, options, reading); });
+  if (!has_rows) io::naming_file(path, [&] { read_folder(path, options, reading); });
 
   ReadOptions for_sheet = options;
   if (has_rows) for_sheet.no_header = false;
@@ -85,7 +85,7 @@ void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& 
   if (!options.labels.empty()) sheet = read_sheets(for_sheet, reading);
   if (has_rows) {
     const auto the_sheets = sheet ? share_columns(*sheet, for_sheet, options) : std::vector<std::string>();
-    naming_file(is_table ? path : options.instances, [&] {
+    io::naming_file(is_table ? path : options.instances, [&] {
       is_table ? read_table(TextTable::from_file(path), path.string(), options, reading, the_sheets)
                : read_listed_images(path, options, reading);
     });
@@ -93,13 +93,13 @@ void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& 
   require(sheet || has_rows || options.where.empty(), "{} needs a sheet: give {}", option::where,
           option::labels);
   apply_group_pattern(options, reading);
-  if (sheet) naming_file(sheet->file, [&] { apply_sheet(*sheet, for_sheet, reading); });
+  if (sheet) io::naming_file(sheet->file, [&] { apply_sheet(*sheet, for_sheet, reading); });
 }
 
 void take_level(const ReadOptions& options, Reading& reading) {
-  const Bags& bags = reading.data.bags;
+  const Specimens& bags = reading.bags;
   const bool has_patients =
-      std::any_of(bags.begin(), bags.end(), [](const Bag& bag) { return !bag.patient.empty(); });
+      std::any_of(bags.begin(), bags.end(), [](const Specimen& bag) { return !bag.patient.empty(); });
   require(has_patients || options.level != "patient", "{} patient needs the patients: give {} or {}",
           option::level, option::group_column, option::group_pattern);
   if (!has_patients || (options.level.empty() ? options.trained.level : options.level) != "patient") return;
@@ -128,13 +128,14 @@ void compare_with_training(const Schema& trained, Reading& reading) {
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace app
 
 DataCheck check_data(const std::filesystem::path& path, const ReadOptions& options) {
-  detail::Reading reading;
+  app::Reading reading;
   reading.data.task = options.task;
   reading.data.imaging = options.imaging;
   reading.data.classes.clear();
+  reading.audit.allowed = options.allow;
   const auto attempt = [&](const auto& steps) {
     try {
       steps();
@@ -143,29 +144,31 @@ DataCheck check_data(const std::filesystem::path& path, const ReadOptions& optio
     }
   };
   attempt([&] {
-    detail::require_valid(options);
-    detail::read_bags(path, options, reading);
-    detail::select_bags(options, reading);
-    detail::assign_groups(options, reading);
-    if (reading.data.has_classes()) detail::assign_classes(options, reading);
-    if (options.labels_required) detail::look_for_leaks(options, reading);
+    app::require_valid(options);
+    app::read_bags(path, options, reading);
+    app::select_bags(options, reading);
+    app::assign_groups(options, reading);
+    if (reading.data.has_classes()) app::assign_classes(options, reading);
+    if (options.labels_required) app::look_for_leaks(options, reading);
   });
-  detail::check_contents(reading);
+  app::check_contents(reading);
+  reading.data.assign(reading.bags);
   if (options.mpp > 0 && !reading.has_used_mpp)
     reading.warnings.push_back(
-        fmt::format("{} changes nothing, as no file has coordinates in micrometres", detail::option::mpp));
+        fmt::format("{} changes nothing, as no file has coordinates in micrometres", app::option::mpp));
   for (const std::string& gap : reading.gaps)
     (reading.problems.empty() ? reading.notes : reading.problems).push_back(gap);
   if (reading.problems.empty())
     attempt([&] {
-      detail::take_level(options, reading);
-      detail::compare_with_training(options.trained, reading);
+      app::take_level(options, reading);
+      app::compare_with_training(options.trained, reading);
     });
   return std::move(static_cast<DataCheck&>(reading));
 }
 
 void DataCheck::require_usable() const {
   constexpr std::size_t shown = 30;
+  if (problems.empty()) audit.require_passed();
   if (problems.size() == 1) fail("{}", problems[0]);
   require(problems.empty(), "the data has {} problems:\n  {}{}", problems.size(),
           fmt::join(problems.begin(), problems.begin() + Index(std::min(problems.size(), shown)), "\n  "),

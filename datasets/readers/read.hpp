@@ -5,7 +5,8 @@
 #include <filesystem>
 #include <set>
 
-#include <milgrad/datasets/splits.hpp>
+#include <milgrad/datasets/readers/cohort/cohort.hpp>
+#include <milgrad/datasets/readers/cohort/given_splits.hpp>
 
 namespace milgrad {
 
@@ -40,7 +41,7 @@ struct ReadOptions {
   std::string task = "classification";
   std::string time_column = {}, event_column = {};
 
-  /// Columns that the caller will use from `Bag::columns`. They are no features, and get no warning.
+  /// Columns that the caller will use from `Details::columns`. They are no features, and get no warning.
   std::vector<std::string> bag_columns = {};
   /// The caller has its splits from elsewhere, so a column of splits gets no warning.
   bool has_splits = false;
@@ -62,24 +63,23 @@ struct ReadOptions {
   std::string bag_pattern = {};
   /// A sheet with a row for each image: its file, and its bag.
   std::filesystem::path instances = {};
-  /// That sheet's column for `Bag::instance_labels`. Without other labels, a bag is positive if it holds a 1.
+  /// That sheet's column for `Details::instance_labels`. Without other labels, a bag is positive if it holds
+  /// a 1.
   std::string instance_label = {};
+
+  /// The names of the findings to override.
+  std::set<std::string> allow = {};
 };
 
-struct DataCheck {
-  /// Fit for use only if there are no problems.
-  Dataset data;
+/// A cohort that is fit for use only if it has no problems.
+struct DataCheck : Cohort {
   std::vector<std::string> problems;
   /// Bags that repeat another. They have been put in its group, so they do not stop a run.
   std::vector<std::string> copies;
-  /// What was decided: skipped lines, columns left out.
-  std::vector<std::string> notes;
   /// Of the ids, labels, groups and every number.
   std::uint64_t fingerprint = 0;
   /// What stops nothing, but may spoil the results: leaks, odd scales.
   std::vector<std::string> warnings = {};
-  /// Each bag that `skip_missing` left out, with the reason.
-  std::vector<std::string> skipped = {};
 
   /// Throws an Error that lists the problems, if there are any.
   void require_usable() const;
@@ -95,7 +95,7 @@ Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& optio
 /// or a folder of those. A folder's files are one repeat, unless two test the same bag: then each is its own.
 /// A file may name bags, their parts or their patients. A name that is not in `bags` is an Error, unless
 /// there is a list for the `absent`. A bag that is not named is unused.
-std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Bags& bags,
+std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Dataset& data,
                                            std::set<std::string>* absent = nullptr);
 
 /// The columns are bag, repeat, fold and role. A bag trains in those folds of a repeat that do not list it.

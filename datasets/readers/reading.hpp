@@ -1,10 +1,10 @@
 // What the readers share: the work in progress, and the steps that add to it, in their order.
 #pragma once
 
-#include <milgrad/datasets/option_name.hpp>
+#include <milgrad/datasets/readers/cohort/option_name.hpp>
 #include <milgrad/datasets/readers/read.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 constexpr Index max_bag_size = 20'000'000, max_features = 65'536, max_image_side = 4096;
 constexpr std::string_view whole_slide_advice =
@@ -49,6 +49,8 @@ struct Record {
 };
 
 struct Reading : DataCheck {
+  /// They become those of `data` when all the steps are done.
+  Specimens bags;
   /// One for each bag.
   std::vector<Record> records;
   bool has_labels = false;
@@ -57,7 +59,7 @@ struct Reading : DataCheck {
   /// Stored runs have the groups in their fingerprint, and there a column with one of `first_patient_names`
   /// gives groups even if it ties no two bags.
   bool keeps_lone_groups = false;
-  /// The names in `Bag::columns` that have a known use.
+  /// The names in `Details::columns` that have a known use.
   std::vector<std::string> used_columns;
   /// The bags are unpacked or resized, so that more memory is worth spending to do it only once.
   bool is_slow_to_read = false;
@@ -99,9 +101,9 @@ void warn_of_odd_numbers(Reading& reading);
 /// For each id, the first group of the regular expression, or else its whole match, or else nothing.
 std::vector<std::string> matches_in(const std::vector<std::string>& ids, const std::string& pattern,
                                     OptionName option);
-std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern);
+std::vector<std::string> stems_of(const Specimens& bags, const std::string& pattern);
 /// Makes one group of the groups of each pair of bags.
-void join_groups(Bags& bags, const std::vector<std::pair<std::size_t, std::size_t>>& pairs);
+void join_groups(Specimens& bags, const std::vector<std::pair<std::size_t, std::size_t>>& pairs);
 
 /// The shape of a bag from that of an array: [K, H, W] gets a channel axis. Refuses what is past the limits.
 Shape bag_shape(const Shape& array);
@@ -110,4 +112,4 @@ Shape bag_shape(const Shape& array);
 /// beside it. Empty for an unknown kind.
 std::string foreign_format_advice(const std::filesystem::path& path, bool whole_folder = false);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

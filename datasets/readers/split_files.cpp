@@ -1,12 +1,12 @@
 // Splits in files: CLAM's two forms, and milgrad's own.
 #include <milgrad/datasets/readers/labels/label_words.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/columns.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
-namespace detail {
+namespace app {
 namespace {
 
 using Repeats = std::vector<std::vector<Fold>>;
@@ -86,7 +86,7 @@ std::vector<Placement> placements_in(const TextTable& table, const std::string& 
 }
 
 /// A bag that a repeat lists trains in those of its folds that do not. Any other bag is unused.
-Repeats read_split_file(const std::filesystem::path& path, const Bags& bags, const BagIndex& index,
+Repeats read_split_file(const std::filesystem::path& path, const Specimens& bags, const BagIndex& index,
                         std::set<std::string>* absent) {
   struct Repeat {
     std::vector<std::string> names;
@@ -152,34 +152,35 @@ bool tests_a_bag_twice(std::vector<Fold> folds) {
 }
 
 }  // namespace
-}  // namespace detail
+}  // namespace app
 
-std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Bags& bags,
+std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Dataset& data,
                                            std::set<std::string>* absent) {
-  const detail::BagIndex index(bags);
-  detail::Repeats repeats;
+  const Specimens bags = data.specimens();
+  const app::BagIndex index(bags);
+  app::Repeats repeats;
   std::vector<Fold> all;
-  const auto files = std::filesystem::is_directory(path) ? detail::split_files_in(path) : std::vector{path};
+  const auto files = std::filesystem::is_directory(path) ? app::split_files_in(path) : std::vector{path};
   for (const auto& file : files) {
     for (std::vector<Fold>& folds :
-         detail::naming_file(file, [&] { return detail::read_split_file(file, bags, index, absent); })) {
+         io::naming_file(file, [&] { return app::read_split_file(file, bags, index, absent); })) {
       all.insert(all.end(), folds.begin(), folds.end());
       repeats.push_back(std::move(folds));
     }
   }
-  return files.size() > 1 && !detail::tests_a_bag_twice(all) ? detail::Repeats{all} : repeats;
+  return files.size() > 1 && !app::tests_a_bag_twice(all) ? app::Repeats{all} : repeats;
 }
 
 void write_splits(const std::filesystem::path& path, const Bags& bags,
                   const std::vector<std::vector<Fold>>& repeats) {
-  detail::AtomicFile file(path);
+  io::AtomicFile file(path);
   file.write("bag,repeat,fold,role\n");
   for (std::size_t repeat = 0; repeat < repeats.size(); ++repeat) {
     const std::vector<Fold>& folds = repeats[repeat];
     std::vector<std::size_t> trained(bags.size()), unused(bags.size());
     for (const Fold& fold : folds) {
       require(fold.roles.size() == bags.size(), "split {} has {} roles for {} bags",
-              detail::in_quotes(fold.name), fold.roles.size(), bags.size());
+              app::in_quotes(fold.name), fold.roles.size(), bags.size());
       for (std::size_t i = 0; i < bags.size(); ++i) {
         trained[i] += fold.roles[i] == Role::train ? 1 : 0;
         unused[i] += fold.roles[i] == Role::unused ? 1 : 0;
@@ -193,8 +194,8 @@ void write_splits(const std::filesystem::path& path, const Bags& bags,
       for (std::size_t i = 0; i < bags.size(); ++i) {
         const bool needs_row = only_trains || (trained[i] == folds.size() && &fold == folds.data());
         if (unused[i] == folds.size() || (fold.roles[i] == Role::train && !needs_row)) continue;
-        file.write(fmt::format("{},{},{},{}\n", detail::split_cell(bags[i].id), repeat + 1,
-                               detail::split_cell(fold.name), detail::role_name(fold.roles[i])));
+        file.write(fmt::format("{},{},{},{}\n", app::split_cell(bags[i].id), repeat + 1,
+                               app::split_cell(fold.name), app::role_name(fold.roles[i])));
       }
     }
   }

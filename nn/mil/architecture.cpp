@@ -97,7 +97,7 @@ Index add_image_layers(Sequential& encoder, const Architecture& a) {
     return 32;
   }
   Shape maps = a.input;
-  const detail::ConvPlan plan = detail::plan_convolutions(a);
+  const ConvPlan plan = plan_convolutions(a);
   for (Index block = 0; block < plan.blocks; ++block)
     maps = add_blocks(encoder, maps, {{block == 0 ? 20 : 50, 5}}, plan.padding,
                       a.encoder == "lenet_max" ? detail::centre_filters : nullptr);
@@ -128,13 +128,13 @@ void detail::centre_filters(const Conv2d& conv) {
 }
 
 /// Flattened maps have weights for each place. With many places and few bags, a lesion is never in one twice.
-std::string detail::encoder_for(const Shape& input) {
+std::string encoder_for(const Shape& input) {
   return input.rank() == 3 && plan_convolutions({.input = input}).blocks > 2 ? "lenet_max" : "lenet";
 }
 
 Sequential make_encoder(const Architecture& a) {
-  require(std::ranges::count(detail::encoder_names, a.encoder) == 1,
-          "there is no encoder '{}'; there are: {}", a.encoder, fmt::join(detail::encoder_names, ", "));
+  require(std::ranges::count(encoder_names, a.encoder) == 1, "there is no encoder '{}'; there are: {}",
+          a.encoder, fmt::join(encoder_names, ", "));
   require(
       a.views == 1 || (a.input.rank() == 3 && (a.views == 2 || (a.views == 8 && a.input[1] == a.input[2]))),
       "an image can have 2 views, and a square one 8; {} cannot have {}", a.input, a.views);
@@ -153,7 +153,7 @@ Sequential make_encoder(const Architecture& a) {
   return a.views == 1 ? encoder : Sequential(OverViews(encoder, a.views));
 }
 
-detail::ConvPlan detail::plan_convolutions(const Architecture& a) {
+ConvPlan plan_convolutions(const Architecture& a) {
   ConvPlan plan{0, std::min(a.input[1], a.input[2]) < 16 ? 2 : 0, a.input};
   const auto shrunk = [&](Index side) { return (side + 2 * plan.padding - 4) / 2; };
   const auto wants_another = [&](const Shape& maps) {

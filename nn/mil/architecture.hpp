@@ -45,16 +45,23 @@ struct Architecture {
 /// [instances, ...] -> [instances, embed]
 Sequential make_encoder(const Architecture& architecture);
 
-namespace detail {
-
 inline const std::vector<std::string> encoder_names = {"lenet",     "lenet_max", "resnet",
                                                        "small_max", "texture",   "histology"};
 
-/// Refuses a layer of this shape if it has more than 2^28 weights.
-void require_weights_within_limit(const Shape& layer);
-
 /// The encoder that the recipes choose for such instances.
 std::string encoder_for(const Shape& input);
+
+/// What the blocks of the "lenet" encoders make of an image.
+struct ConvPlan {
+  Index blocks, padding;  // an image with a side under 16 is padded, or nothing would be left of it
+  Shape output;           // [channels, height, width]
+};
+ConvPlan plan_convolutions(const Architecture& architecture);
+
+namespace detail {
+
+/// Refuses a layer of this shape if it has more than 2^28 weights.
+void require_weights_within_limit(const Shape& layer);
 
 /// Gives each filter a sum of 0, so that it answers to edges and spots. Otherwise nearly every map has its
 /// maximum in the image's brightest region, and under a global maximum nothing else gets a gradient.
@@ -62,12 +69,6 @@ void centre_filters(const Conv2d& conv);
 
 /// Adds the layers from an image to a row of features, and returns the number of those.
 Index add_resnet(Sequential& encoder, const Shape& image);
-
-struct ConvPlan {
-  Index blocks, padding;  // an image with a side under 16 is padded, or nothing would be left of it
-  Shape output;           // [channels, height, width]
-};
-ConvPlan plan_convolutions(const Architecture& architecture);
 
 }  // namespace detail
 }  // namespace milgrad

@@ -18,9 +18,12 @@ Variable Model::scaled(const Variable& x) const {
 NamedTensors Model::optional_state() const {
   std::vector<double> row = {calibration.threshold, calibration.slope};
   for (const double intercept : calibration.intercepts) row.push_back(intercept);
+  const std::optional<ProbabilityRange>& range = calibration.range;
   const Normalization scaling = normalization.value_or(Normalization());
   return {{"normalization.mean", scaling.mean},
           {"normalization.deviation", scaling.deviation},
+          {"calibration.range",
+           range ? Tensor::from({2}, {range->least, range->greatest}, DType::float64) : Tensor()},
           {"calibration",
            calibration == Calibration() ? Tensor() : Tensor::from({std::ssize(row)}, row, DType::float64)}};
 }
@@ -36,6 +39,9 @@ void Model::load_optional_state(const NamedTensors& state) {
   const std::vector<double> row = state.at("calibration").to_vector();
   require(row.size() >= 2, "the weights' calibration has no slope");
   calibration = {.slope = row[1], .intercepts = {row.begin() + 2, row.end()}, .threshold = row[0]};
+  if (!state.contains("calibration.range")) return;
+  const Tensor& range = state.at("calibration.range");
+  calibration.range = {range.at({0}), range.at({1})};
 }
 
 Output read_out(const Linear& head, const Variable& h, const Pooled& pooled) {

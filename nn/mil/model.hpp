@@ -15,6 +15,12 @@ struct Normalization {
   Tensor mean, deviation;
 };
 
+/// Of the second of two classes; or, with many, of any.
+struct ProbabilityRange {
+  double least, greatest;
+  bool operator==(const ProbabilityRange&) const = default;
+};
+
 /// `predict` gives slope * logit + intercept: calibrated log-odds, or a regression's value in its own units.
 struct Calibration {
   double slope = 1;
@@ -22,6 +28,9 @@ struct Calibration {
   std::vector<double> intercepts = {};
   /// Of two classes, the second is predicted from these log-odds on.
   double threshold = 0;
+  /// If set, it changes only the probabilities, and holds those in this range. Bags are then ranked, and one
+  /// of many classes is chosen, by the logits from before.
+  std::optional<ProbabilityRange> range = {};
   bool operator==(const Calibration&) const = default;
 };
 

@@ -69,7 +69,7 @@ std::vector<std::string> registered_models() {
   return names;
 }
 
-Settings detail::all_model_settings(const Architecture& a) {
+Settings all_model_settings(const Architecture& a) {
   Settings all = entry_of(a.model).defaults;
   for (const auto& [name, value] : a.settings) {
     require(all.contains(name), "the model '{}' has no setting '{}'; it has {}", a.model, name,
@@ -81,7 +81,7 @@ Settings detail::all_model_settings(const Architecture& a) {
 
 std::unique_ptr<Model> build_model(const Architecture& architecture) {
   Architecture a = architecture;
-  a.settings = detail::all_model_settings(a);
+  a.settings = all_model_settings(a);
   require((a.input.rank() == 1 || a.input.rank() == 3) && a.input.count() > 0,
           "an instance must be [features] or [channels, height, width], not {}", a.input);
   detail::require_weights_within_limit({a.hidden, a.embed});

@@ -25,10 +25,10 @@ std::vector<std::string> registered_models();
 /// The initial weights come from this thread's generator.
 std::unique_ptr<Model> build_model(const Architecture& architecture);
 
-namespace detail {
-
 /// The defaults of the model's own settings, changed by those that the architecture has.
 Settings all_model_settings(const Architecture& architecture);
+
+namespace detail {
 
 std::unique_ptr<Model> make_instance_model(const Architecture& architecture);
 std::unique_ptr<Model> make_sum(const Architecture& architecture);

@@ -11,8 +11,9 @@ bool is_indifferent(const std::vector<Prediction>& predictions) {
   const auto close = [](double a, double b) { return std::abs(a - b) <= 1e-6 * (1 + std::abs(a)); };
   std::map<int, const Prediction*> first_of_fold;
   for (const Prediction& one : predictions) {
-    const std::vector<double>& first = first_of_fold.emplace(one.fold, &one).first->second->logits;
-    if (!std::equal(one.logits.begin(), one.logits.end(), first.begin(), first.end(), close)) return false;
+    const std::vector<double>& first = first_of_fold.emplace(one.fold, &one).first->second->ranked();
+    if (!std::equal(one.ranked().begin(), one.ranked().end(), first.begin(), first.end(), close))
+      return false;
   }
   return first_of_fold.size() < predictions.size();
 }
@@ -33,8 +34,8 @@ class OneAgainstRest {
   OneAgainstRest(std::span<const Bag> bags, const std::vector<Prediction>& predictions, int own) {
     std::vector<double> odds;
     for (std::size_t i = 0; i < bags.size(); ++i) {
-      odds.push_back(log_odds(predictions[i].logits, own));
-      probability_.push_back(1 / (1 + std::exp(-odds.back())));
+      odds.push_back(log_odds(predictions[i].ranked(), own));
+      probability_.push_back(predictions[i].probabilities()[own]);
       is_member_.push_back(bags[i].label == own);
       is_predicted_.push_back(predictions[i].predicted() == own);
     }

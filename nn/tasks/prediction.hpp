@@ -1,6 +1,6 @@
 #pragma once
 
-#include <milgrad/tensor/tensor.hpp>
+#include <milgrad/nn/mil/model.hpp>
 
 namespace milgrad {
 
@@ -22,7 +22,12 @@ struct Prediction {
   int fold = 0;
   /// It is ranked only against predictions of the same stratum: the fold, where folds differ by design.
   int stratum = 0;
+  /// From a calibration with a range: that range, and the logits from before it.
+  std::optional<ProbabilityRange> range = {};
+  std::vector<double> raw_logits = {};
 
+  /// What it is ranked by.
+  const std::vector<double>& ranked() const { return raw_logits.empty() ? logits : raw_logits; }
   std::vector<double> log_probabilities() const;
   std::vector<double> probabilities() const;
   int predicted() const;

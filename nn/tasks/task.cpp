@@ -8,13 +8,11 @@
 namespace milgrad {
 namespace {
 
-using TaskMaker = std::function<std::shared_ptr<const Task>(const Dataset&)>;
-
 std::map<std::string, TaskMaker>& task_makers() {
   static std::map<std::string, TaskMaker> makers = {
-      {"classification", [](const Dataset& data) { return std::make_shared<Classification>(data.classes); }},
-      {"regression", [](const Dataset&) { return std::make_shared<Regression>(); }},
-      {"survival", [](const Dataset&) { return std::make_shared<Survival>(); }}};
+      {"classification", [](const auto& classes) { return std::make_shared<Classification>(classes); }},
+      {"regression", [](const auto&) { return std::make_shared<Regression>(); }},
+      {"survival", [](const auto&) { return std::make_shared<Survival>(); }}};
   return makers;
 }
 
@@ -37,16 +35,15 @@ Scorer scorer_at(const std::vector<std::size_t>& positions, const Task& task, co
 }  // namespace
 
 double Objective::loss_of(const Bags& bags, const std::vector<Prediction>& predictions) const {
-  Tensor logits = detail::logits_of(predictions);
+  Tensor logits = logits_of(predictions);
   if (!units.intercepts.empty()) logits -= Tensor::from({logits.size(1)}, units.intercepts, DType::float64);
   return loss(logits / units.slope, bags).reported;
 }
 
 void register_task(const TaskMaker& make) {
-  const std::shared_ptr<const Task> task = make(Dataset());
+  const std::shared_ptr<const Task> task = make({"0", "1"});
   require(task_makers().emplace(task->name(), make).second, "a task '{}' is registered already",
           task->name());
-  detail::outcomes()[task->name()] = task->outcome();
 }
 
 std::vector<std::string> registered_tasks() {
@@ -55,11 +52,14 @@ std::vector<std::string> registered_tasks() {
   return names;
 }
 
-std::shared_ptr<const Task> task_of(const Dataset& data) {
-  require(task_makers().contains(data.task),
-          "there is no task '{}' in this program; those registered are: {}", data.task,
-          fmt::join(registered_tasks(), ", "));
-  return task_makers().at(data.task)(data);
+std::shared_ptr<const Task> make_task(const std::string& name, const std::vector<std::string>& classes) {
+  require(task_makers().contains(name), "there is no task '{}' in this program; those registered are: {}",
+          name, fmt::join(registered_tasks(), ", "));
+  return task_makers().at(name)(classes);
+}
+
+Outcome outcome_of(const std::string& task) {
+  return task_makers().contains(task) ? make_task(task, {"0", "1"})->outcome() : Outcome::value;
 }
 
 Metrics evaluate(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions) {
@@ -131,7 +131,7 @@ std::vector<double> detail::first_logits(const std::vector<Prediction>& predicti
   return slice(logits_of(predictions), 1, 0, 1).to_vector();
 }
 
-Tensor detail::logits_of(const std::vector<Prediction>& predictions) {
+Tensor logits_of(const std::vector<Prediction>& predictions) {
   std::vector<double> all;
   for (const Prediction& one : predictions) all.insert(all.end(), one.logits.begin(), one.logits.end());
   return Tensor::from({std::ssize(predictions), std::ssize(predictions.at(0).logits)}, all, DType::float64);

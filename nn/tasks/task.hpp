@@ -28,6 +28,9 @@ struct Objective {
   double loss_of(const Bags& bags, const std::vector<Prediction>& predictions) const;
 };
 
+/// The form of a task's labels: a class in `Bag::label`, or {value} or {time, event} in `Bag::target`.
+enum class Outcome { classes, value, time_and_event };
+
 /// For tasks with classes.
 struct LossOptions {
   bool class_weights = false;
@@ -43,7 +46,6 @@ class Task {
 
   virtual ~Task() = default;
   virtual std::string name() const = 0;
-  /// The readers and the report go by this, and never by the name.
   virtual Outcome outcome() const { return Outcome::value; }
   virtual bool is_labelled(const Bag& bag) const {
     return outcome() == Outcome::classes ? bag.label != Bag::unlabelled : !bag.target.empty();
@@ -69,26 +71,32 @@ class Task {
   virtual double value(const std::vector<double>& logits, const Prediction&) const { return logits.at(0); }
 };
 
-/// Lets a Dataset, and so a model file, ask for a task by its `name()`. Call it before work starts.
-void register_task(const std::function<std::shared_ptr<const Task>(const Dataset&)>& make);
+using TaskMaker = std::function<std::shared_ptr<const Task>(const std::vector<std::string>& classes)>;
+
+/// Lets a program ask for a task by its `name()`. Call it before work starts.
+void register_task(const TaskMaker& make);
 
 /// For a task that is constructed from the names of the classes, or from nothing.
 template <std::derived_from<Task> T>
 void register_task() {
-  register_task([](const Dataset& data) {
-    if constexpr (std::constructible_from<T, decltype(data.classes)>)
-      return std::make_shared<T>(data.classes);
+  register_task([](const std::vector<std::string>& classes) {
+    if constexpr (std::constructible_from<T, decltype(classes)>)
+      return std::make_shared<T>(classes);
     else
       return std::make_shared<T>();
   });
 }
 
 std::vector<std::string> registered_tasks();
-/// The task that `data.task` names.
-std::shared_ptr<const Task> task_of(const Dataset& data);
+std::shared_ptr<const Task> make_task(const std::string& name, const std::vector<std::string>& classes = {});
+/// Of the task with this name. A name that was never registered is taken to have a value.
+Outcome outcome_of(const std::string& task);
 
 /// Of the bags that are labelled and tested; no scores, if there are none.
 Metrics evaluate(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions);
+
+/// [bags, logits], in float64
+Tensor logits_of(const std::vector<Prediction>& predictions);
 
 namespace detail {
 
@@ -101,8 +109,6 @@ Bag label_only(const Bag& bag);
 /// Number `i` of each bag's target.
 std::vector<double> targets_of(std::span<const Bag> bags, std::size_t i);
 std::vector<double> first_logits(const std::vector<Prediction>& predictions);
-/// [bags, logits], in float64
-Tensor logits_of(const std::vector<Prediction>& predictions);
 
 }  // namespace detail
 }  // namespace milgrad

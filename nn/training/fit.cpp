@@ -63,7 +63,7 @@ class Trainer {
 
   Epoch train_epoch(int number) {
     const kernels::FlushDenormals flush;
-    const detail::UseGenerator own_numbers(Random(options_.seed, number));
+    const UseGenerator own_numbers(Random(options_.seed, number));
     const Index count = std::ssize(split_.kept);
     std::vector<Index> order(count);
     std::iota(order.begin(), order.end(), 0);
@@ -151,7 +151,7 @@ class Trainer {
   /// The model is compared with the checkpoint's weights in it, and gets its own back if it is another.
   void resume() {
     const Safetensors file = load_safetensors(options_.checkpoint);
-    detail::naming_file(options_.checkpoint, [&] {
+    io::naming_file(options_.checkpoint, [&] {
       detail::require_stamp(file, "checkpoint");
       detail::RunDescription run = describe_run();
       run.require_same_as(file);
@@ -214,8 +214,7 @@ class Trainer {
 
 History fit(Model& model, const Bags& bags, const TrainOptions& options) {
   Split split = detail::split_for_training(bags, options);
-  if (!options.checkpoint.empty())
-    split = {detail::summarised(split.kept), detail::summarised(split.held_out)};
+  if (!options.checkpoint.empty()) split = {summarised(split.kept), summarised(split.held_out)};
   return Trainer(model, split, options).run();
 }
 

@@ -29,7 +29,9 @@ Prediction predict(Model& model, const Bag& bag, Index chunk) {
   model.eval();
   const Output raw = run_on_bag(model, bag, chunk), output = detail::calibrated(raw, model.calibration);
   Prediction prediction{.logits = output.logits.value().to_vector(),
-                        .threshold = model.calibration.threshold};
+                        .threshold = model.calibration.threshold,
+                        .range = model.calibration.range};
+  if (prediction.range) prediction.raw_logits = raw.logits.value().to_vector();
   if (output.pooled.shares.defined())
     prediction.weights = one_for_each_instance(output.weights(), bag, "weights");
   if (output.pooled.embedding.value().defined())

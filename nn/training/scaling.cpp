@@ -8,10 +8,10 @@
 
 namespace milgrad {
 
-Normalization detail::fit_normalization(const Bags& bags, bool robust) {
+Normalization fit_normalization(const Bags& bags, bool robust) {
   const Shape instance = bags.at(0).instance_shape();
   const Bags known = summarised(bags);
-  const auto statistics = [&](const Bag& bag) -> const Statistics& {
+  const auto statistics = [&](const Bag& bag) -> const FeatureStatistics& {
     return instance.rank() == 1 ? summary_of(bag).features : summary_of(bag).channels;
   };
   // Sums are taken around the first bag's mean, so that a large mean does not swamp a small deviation.
@@ -20,7 +20,7 @@ Normalization detail::fit_normalization(const Bags& bags, bool robust) {
   std::vector<double> sums(features), squares(features), lows(features, INFINITY), highs(features, -INFINITY);
   double count = 0;
   for (const Bag& bag : known) {
-    const Statistics& own = statistics(bag);
+    const FeatureStatistics& own = statistics(bag);
     for (Index f = 0; f < features; ++f) {
       const double offset = double(own.mean[f]) - origin[f];
       sums[f] += double(bag.size()) * offset;

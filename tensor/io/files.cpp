@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-namespace milgrad::detail {
+namespace milgrad::io {
 
 AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)), temporary_(path_) {
   // A random name, since shards on several machines may share the folder.
@@ -80,4 +80,4 @@ std::string read_at(std::istream& in, std::int64_t offset, std::int64_t bytes) {
   return result;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::io

@@ -9,10 +9,10 @@
 #include <milgrad/tensor/error.hpp>
 #include <milgrad/tensor/runtime/scope.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::io {
 
 /// A file that is written whole or not at all: it takes its name only in `commit`, once it is on the disk.
-class AtomicFile : NoCopy {
+class AtomicFile : detail::NoCopy {
  public:
   explicit AtomicFile(std::filesystem::path path);
   ~AtomicFile();
@@ -46,4 +46,4 @@ auto naming_file(const std::filesystem::path& path, Read read) {
   }
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::io

@@ -5,7 +5,7 @@
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/views.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::io {
 namespace {
 
 constexpr Index max_npy_header = 65536;
@@ -87,4 +87,4 @@ Tensor read_npy_rows(std::istream& in, const NpyHeader& header, Index begin, Ind
   return rows.contiguous();
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::io

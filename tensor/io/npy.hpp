@@ -3,7 +3,7 @@
 
 #include <milgrad/tensor/io/stored_type.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::io {
 
 struct NpyHeader {
   Shape shape;  // may hold a size of 0
@@ -17,4 +17,4 @@ NpyHeader read_npy_header(std::istream& in);
 /// Rows [begin, end) of the first axis, as float32. Nothing else is read.
 Tensor read_npy_rows(std::istream& in, const NpyHeader& header, Index begin, Index end);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::io

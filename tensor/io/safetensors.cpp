@@ -8,19 +8,19 @@
 namespace milgrad {
 namespace {
 
-using detail::StoredType;
+using io::StoredType;
 
 constexpr std::uint64_t max_safetensors_header = 64 << 20;
 
-StoredType safetensors_type(const std::string& name) {
-  static const std::map<std::string, StoredType> types = {
-      {"F64", {StoredType::floating, 8}},         {"F32", {StoredType::floating, 4}},
-      {"F16", {StoredType::floating, 2}},         {"BF16", {StoredType::bfloat, 2}},
-      {"I64", {StoredType::signed_integer, 8}},   {"I32", {StoredType::signed_integer, 4}},
-      {"I16", {StoredType::signed_integer, 2}},   {"I8", {StoredType::signed_integer, 1}},
-      {"U64", {StoredType::unsigned_integer, 8}}, {"U32", {StoredType::unsigned_integer, 4}},
-      {"U16", {StoredType::unsigned_integer, 2}}, {"U8", {StoredType::unsigned_integer, 1}},
-      {"BOOL", {StoredType::unsigned_integer, 1}}};
+io::StoredType safetensors_type(const std::string& name) {
+  static const std::map<std::string, io::StoredType> types = {
+      {"F64", {io::StoredType::floating, 8}},         {"F32", {io::StoredType::floating, 4}},
+      {"F16", {io::StoredType::floating, 2}},         {"BF16", {io::StoredType::bfloat, 2}},
+      {"I64", {io::StoredType::signed_integer, 8}},   {"I32", {io::StoredType::signed_integer, 4}},
+      {"I16", {io::StoredType::signed_integer, 2}},   {"I8", {io::StoredType::signed_integer, 1}},
+      {"U64", {io::StoredType::unsigned_integer, 8}}, {"U32", {io::StoredType::unsigned_integer, 4}},
+      {"U16", {io::StoredType::unsigned_integer, 2}}, {"U8", {io::StoredType::unsigned_integer, 1}},
+      {"BOOL", {io::StoredType::unsigned_integer, 1}}};
   require(types.contains(name), "dtype {} is not supported", name);
   return types.at(name);
 }
@@ -38,7 +38,7 @@ Safetensors read_entries(std::istream& in, const nlohmann::json& header, Index s
       if (!entry.is_null()) entry.get_to(contents.metadata);
       continue;
     }
-    const StoredType type = safetensors_type(entry.at("dtype").get<std::string>());
+    const io::StoredType type = safetensors_type(entry.at("dtype").get<std::string>());
     Shape shape;
     for (const auto& size : entry.at("shape")) shape.push_back(whole_number(size));
     const Index begin = whole_number(entry.at("data_offsets").at(0)),
@@ -50,7 +50,7 @@ Safetensors read_entries(std::istream& in, const nlohmann::json& header, Index s
     require(end <= available && claimed <= available, "the file is cut off: tensor {} lies past its end",
             name);
     const DType dtype = entry.at("dtype") == "F64" ? DType::float64 : DType::float32;
-    contents.tensors[name] = read_numbers(in, start + begin, type, shape, dtype);
+    contents.tensors[name] = io::read_numbers(in, start + begin, type, shape, dtype);
   }
   return contents;
 }
@@ -72,7 +72,7 @@ void save_safetensors(const std::filesystem::path& path, const Safetensors& cont
   text.resize((text.size() + 7) / 8 * 8, ' ');
   const std::uint64_t length = text.size();
 
-  detail::AtomicFile file(path);
+  io::AtomicFile file(path);
   file.write({reinterpret_cast<const char*>(&length), sizeof length});
   file.write(text);
   for (const auto& entry : contents.tensors) {
@@ -85,27 +85,27 @@ void save_safetensors(const std::filesystem::path& path, const Safetensors& cont
 }
 
 Safetensors detail::read_safetensors(std::istream& in) {
-  const Index size = stream_size(in);
+  const Index size = io::stream_size(in);
   require(size > 8, "not a safetensors file: it has only {} bytes", size);
-  const std::string first = read_at(in, 0, 9);
+  const std::string first = io::read_at(in, 0, 9);
   require(first[8] == '{', "not a safetensors file{}",
           first.starts_with("PK") ? ": save a PyTorch checkpoint with safetensors.torch.save_file" : "");
   std::uint64_t length = 0;
-  read_at(in, 0, reinterpret_cast<char*>(&length), 8);
+  io::read_at(in, 0, reinterpret_cast<char*>(&length), 8);
   require(length <= max_safetensors_header, "the header claims {} bytes; the limit is {}", length,
           max_safetensors_header);
   const Index start = 8 + Index(length);
   require(start <= size, "the file is cut off inside its header");
   try {
-    return read_entries(in, nlohmann::json::parse(read_at(in, 8, start - 8)), start, size - start);
+    return read_entries(in, nlohmann::json::parse(io::read_at(in, 8, start - 8)), start, size - start);
   } catch (const nlohmann::json::exception& error) {
     fail("the safetensors header is not valid: {}", error.what());
   }
 }
 
 Safetensors load_safetensors(const std::filesystem::path& path) {
-  return detail::naming_file(path, [&] {
-    std::ifstream in = detail::open_file(path);
+  return io::naming_file(path, [&] {
+    std::ifstream in = io::open_file(path);
     return detail::read_safetensors(in);
   });
 }

@@ -9,7 +9,7 @@
 
 static_assert(std::endian::native == std::endian::little, "milgrad's files are read as little-endian");
 
-namespace milgrad::detail {
+namespace milgrad::io {
 namespace {
 
 /// float16 has 1 sign, 5 exponent and 10 fraction bits. Moved to a float's places, it is 2^112 too small.
@@ -45,7 +45,7 @@ void decode(char* bytes, StoredType type, Index count, T* out) {
   if (type.kind == StoredType::bfloat) return each(std::uint16_t{}, from_bfloat16);
   if (type.kind == StoredType::floating) {
     if (type.bytes == 2)
-      return vectorised(
+      return detail::vectorised(
           [=] { each(std::uint16_t{}, [](std::uint16_t bits) { return from_float16(bits); }); });
     return type.bytes == 4 ? each(float{}, same) : each(double{}, same);
   }
@@ -89,4 +89,4 @@ Tensor read_floats(const std::filesystem::path& path, Index offset, StoredType t
   return result;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::io

@@ -5,7 +5,7 @@
 
 #include <milgrad/tensor/tensor.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::io {
 
 /// How a file stores a number.
 struct StoredType {
@@ -26,4 +26,4 @@ Tensor read_numbers(std::istream& in, Index offset, StoredType type, const Shape
 /// The same as float32, on all threads.
 Tensor read_floats(const std::filesystem::path& path, Index offset, StoredType type, const Shape& shape);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::io

@@ -223,7 +223,13 @@ void run_pieces(Index count, const std::function<void(Index)>& body) {
   if (work.error) std::rethrow_exception(work.error);
 }
 
-void parallel_jobs(Index count, const std::function<void(Index)>& job) {
+FlushDenormals::FlushDenormals() : saved_(float_mode()) { set_float_mode(saved_ | flush_denormals); }
+FlushDenormals::~FlushDenormals() { set_float_mode(saved_); }
+
+}  // namespace milgrad::detail
+
+void milgrad::parallel_jobs(Index count, const std::function<void(Index)>& job) {
+  using namespace detail;
   if (alone || team != nullptr) {
     for (Index i = 0; i < count; ++i) job(i);
     return;
@@ -246,11 +252,6 @@ void parallel_jobs(Index count, const std::function<void(Index)>& job) {
     if (error) std::rethrow_exception(error);
   });
 }
-
-FlushDenormals::FlushDenormals() : saved_(float_mode()) { set_float_mode(saved_ | flush_denormals); }
-FlushDenormals::~FlushDenormals() { set_float_mode(saved_); }
-
-}  // namespace milgrad::detail
 
 void milgrad::set_threads(int count) {
   require(count >= 0 && count <= detail::max_threads, "the thread count must be from 0 to {}",

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include <milgrad/tensor/runtime.hpp>
 #include <milgrad/tensor/runtime/scope.hpp>
 #include <milgrad/tensor/shape.hpp>
 
@@ -30,11 +31,6 @@ void parallel_for(Index count, Index grain, const Body& body) {
 /// The grain for items of `elements` elements each, such as rows.
 inline Index grain_for(Index elements) { return 1 + smallest_shared / elements; }
 
-/// Calls job(0), ..., job(count - 1) side by side. A thread that finds no job left takes pieces of the
-/// others'. Inside a job, work is cut by its size alone, so a job's result does not depend on the thread
-/// count. After an exception no further job starts.
-void parallel_jobs(Index count, const std::function<void(Index)>& job);
-
 /// In its scope, and in the pieces started there, numbers below 1e-38 count as 0. Adam's moments decay into
 /// that range, where many CPUs are a hundred times slower.
 class FlushDenormals : NoCopy {
@@ -49,5 +45,5 @@ class FlushDenormals : NoCopy {
 }  // namespace milgrad::detail
 
 namespace milgrad::kernels {
-using detail::FlushDenormals, detail::parallel_for, detail::parallel_jobs;
+using detail::FlushDenormals, detail::parallel_for;
 }

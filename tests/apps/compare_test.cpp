@@ -9,9 +9,9 @@ std::filesystem::path stored_predictions(const Scratch& scratch, const std::stri
                                          const std::string& csv, const std::string& task = "classification") {
   std::filesystem::path folder = scratch.path() / name;
   std::filesystem::create_directory(folder);
-  detail::write_file(folder / "predictions.csv", csv);
-  detail::write_file(folder / "metrics.json",
-                     R"({"command": "predict", "test": {}, "settings": {"task": ")" + task + "\"}}");
+  io::write_file(folder / "predictions.csv", csv);
+  io::write_file(folder / "metrics.json",
+                 R"({"command": "predict", "test": {}, "settings": {"task": ")" + task + "\"}}");
   return folder;
 }
 

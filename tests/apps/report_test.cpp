@@ -54,8 +54,8 @@ TEST_CASE("report: colours go by the sign, on one scale for the cohort") {
 
 TEST_CASE("report: flat attention on blank images is flagged, and drawn without 0/0") {
   Bag bag("<script>", Tensor::zeros({2, 1, 4, 4}), 1);
-  bag.coordinates = Tensor::zeros({2, 2});
-  const Dataset data{{bag, bag}, {"a", "<b>x"}};
+  Dataset data{{bag, bag}, {"a", "<b>x"}};
+  data.details[bag.id].coordinates = Tensor::zeros({2, 2});
   const Prediction flat{{1}, vector_of({0.5, 0.5}), vector_of({0.5, 0.5})};
   const std::string warnings =
       fmt::to_string(fmt::join(app::warnings_about(data, {flat, flat}, "attention"), " "));
@@ -106,7 +106,8 @@ TEST_CASE("report: a card shows the strongest tiles for and against, with digits
 
 TEST_CASE("report: heat maps and attention name the slide, and stay in their folder") {
   const Scratch scratch;
-  Bag patient("patient", Tensor::zeros({4, 3}), 1);
+  Dataset data{{Bag("patient", Tensor::zeros({4, 3}), 1)}};
+  Details& patient = data.details["patient"];
   patient.coordinates = reshape(vector_of({0, 0, 100, 50, 356, 50, 7, 7}), {4, 2});
   patient.parts = {{"a", 1}, {"../b", 2}, {"A", 1}};
   const Prediction prediction{.logits = {1},
@@ -114,7 +115,7 @@ TEST_CASE("report: heat maps and attention name the slide, and stay in their fol
                               .contributions = vector_of({0, 2, -2, 1}),
                               .embedding = vector_of({1.5, -2})};
   const auto folder = scratch.path() / "heatmaps";
-  CHECK_THAT(write_heatmaps(folder, {patient}, {prediction}).at(0), Says("A~2.png"));
+  CHECK_THAT(write_heatmaps(folder, data, {prediction}).at(0), Says("A~2.png"));
   CHECK(std::distance(std::filesystem::directory_iterator(folder), {}) == 6);
   CHECK(contents_of(folder / "a.png").substr(1, 3) == "PNG");
   const auto tile = nlohmann::json::parse(contents_of(folder / "%2E.%2Fb.geojson"))["features"][1];
@@ -122,12 +123,12 @@ TEST_CASE("report: heat maps and attention name the slide, and stay in their fol
   CHECK(
       tile["properties"].dump() ==
       R"({"color":[24,84,160],"measurements":{"contribution":-2,"tile":1,"weight":0.25},"objectType":"tile"})");
-  CHECK_THAT(write_heatmaps(folder, {bag_with_target({})}, {prediction}).at(0),
+  CHECK_THAT(write_heatmaps(folder, {Bags{bag_with_target({})}}, {prediction}).at(0),
              Says("no bag has coordinates"));
 
-  write_attention(scratch.path() / "attention.csv", {patient}, {{{1}, prediction.weights}});
+  write_attention(scratch.path() / "attention.csv", data, {{{1}, prediction.weights}});
   CHECK_THAT(contents_of(scratch.path() / "attention.csv"),
              Says("contribution,x,y,slide,tile\n") && Says("patient,2,0.25,,356,50,../b,1\n"));
-  write_embeddings(scratch.path() / "embeddings.csv", {patient}, {prediction});
+  write_embeddings(scratch.path() / "embeddings.csv", data.bags, {prediction});
   CHECK(contents_of(scratch.path() / "embeddings.csv") == "bag,e1,e2\npatient,1.5,-2\n");
 }

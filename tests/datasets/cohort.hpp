@@ -68,4 +68,4 @@ inline Made::Cells cycling(const std::vector<std::string>& values, int run = 1) 
 inline std::string as_lines(const std::vector<std::string>& lines) {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
-inline std::size_t group_count(const DataCheck& check) { return detail::groups_of(check.data.bags).size(); }
+inline std::size_t group_count(const DataCheck& check) { return groups_of(check.data.bags).size(); }

@@ -8,9 +8,9 @@
 
 namespace {
 
-Bag only_bag(const std::filesystem::path& path, ReadOptions options = {}) {
+Specimen only_bag(const std::filesystem::path& path, ReadOptions options = {}) {
   options.labels_required = false;
-  return read_dataset(path, options).bags.at(0);
+  return read_dataset(path, options).specimen(0);
 }
 
 Tensor with_cell(const Tensor& x, Index position, float value) {
@@ -114,13 +114,13 @@ TEST_CASE("HDF5 in other layouts, with the tile's size") {
   for (const auto& [name, tile] :
        {std::pair("leading_one", 512), {"other_key", 1024}, {"micrometres", 128}, {"virtual", 0}}) {
     INFO(name);
-    const Bag bag = only_bag(fixture(fmt::format("files/{}.h5", name)));
+    const Specimen bag = only_bag(fixture(fmt::format("files/{}.h5", name)));
     CHECK(bag.shape == Shape{6, 4});
     CHECK(bag.read(4, 6).to_vector() == Values{16, 17, 18, 19, 20, 21, 22, 23});
     CHECK((bag.coordinates.shape() == Shape{6, 2} && bag.coordinates.at({1, 1}) == 768));
     CHECK((bag.tile_size == tile && bag.in_micrometres == (tile == 128)));
   }
-  const Bag pixels = only_bag(fixture("files/micrometres.h5"), {.mpp = 0.5});
+  const Specimen pixels = only_bag(fixture("files/micrometres.h5"), {.mpp = 0.5});
   CHECK((pixels.tile_size == 256 && pixels.coordinates.at({1, 1}) == 1536 && !pixels.in_micrometres));
   CHECK(only_bag(fixture("files/other_key.h5"), {.hdf5_key = "thumbnail"}).read(0, 1).at({0, 0}) == 1);
 }
@@ -130,17 +130,17 @@ TEST_CASE("STAMP's micrometres are told by the unit, or by the grid of its first
     INFO(name);
     const DataCheck check =
         check_data(fixture(fmt::format("files/{}.h5", name)), {.labels_required = false, .mpp = 0.5});
-    const Bag& bag = check.data.bags.at(0);
+    const Specimen& bag = check.data.specimen(0);
     CHECK((bag.tile_size == 512 && bag.coordinates.at({1, 1}) == 1536 && check.warnings.empty()));
   }
   const DataCheck pixels =
       check_data(fixture("files/stamp_pixels.h5"), {.labels_required = false, .mpp = 0.5});
-  CHECK((pixels.data.bags.at(0).tile_size == 256 && pixels.data.bags[0].coordinates.at({1, 1}) == 768));
+  CHECK((pixels.data.specimen(0).tile_size == 256 && pixels.data.specimen(0).coordinates.at({1, 1}) == 768));
   CHECK_THAT(as_lines(pixels.warnings), Says("ReadOptions::mpp changes nothing"));
 }
 
 TEST_CASE("a slide's one vector in HDF5 is one instance, whatever coordinates lie beside it") {
-  const Bag bag = only_bag(fixture("files/one_vector.h5"));
+  const Specimen bag = only_bag(fixture("files/one_vector.h5"));
   CHECK((bag.shape == Shape{1, 24} && bag.instances().at({0, 23}) == 23 && !bag.coordinates.defined()));
 }
 
@@ -211,7 +211,7 @@ TEST_CASE("a volume gives the same axial slices in any stored orientation") {
   std::array<int, 3> axes = {0, 1, 2};
   do {
     for (int flips = 0; flips < 8; ++flips) {
-      const Bag bag = only_bag(
+      const Specimen bag = only_bag(
           folder.write("v.nii", nifti_bytes(axes, {(flips & 1) != 0, (flips & 2) != 0, (flips & 4) != 0})));
       REQUIRE(bag.shape == Shape{6, 1, 5, 4});
       REQUIRE(bag.instances().to_vector() == expected);

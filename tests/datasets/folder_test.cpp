@@ -16,7 +16,7 @@ TEST_CASE("every dtype, order and layout gives the same numbers") {
     if (hdf5) continue;
 #endif
     INFO(entry.path());
-    const Bag bag = read_dataset(entry.path(), no_labels).bags.at(0);
+    const Specimen bag = read_dataset(entry.path(), no_labels).specimen(0);
     CHECK(bag.read(4, 6).to_vector() == Values{16, 17, 18, 19, 20, 21, 22, 23});
     if (hdf5) CHECK(bag.coordinates.at({1, 1}) == 768);
     ++files;
@@ -70,7 +70,7 @@ TEST_CASE("copies of a bag are reported, and put in one group") {
   std::filesystem::copy(fixture("faulty/unlisted.npy"), folder / "c.npy");
   const DataCheck check = check_data(folder.path(), no_labels);
   CHECK_THAT(check.copies.at(0), Says("'b' is a duplicate of bag 'a'"));
-  CHECK(detail::groups_of(check.data.bags) == std::vector<std::vector<Index>>{{0, 1}, {2}});
+  CHECK(groups_of(check.data.bags) == std::vector<std::vector<Index>>{{0, 1}, {2}});
 }
 
 TEST_CASE("one name in two classes' folders is refused, with the way out") {
@@ -112,7 +112,7 @@ TEST_CASE("a sheet beside a table gives patients in any letter case, and must ag
   const auto table = folder.write("t.csv", "bag,label,a\nx,0,1\ny,1,2\n");
   const Bags bags =
       read_dataset(table, {.labels = folder.write("l.csv", "bag,label,PatientNo\nx,0,p1\ny,1,P1\n")}).bags;
-  CHECK(detail::groups_of(bags).size() == 1);
+  CHECK(groups_of(bags).size() == 1);
   CHECK_THROWS_WITH(read_dataset(table, {.labels = folder.write("l.csv", "bag,label\nx,1\ny,0\n")}),
                     Says("conflicting labels"));
 }

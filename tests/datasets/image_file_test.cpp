@@ -15,8 +15,8 @@ Tensor stored_picture() {
 /// In steps of the pixels' values.
 double largest_error(const std::string& name, const Tensor& expected) {
   const std::filesystem::path path = fixture("image_kinds/" + name);
-  REQUIRE(detail::read_image(path, true).shape() == expected.shape());
-  const Tensor error = detail::read_image(path).crop(0, 0, expected.shape()) - expected;
+  REQUIRE(app::read_image(path, true).shape() == expected.shape());
+  const Tensor error = app::read_image(path).crop(0, 0, expected.shape()) - expected;
   return distance(error, Tensor::zeros(expected.shape()));
 }
 
@@ -59,7 +59,7 @@ TEST_CASE("every kind of TIFF and BMP gives the stored values") {
 }
 
 TEST_CASE("a TIFF that is no single, plain image is refused by its header") {
-  const auto header_of = [](const std::filesystem::path& path) { return detail::read_image(path, true); };
+  const auto header_of = [](const std::filesystem::path& path) { return app::read_image(path, true); };
   CHECK_THROWS_WITH(header_of(fixture("image_kinds/pyramid.tif")), Says("pyramid") && Says("features"));
   CHECK_THROWS_WITH(header_of(fixture("image_kinds/stack.tif")), Says("stack of pages"));
   CHECK_THROWS_WITH(header_of(fixture("image_kinds/tiled_16_bits.tif")), Says("neither tiles nor planes"));
@@ -75,6 +75,6 @@ TEST_CASE("an image that is cut off anywhere is refused") {
                            "16_bits.tif", "colour.bmp"}) {
     const std::string whole = contents_of(fixture("image_kinds") / name);
     for (std::size_t size = 0; size < whole.size(); size += 3)
-      CHECK_THROWS_AS(detail::read_image(folder.write(name, whole.substr(0, size))), Error);
+      CHECK_THROWS_AS(app::read_image(folder.write(name, whole.substr(0, size))), Error);
   }
 }

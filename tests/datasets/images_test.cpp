@@ -2,7 +2,7 @@
 #include <milgrad/apps/study/report/explanation.hpp>
 #include <milgrad/apps/study/report/heatmaps.hpp>
 #include <milgrad/apps/study/report/html.hpp>
-#include <milgrad/datasets/patients.hpp>
+#include <milgrad/datasets/readers/cohort/patients.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/tests/apps/shell.hpp>
 #include <milgrad/tests/datasets/cohort.hpp>
@@ -50,8 +50,9 @@ TEST_CASE("an image is a bag of its tiles that are not blank, and its folder is 
     folder.write(fmt::format("{}/s{}.png", i < 2 ? "benign" : "malignant", i), tissue_png(i));
   const Dataset data = read_dataset(folder.path() / "", {.imaging = {.tile = 8}});
   CHECK(labels_of(data.bags) == std::vector{0, 0, 1, 1});
-  CHECK((data.bags[0].id == "s0" && data.bags[0].shape == Shape{4, 1, 8, 8} && data.bags[0].tile_size == 8));
-  CHECK(data.bags[0].coordinates.to_vector() == Values{8, 0, 16, 0, 0, 8, 8, 8});
+  CHECK((data.bags[0].id == "s0" && data.bags[0].shape == Shape{4, 1, 8, 8} &&
+         data.specimen(0).tile_size == 8));
+  CHECK(data.specimen(0).coordinates.to_vector() == Values{8, 0, 16, 0, 0, 8, 8, 8});
   CHECK(first_pixels(data.bags[1]) == Values{9, 17, 25, 33});
   CHECK_THROWS_WITH(read_dataset(folder.path(), {.imaging = {.tile = 20}}), Says("less than one tile"));
   folder.write("benign/white.png", grey_png(8, 8, [](int x, int) { return 230 + x; }));
@@ -85,10 +86,10 @@ TEST_CASE("a sheet names each image's bag and label") {
   const auto read = [&](const std::string& text, ReadOptions options = {}) {
     options.instances = folder.write("nuclei.csv", text);
     options.instance_label = "tumour";
-    return read_dataset(folder.path() / "images", options).bags;
+    return read_dataset(folder.path() / "images", options);
   };
-  const Bags bags = read(sheet);
-  CHECK(labels_of(bags) == std::vector{0, 1, 0, 1, 0, 1, 0, 1});
+  const Specimens bags = read(sheet).specimens();
+  CHECK(labels_of(bags_of(bags)) == std::vector{0, 1, 0, 1, 0, 1, 0, 1});
   CHECK((bags[3].id == "p3" && bags[3].instance_labels == std::vector{0, 1, 0}));
   CHECK(first_pixels(bags[3]) == Values{9, 10, 11});
 
@@ -100,8 +101,8 @@ TEST_CASE("a sheet names each image's bag and label") {
   };
   for (const std::string& same : {with(".png", ""), with(".png", ".PNG"),
                                   with(",10.png", R"(,D:\images\10.png)"), with("row", "instance")})
-    CHECK(first_pixels(read(same).at(3)) == Values{9, 10, 11});
-  CHECK(read(sheet, {.labels_required = false, .where = {"tumour=0"}}).at(3).size() == 2);
+    CHECK(first_pixels(read(same).bags.at(3)) == Values{9, 10, 11});
+  CHECK(read(sheet, {.labels_required = false, .where = {"tumour=0"}}).bags.at(3).size() == 2);
   CHECK_THROWS_WITH(read(sheet + "24,p2,10.png,1\n"), Says("line 26") && Says("an earlier row"));
   CHECK_THROWS_WITH(read(sheet + "24,p2,99.png,1\n"), Says("line 26: 99.png"));
   CHECK_THROWS_WITH(read(with("10.png,1", "10.png,2")), Says("line 15") && Says("0 and 1"));
@@ -116,12 +117,12 @@ TEST_CASE("a sheet names each image's bag and label") {
 
   std::string opposite = "patient_id,label\n";
   for (int p = 0; p < 8; ++p) opposite += fmt::format("p{},{}\n", p, 1 - p % 2);
-  CHECK(labels_of(read(sheet, {.labels = folder.write("labels.csv", opposite)})) ==
+  CHECK(labels_of(read(sheet, {.labels = folder.write("labels.csv", opposite)}).bags) ==
         std::vector{1, 0, 1, 0, 1, 0, 1, 0});
 }
 
 TEST_CASE("instance labels score the weights in the bags that hold a 1") {
-  Bags bags(3, Bag("", Tensor::zeros({3, 1}), 1));
+  Specimens bags(3, Specimen("", Tensor::zeros({3, 1}), 1));
   bags[0].instance_labels = {1, 0, -1};
   bags[1].instance_labels = {0, 1, 0};
   bags[2].instance_labels = {0, 0, 0};
@@ -160,8 +161,8 @@ TEST_CASE("a heat map lies over its image, at that image's size and origin") {
   const Dataset data = read_dataset(
       folder.path() / "set",
       {.labels_required = false, .group_pattern = "^p", .level = "patient", .imaging = {.tile = 8}});
-  write_heatmaps(folder.path(), data.bags, {{{1}, {}, Tensor::from({8}, Values{0, 0, 0, 0, 1, 0, 0, -1})}});
-  const detail::Raster file = detail::read_image(folder.path() / "p_b.png");
+  write_heatmaps(folder.path(), data, {{{1}, {}, Tensor::from({8}, Values{0, 0, 0, 0, 1, 0, 0, -1})}});
+  const app::Raster file = app::read_image(folder.path() / "p_b.png");
   REQUIRE(file.shape() == Shape{3, 18, 27});
   const Tensor map = file.crop(0, 0, file.shape());
   const auto redness = [&](Index x, Index y) { return map.at({0, y, x}) - map.at({2, y, x}); };
@@ -175,7 +176,7 @@ TEST_CASE("images are decoded once, whatever type holds their pixels") {
     const Scratch folder;
     const auto path = folder.write(name, contents_of(fixture("image_kinds") / name));
     const Bag bag = read_dataset(path, {.labels_required = false}).bags.at(0);
-    const Tensor pixels = detail::read_image(path).crop(0, 0, bag.instance_shape());
+    const Tensor pixels = app::read_image(path).crop(0, 0, bag.instance_shape());
     std::filesystem::remove(path);
     CHECK(bag.instances().to_vector() == pixels.to_vector());
   }
@@ -222,6 +223,7 @@ TEST_CASE("a warning about an image names it") {
     bags.emplace_back("", slices, 0);
   }
   CHECK_THAT(as_lines(cohort.check().warnings), Says("9999 in slice 2 (from 0) of bag 's23'"));
-  CHECK_THAT(familiarity({provenance_of({bags.begin(), bags.end() - 1})}, {bags.back()}).at(0).oddity,
-             Says("slice 2") && Says("9999") && !Says("feature"));
+  CHECK_THAT(
+      familiarity({provenance_of({Bags(bags.begin(), bags.end() - 1)})}, {Bags{bags.back()}}).at(0).oddity,
+      Says("slice 2") && Says("9999") && !Says("feature"));
 }

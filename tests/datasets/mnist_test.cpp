@@ -5,7 +5,7 @@
 
 #include <thread>
 
-#include <milgrad/datasets/readers/download.hpp>
+#include <milgrad/datasets/readers/sources/download.hpp>
 #include <milgrad/readers.hpp>
 
 namespace {
@@ -103,7 +103,7 @@ TEST_CASE("a download gets its name only once it is verified") {
   const Scratch folder;
   const auto fetch = [&](const std::string& status, const std::string& body, std::uint32_t crc) {
     const OneReplyServer server(fmt::format("HTTP/1.1 {}\r\nContent-Length: 23\r\n\r\n{}", status, body));
-    detail::download(server.url, {"file", 3, crc}, folder.path(), [](double) {});
+    app::download(server.url, {"file", 3, crc}, folder.path(), [](double) {});
   };
   CHECK_THROWS_AS(fetch("404 Not Found", packed, 0x352441c2), Error);
   CHECK_THROWS_AS(fetch("200 OK", packed.substr(0, 12), 0x352441c2), Error);

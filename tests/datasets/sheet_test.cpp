@@ -21,7 +21,7 @@ TEST_CASE("the patient's column is used in any spelling") {
     cohort.sheet(
         {{"case_id", Made::slide}, {name, Made::patient}, {"slide_id", Made::slide}, {"label", Made::label}});
     const DataCheck check = cohort.usable();
-    CHECK((group_count(check) == 12 && check.data.bags[23].patient == "P11" && check.warnings.empty()));
+    CHECK((group_count(check) == 12 && check.data.specimen(23).patient == "P11" && check.warnings.empty()));
   }
 }
 
@@ -74,7 +74,7 @@ TEST_CASE("grouping by site keeps together a patient who was scanned at two") {
                 {"Site", [](int bag) { return fmt::format("S{}", bag < 8 ? bag : 10 + bag / 4); }}});
   const DataCheck check = cohort.usable({.group_column = "site"});
   CHECK(group_count(check) == 8);
-  CHECK((check.data.group_noun == "site" && check.data.bags[1].patient == "P0"));
+  CHECK((check.data.group_noun == "site" && check.data.specimen(1).patient == "P0"));
 }
 
 TEST_CASE("accents and letter case do not count in patients, labels and files") {
@@ -165,7 +165,7 @@ TEST_CASE("a table's rows are picked, and its asked columns are no features") {
       read_dataset(Scratch().write("t.csv", "bag,label,site,k,f\na,0,A,1,5\nb,1,B,2,x\nc,1,A,2,7\n"),
                    {.where = {"site=A"}, .bag_columns = {"K"}});
   CHECK(data.feature_names == std::vector<std::string>{"f"});
-  CHECK(column_of(data.bags, "k") == std::vector<std::string>{"1", "2"});
+  CHECK(column_of(data, "k") == std::vector<std::string>{"1", "2"});
 }
 
 TEST_CASE("a patients' sheet and a slides' sheet are joined in either order") {
@@ -215,11 +215,11 @@ TEST_CASE("a workbook is read as its standard says, and the causes of its empty 
   const auto odd = fixture("files/odd.xlsx");
   const DataCheck check = check_data(odd, {.ignore_columns = {"day", "twice"}});
   check.require_usable();
-  const Bags& bags = check.data.bags;
+  const Specimens bags = check.data.specimens();
   CHECK((bags.at(0).id == "2024010112000000" && bags.at(1).id == "2024010112000001"));
   CHECK((bags[0].patient == "P_x0031_" && group_count(check) == 1 && check.data.classes[1] == "é"));
   CHECK((bags[0].instances().item() == 1.5 && bags[1].instances().item() == 0.25));
-  CHECK(column_of(bags, "day") == std::vector<std::string>{"2024-05-12", "2024-05-12 18:00:00"});
+  CHECK(column_of(check.data, "day") == std::vector<std::string>{"2024-05-12", "2024-05-12 18:00:00"});
   CHECK_THROWS_WITH(
       read_dataset(odd, {.label_column = "day", .ignore_columns = {"twice"}, .task = "regression"}),
       Says("'2024-05-12' in column 5 'day' is not a finite number"));

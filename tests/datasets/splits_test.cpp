@@ -4,10 +4,10 @@
 namespace {
 
 /// Bags 0, 1, ... with these cells in column "Split".
-Bags bags_split_as(const std::vector<std::string>& cells) {
-  Bags bags = toy_bags(int(cells.size()));
-  for (std::size_t i = 0; i < cells.size(); ++i) bags[i].columns["Split"] = cells[i];
-  return bags;
+Dataset bags_split_as(const std::vector<std::string>& cells) {
+  Dataset data{toy_bags(int(cells.size()))};
+  for (std::size_t i = 0; i < cells.size(); ++i) data.details[data.bags[i].id].columns["Split"] = cells[i];
+  return data;
 }
 
 /// A letter for each bag, a space after each fold, and a bar after each repeat.
@@ -37,14 +37,14 @@ TEST_CASE("a column gives one split, or a fold for each number") {
 }
 
 TEST_CASE("a split that parts a patient or a duplicate is refused with the names") {
-  Bags bags = toy_bags(3);
+  Dataset data{toy_bags(3)};
   const Fold fold{"f", {Role::train, Role::test, Role::unused}};
-  bags[0].patient = bags[2].patient = "P";
-  CHECK_NOTHROW(require_separate(bags, fold));
-  bags[0].group = bags[1].group = "bag 0";
-  CHECK_THROWS_WITH(require_separate(bags, fold), Says("'0' (train) and '1' (test) are duplicates"));
-  bags[1].patient = "P";
-  CHECK_THROWS_WITH(require_separate(bags, fold), Says("patient 'P' has '0' (train) and '1' (test)"));
+  data.details["0"].patient = data.details["2"].patient = "P";
+  CHECK_NOTHROW(require_separate(data, fold));
+  data.bags[0].group = data.bags[1].group = "bag 0";
+  CHECK_THROWS_WITH(require_separate(data, fold), Says("'0' (train) and '1' (test) are duplicates"));
+  data.details["1"].patient = "P";
+  CHECK_THROWS_WITH(require_separate(data, fold), Says("patient 'P' has '0' (train) and '1' (test)"));
 }
 
 TEST_CASE("written splits are read again, whatever the ids") {
@@ -66,27 +66,27 @@ TEST_CASE("written splits are read again, whatever the ids") {
   repeats[1][0].roles[4] = Role::validation;
   repeats[2] = {{"-all", std::vector(10, Role::train)}};
   write_splits(folder / "splits.csv", bags, repeats);
-  CHECK(read_splits(folder.path(), bags) == repeats);
+  CHECK(read_splits(folder.path(), {bags}) == repeats);
 }
 
 TEST_CASE("CLAM's splits, in both forms and as a folder") {
   const Scratch folder;
   const Bags bags = toy_bags(5);
   CHECK(as_letters(read_splits(folder.write("splits_0.csv", ",train,val,test\n0,0,1.0,2.0\n1,3,,\n"),
-                               bags)) == ".vT.- |");
+                               {bags})) == ".vT.- |");
   CHECK(as_letters(read_splits(
             folder.write("splits_0_bool.csv", ",train,val,test\n0,True,False,False\n2,False,False,True\n"),
-            bags)) == ".-T-- |");
-  CHECK(as_letters(read_splits(folder.write("s.csv", "Title\ntrain,test,\n3,2,0\n4,,1\n"), bags)) ==
+            {bags})) == ".-T-- |");
+  CHECK(as_letters(read_splits(folder.write("s.csv", "Title\ntrain,test,\n3,2,0\n4,,1\n"), {bags})) ==
         "--T.. |");
   folder.write("splits_0_descriptor.csv", ",train,val,test\nnormal,50,9,9\n");
   folder.write("splits_1.csv", "train;test\n2;4\n");
-  CHECK(as_letters(read_splits(folder.path(), bags)) == ".vT.- --.-T |");
+  CHECK(as_letters(read_splits(folder.path(), {bags})) == ".vT.- --.-T |");
   folder.write("splits_1.csv", "train;test\n4;2\n");
-  CHECK(as_letters(read_splits(folder.path(), bags)) == ".vT.- |--T-. |");
-  CHECK_THROWS_WITH(read_splits(folder.write("s.csv", "train,test\n1,9\n"), bags),
+  CHECK(as_letters(read_splits(folder.path(), {bags})) == ".vT.- |--T-. |");
+  CHECK_THROWS_WITH(read_splits(folder.write("s.csv", "train,test\n1,9\n"), {bags}),
                     Says("line 2: bag '9' is not in the data"));
-  CHECK_THROWS_WITH(read_splits(folder.write("s.csv", "train,test\n2,2\n"), bags),
+  CHECK_THROWS_WITH(read_splits(folder.write("s.csv", "train,test\n2,2\n"), {bags}),
                     Says("both train and test"));
 }
 
@@ -97,16 +97,17 @@ TEST_CASE("a patient's bags become one, and splits may still name the slides") {
                 {"slide_id", MadeUpCohort::slide},
                 {"label", MadeUpCohort::label},
                 {"stain", stain}});
-  const Bags bags = cohort.usable({.level = "patient"}).data.bags;
+  const Dataset data = cohort.usable({.level = "patient"}).data;
+  const Specimens bags = data.specimens();
   REQUIRE(bags.size() == 12);
   CHECK((bags[1].id == "P1" && bags[1].label == 1));
   CHECK(bags[1].parts == std::vector<std::pair<std::string, Index>>{{"s02", 7}, {"s03", 5}});
   CHECK(distance(bags[1].read(5, 9),
                  slice(concat({MadeUpCohort::features(2), MadeUpCohort::features(3)}), 0, 5, 9)) == 0);
-  CHECK_THROWS_WITH(column_of(bags, "stain"), Says("differ in"));
-  CHECK(as_letters(read_splits(cohort.write("s.csv", "train,test\ns00,P1\ns01,\n"), bags)) ==
+  CHECK_THROWS_WITH(column_of(data, "stain"), Says("differ in"));
+  CHECK(as_letters(read_splits(cohort.write("s.csv", "train,test\ns00,P1\ns01,\n"), data)) ==
         ".T---------- |");
-  CHECK_THROWS_WITH(read_splits(cohort.write("s.csv", "train,test\ns00,s01\n"), bags),
+  CHECK_THROWS_WITH(read_splits(cohort.write("s.csv", "train,test\ns00,s01\n"), data),
                     Says("patient 'P0' in both"));
   CHECK_THAT(cohort.check({.label_column = "stain", .level = "patient"}).problems.at(0),
              Says("patient 'P0' has conflicting labels"));
@@ -125,27 +126,27 @@ TEST_CASE("folds balance the events, or the quarters of a value") {
 }
 
 TEST_CASE("a column of 0 and 1 is two folds only if its name says so") {
-  Bags bags = toy_bags(3);
+  Dataset data{toy_bags(3)};
   for (const char* name : {"fold", "fold_0", "is_test", "split"}) {
-    for (int i = 0; i < 3; ++i) bags[i].columns[name] = i == 0 ? "1" : "0";
+    for (int i = 0; i < 3; ++i) data.details[data.bags[i].id].columns[name] = i == 0 ? "1" : "0";
     if (name != std::string("fold"))
-      CHECK_THROWS_WITH(folds_from_column(bags, name), Says("may mark one part"));
+      CHECK_THROWS_WITH(folds_from_column(data, name), Says("may mark one part"));
   }
-  CHECK(as_letters({folds_from_column(bags, "fold")}) == ".TT T.. |");
+  CHECK(as_letters({folds_from_column(data, "fold")}) == ".TT T.. |");
 }
 
 TEST_CASE("folds of train and val alone are tested on val") {
   const Scratch folder;
   folder.write("splits_0.csv", "train,val\n0,1\n2,\n");
   folder.write("splits_1.csv", "train,val\n1,2\n0,\n");
-  auto splits = read_splits(folder.path(), toy_bags(3));
+  auto splits = read_splits(folder.path(), {toy_bags(3)});
   test_on_validation(splits.at(0));
   CHECK(as_letters(splits) == ".T. ..T |");
   std::vector<Fold> whole = {{"f", {Role::train, Role::validation, Role::test}}};
   test_on_validation(whole);
   CHECK(as_letters({whole}) == ".vT |");
   folder.write("splits_1.csv", "train,val\n0,1\n");
-  CHECK(as_letters(read_splits(folder.path(), toy_bags(3))) == ".v. |.v- |");
+  CHECK(as_letters(read_splits(folder.path(), {toy_bags(3)})) == ".v. |.v- |");
 }
 
 TEST_CASE("check validates a split as cv does, and skipped bags leave it") {

@@ -119,13 +119,13 @@ TEST_CASE("patients and coordinates are no features") {
   const Dataset data = table_from("case_id,slide_id,x,y,a,label\n1,s1,0,256,5,0\n1,s2,256,0,6,1\n");
   CHECK(as_line(data) == "s1:0:[5] s2:1:[6] ");
   CHECK(data.bags[1].group == "1");
-  CHECK(data.bags[1].coordinates.to_vector() == Values{256, 0});
+  CHECK(data.specimen(1).coordinates.to_vector() == Values{256, 0});
 }
 
 TEST_CASE("malformed numbers are not numbers") {
   for (const char* cell : {"1,23", "1 2", "0,123", "1.2.3", "0x10", "+-1", "1e", "5%", "-", ",", "1,234,56"})
-    CHECK_FALSE(detail::parse_number(cell, '.').has_value());
-  CHECK(detail::parse_number("-1.234.567,5", ',') == -1234567.5);
+    CHECK_FALSE(app::parse_number(cell, '.').has_value());
+  CHECK(app::parse_number("-1.234.567,5", ',') == -1234567.5);
 }
 
 TEST_CASE("another spelling of a label does not become a class") {

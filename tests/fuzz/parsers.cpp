@@ -1,8 +1,8 @@
 // libFuzzer's entry for the parsers. Any bytes must give a result or an Error, and nothing else.
 #include <sstream>
 
-#include <milgrad/datasets/readers/idx.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/sources/idx.hpp>
 #include <milgrad/datasets/readers/tables/columns.hpp>
 #include <milgrad/tensor/io/npy.hpp>
 #include <milgrad/tensor/io/safetensors.hpp>
@@ -42,9 +42,9 @@ void parse(std::string_view parser, const std::string& bytes) {
   if (parser == "safetensors") read_safetensors(in);
   if (parser == "table") parse_table(bytes);
   if (parser == "npy") {
-    const NpyHeader header = read_npy_header(in);
+    const io::NpyHeader header = io::read_npy_header(in);
     const Index rows = bag_shape(header.shape)[0];
-    if (rows > 0) read_npy_rows(in, header, rows / 2, rows);
+    if (rows > 0) io::read_npy_rows(in, header, rows / 2, rows);
   }
 }
 

@@ -8,7 +8,7 @@ Dataset sites_of_noise() {
   manual_seed(2);
   Dataset data{noise_bags(150, 2, 3)};
   for (int i = 0; i < 150; ++i) {
-    data.bags[i].columns["site"] = std::to_string(i % 3);
+    data.details[data.bags[i].id].columns["site"] = std::to_string(i % 3);
     data.bags[i].label = i / 3 % 10 < 1 + 4 * (i % 3) ? 1 : 0;
   }
   return data;
@@ -24,7 +24,7 @@ Settings small(Settings more = {}) {
 TEST_CASE("where a site is left out, bags are ranked only within it") {
   const Dataset data = sites_of_noise();
   const CvResult result =
-      cross_validate_recipe(data, make_recipe(data, small()), {.splits = {leave_out(data.bags, "site")}});
+      cross_validate_recipe(data, make_recipe(data, small()), {.splits = {leave_out(data, "site")}});
   CHECK(result.ranks_within_folds);
   for (const Metrics& metrics : {result.mean, result.linear_baseline, result.size_baseline})
     CHECK(std::abs(metrics["auc"] - 0.5) < 0.15);
@@ -40,9 +40,9 @@ TEST_CASE("where a site is left out, bags are ranked only within it") {
 
 TEST_CASE("folds of one bag cannot be ranked on their own, and are pooled") {
   Dataset data{toy_bags(6)};
-  for (Bag& bag : data.bags) bag.columns["own"] = bag.id;
+  for (const Bag& bag : data.bags) data.details[bag.id].columns["own"] = bag.id;
   const CvResult result =
-      cross_validate_recipe(data, make_recipe(data, small()), {.splits = {leave_out(data.bags, "own")}});
+      cross_validate_recipe(data, make_recipe(data, small()), {.splits = {leave_out(data, "own")}});
   CHECK((!result.ranks_within_folds && result.mean.auc.has_value()));
 }
 
@@ -69,7 +69,7 @@ TEST_CASE("a threshold counts patients, and says when there are too few") {
   std::vector<Prediction> predictions;
   for (int i = 0; i < 100; ++i) {
     bags[i].label = i / 50;
-    bags[i].patient = std::to_string(i / 5);
+    bags[i].group = std::to_string(i / 5);
     predictions.push_back({Values{double(i)}});
   }
   const auto found = [&](double sensitivity) {
@@ -111,7 +111,7 @@ TEST_CASE("train with a test part has the baselines, and compare ranks as cv did
   const Shell shell;
   std::string rows = "bag,label,site,part,a\n";
   for (const Bag& bag : sites_of_noise().bags)
-    rows += fmt::format("{},{},s{},{},{}\n", bag.id, bag.label, bag.columns.at("site"),
+    rows += fmt::format("{},{},s{},{},{}\n", bag.id, bag.label, std::stoi(bag.id) % 3,
                         std::stoi(bag.id) < 90 ? "train" : "test", bag.instances().at({0, 0}));
   shell.write("noise.csv", rows);
   const std::string flags = " noise.csv --epochs 1 --embed 4 --batch-size 16 ";

@@ -12,7 +12,7 @@ TEST_CASE("a saved model describes itself, and its export takes the same raw inp
                                   .dropout = 0.5};
   const TrainedModel model{architecture, make_model(architecture), {"normal", "tumör"}};
   const Bags bags = {{"", randn(input.inserting(0, 5)) * 30 + 100, 0}};
-  model.network->normalization = detail::fit_normalization(bags);
+  model.network->normalization = fit_normalization(bags);
   const Prediction expected = predict(*model.network, bags[0]);
 
   save_model(folder / "model", model);

@@ -80,13 +80,13 @@ TEST_CASE("the auto recipe follows its own training, architecture and start") {
   const Trained<Model> model = fit_recipe(data, recipe).model;
   CHECK(distance(model.network->state().at("0.head.weight"),
                  recipe.start->network->state().at("head.weight")) < 1e-6);
-  CHECK(familiarity({model.provenance}, earlier.bags)[0].seen_bag);
+  CHECK(familiarity({model.provenance}, earlier)[0].seen_bag);
 
   for (Recipe& candidate : recipe.candidates) {  // candidates of one's own take nothing from the recipe
     candidate.defaults.clear();
     candidate.training.epochs = 1;
   }
-  CHECK_FALSE(familiarity({fit_recipe(data, recipe).model.provenance}, earlier.bags)[0].seen_bag);
+  CHECK_FALSE(familiarity({fit_recipe(data, recipe).model.provenance}, earlier)[0].seen_bag);
 }
 
 TEST_CASE("a model's file remembers its own settings") {
@@ -145,19 +145,19 @@ TEST_CASE("one pass over the bags serves the scaling, the provenance and the fin
 }
 
 TEST_CASE("a summary is not used after its bag has changed") {
-  const Dataset data{detail::summarised(toy_bags(4))};
-  const Provenance before = provenance_of(data.bags);
+  const Dataset data{summarised(toy_bags(4))};
+  const Provenance before = provenance_of(data);
   Bags other = data.bags;
   other[0].read = [read = other[0].read](Index begin, Index end) { return 2 * read(begin, end); };
-  CHECK(provenance_of(other).bags != before.bags);
+  CHECK(provenance_of({other}).bags != before.bags);
   data.bags[0].instances().mutable_data<float>()[0] = 1e6;
-  CHECK(provenance_of(data.bags).high[0] == 1e6);
+  CHECK(provenance_of(data).high[0] == 1e6);
 }
 
 TEST_CASE("an image's summary has the means of an adaptive pooling, and each channel's deviation") {
   const Tensor x = randn({5, 3, 27, 10}) + 100;
-  const Bags bags = detail::summarised({Bag("", x, 0)});
-  const detail::BagSummary& summary = detail::summary_of(bags[0]);
+  const Bags bags = summarised({Bag("", x, 0)});
+  const BagSummary& summary = summary_of(bags[0]);
   const Tensor pooled = reshape(adaptive_avg_pool2d(x, {16, 10}).value(), {5, -1}),
                centred = x - mean(x, {0, 2, 3}, true);
   CHECK(distance(max(pooled, 0), Values(summary.features.high.begin(), summary.features.high.end())) < 1e-6);

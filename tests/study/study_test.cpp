@@ -155,7 +155,7 @@ TEST_CASE("a test fold's labels reach neither the blend, the calibration nor the
 
 TEST_CASE("quartiles see past an outlier, and leave a sparse feature its usual scale") {
   const Bags bags = {{"", Tensor::from({5, 2}, {0, 0, 1, 0, 2, 0, 3, 0, 1e6, 1}), 0}};
-  const Normalization scaling = detail::fit_quartiles(bags, detail::fit_normalization(bags));
+  const Normalization scaling = detail::fit_quartiles(bags, fit_normalization(bags));
   CHECK(distance(scaling.mean, {2, 0.2}) < 1e-6);
   CHECK(distance(scaling.deviation, {2 / 1.349, 0.4}) < 1e-6);
 }
@@ -164,13 +164,15 @@ TEST_CASE("a model knows its bags in any order, its patients, and what is unlike
   manual_seed(1);
   Bags bags, others;
   for (int i = 0; i < 40; ++i) (i < 30 ? bags : others).emplace_back("", randn({5 + i % 7, 20}), 0);
-  bags[3].patient = "Ann";
-  others[0].patient = "ANN";
+  bags[3].id = others[0].id = "ann's";
   others[1] = Bag("", concat({bags[0].read(2, 5), bags[0].read(0, 2)}), 0);
   others[2].instances().mutable_data<float>()[27] = 9999;
   others[3] = Bag("", others[3].instances() / 255, 0);
   others[4] = Bag("", others[4].instances() + 2, 0);
-  const std::vector<Familiarity> found = familiarity({provenance_of(bags)}, others);
+  Dataset known{bags}, unknown{others};
+  known.details["ann's"].patient = "Ann";
+  unknown.details["ann's"].patient = "ANN";
+  const std::vector<Familiarity> found = familiarity({provenance_of(known)}, unknown);
   for (std::size_t i = 0; i < found.size(); ++i) {
     CHECK(found[i].seen_patient == (i == 0));
     CHECK(found[i].seen_bag == (i == 1));
@@ -187,8 +189,8 @@ TEST_CASE("a site that gives the label away is found, and too few positives are 
     telling.emplace_back((i % 2 == 1) == (i % 10 < 8) ? "A" : "B");
     idle.emplace_back(i % 4 < 2 ? "A" : "B");
   }
-  CHECK(evaluate_column_alone(Classification(), bags, telling).low.auc > 0.6);
-  CHECK(evaluate_column_alone(Classification(), bags, idle).low.auc < 0.5);
+  CHECK(evaluate_column_alone(Classification(), {bags}, telling).low.auc > 0.6);
+  CHECK(evaluate_column_alone(Classification(), {bags}, idle).low.auc < 0.5);
   const RepeatedPredictions any = {std::vector(120, Prediction{Values{0}})};
   CHECK(too_few_for_intervals(Classification(), bags, any).empty());
   for (int i = 8; i < 120; ++i) bags[i].label = 0;

@@ -12,10 +12,10 @@ Safetensors parse_safetensors(const std::string& header, const std::string& body
   return detail::read_safetensors(in);
 }
 
-detail::NpyHeader parse_npy(const std::string& header) {
+io::NpyHeader parse_npy(const std::string& header) {
   std::istringstream in(std::string("\x93NUMPY\x01\x00", 8) + char(header.size()) + '\0' + header +
                         "12345678");
-  return detail::read_npy_header(in);
+  return io::read_npy_header(in);
 }
 
 }  // namespace
@@ -54,8 +54,8 @@ TEST_CASE("float16 is decoded exactly") {
 }
 
 TEST_CASE("rows of an npy file in Fortran order") {
-  std::ifstream in = detail::open_file(fixture("fortran_3d.npy"));
-  CHECK(detail::read_npy_rows(in, detail::read_npy_header(in), 1, 2).to_vector() ==
+  std::ifstream in = io::open_file(fixture("fortran_3d.npy"));
+  CHECK(io::read_npy_rows(in, io::read_npy_header(in), 1, 2).to_vector() ==
         Values{8, 9, 10, 11, 12, 13, 14, 15});
 }
 
@@ -70,7 +70,7 @@ TEST_CASE("wrong npy headers are refused") {
 TEST_CASE("a file that is not committed leaves the old one, and nothing else") {
   const Scratch folder;
   folder.write("x", "old");
-  detail::AtomicFile(folder / "x").write("new");
+  io::AtomicFile(folder / "x").write("new");
   CHECK(contents_of(folder / "x") == "old");
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 1);
 }
@@ -86,8 +86,7 @@ TEST_CASE("every float16 is read alike on several threads") {
   const Index count = 9 << 16;
   std::string bytes;
   for (Index i = 0; i < count; ++i) bytes += {char(i), char(i >> 8)};
-  const Tensor x =
-      detail::read_floats(Scratch().write("x", bytes), 0, {detail::StoredType::floating, 2}, {count});
+  const Tensor x = io::read_floats(Scratch().write("x", bytes), 0, {io::StoredType::floating, 2}, {count});
   Values expected;
   for (Index i = 0; i < count; ++i) {
     const int exponent = int(i >> 10 & 31), fraction = int(i & 1023);

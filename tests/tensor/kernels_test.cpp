@@ -8,7 +8,7 @@ std::vector<Tensor> conv_block(std::vector<Tensor> inputs, Size2d padding, DType
   const Variable x = parameter(inputs[0].to(dtype)), w = parameter(inputs[1].to(dtype)),
                  b = parameter(inputs[2].to(dtype));
   const Variable y = conv_relu_pool(x, w, b, padding);
-  const detail::UseGenerator same_gradient(Random(5));
+  const UseGenerator same_gradient(Random(5));
   y.backward(whole_numbers(y.shape()).to(dtype));
   return {y.value(), x.grad(), w.grad(), b.grad()};
 }

@@ -13,7 +13,7 @@ std::vector<Tensor> value_and_gradients(const Function& f, const std::vector<Ten
   Arguments x;
   for (const Tensor& input : inputs) x.push_back(parameter(input.to(dtype)));
   const Variable y = f(x);
-  const detail::UseGenerator same_gradient(Random(5));
+  const UseGenerator same_gradient(Random(5));
   y.backward(whole_numbers(y.shape()).to(dtype));
   std::vector<Tensor> results = {y.value()};
   for (const Variable& input : x) results.push_back(input.grad());
@@ -25,7 +25,7 @@ void check_twin(const Function& f, const std::vector<Tensor>& inputs, double tol
                 bool uses_highway = true) {
   INFO("first input: " << to_string(inputs[0].shape()));
   const std::vector<Tensor> expected = value_and_gradients(f, inputs, DType::float64);
-  const detail::UseGenerator keep_own_draws(Random(0));
+  const UseGenerator keep_own_draws(Random(0));
   for_each_setting([&](const auto& ran_fast) {
     const std::vector<Tensor> got = value_and_gradients(f, inputs, DType::float32);
     if (uses_highway) CHECK(ran_fast());

@@ -35,8 +35,7 @@ TEST_CASE("the pool covers a range once, from several callers, and passes on exc
   caller(0);
   other.join();
   CHECK(visits == std::vector<int>(2000, 200));
-  CHECK_THROWS_WITH(kernels::parallel_jobs(9, [](Index i) { require(i != 5, "job {} failed", i); }),
-                    "job 5 failed");
+  CHECK_THROWS_WITH(parallel_jobs(9, [](Index i) { require(i != 5, "job {} failed", i); }), "job 5 failed");
   set_threads(0);
 }
 
@@ -67,7 +66,7 @@ TEST_CASE("threads with no job help with another's pieces") {
   set_threads(2);
   std::latch both_started(2);  // neither piece can end until a second thread has taken the other
   std::array<std::thread::id, 2> takers;
-  kernels::parallel_jobs(1, [&](Index) {
+  parallel_jobs(1, [&](Index) {
     detail::run_pieces(2, [&](Index piece) {
       takers[piece] = std::this_thread::get_id();
       both_started.arrive_and_wait();
@@ -82,7 +81,7 @@ TEST_CASE("a job's result does not depend on the threads that help it") {
   const auto in_a_job = [&](int thread_count) {
     set_threads(thread_count);
     Tensor result;
-    kernels::parallel_jobs(1, [&](Index) {
+    parallel_jobs(1, [&](Index) {
       CHECK(detail::pieces_for(x.count(), detail::smallest_shared) == 2);
       result = concat({matmul(transpose(dy), x), matmul(transpose(slice(dy, 1, 0, 50)), x), sum(x, 0, true)});
     });

@@ -56,7 +56,7 @@ TEST_CASE("broadcasts and reductions of random views match naive loops") {
     const Tensor difference = a - b, totals = sum(a, axis, true), maxima = max(a, axis, true);
     double worst = 0;
     for (Index i = 0; i < shape.count(); ++i) {
-      const Shape at = detail::unravel(i, shape), first = at.with(axis, 0);
+      const Shape at = unravel(i, shape), first = at.with(axis, 0);
       double total = 0, largest = -INFINITY;
       for (Index j = 0; j < shape[axis]; ++j) {
         total += a.at(at.with(axis, j));
@@ -94,10 +94,10 @@ TEST_CASE("convolution matches its definition") {
   REQUIRE(y.shape().count() == Shape{2, 4, 4, 9}.count());
   Values expected;
   for (Index i = 0; i < y.count(); ++i) {
-    const Shape at = detail::unravel(i, y.shape());
+    const Shape at = unravel(i, y.shape());
     expected.push_back(b.at({at[1]}));
     for (Index tap = 0; tap < 18; ++tap) {
-      const Shape t = detail::unravel(tap, {3, 2, 3});
+      const Shape t = unravel(tap, {3, 2, 3});
       const Index row = 2 * at[2] + t[1] - 1, column = at[3] + t[2] - 2;
       if (row >= 0 && row < 6 && column >= 0 && column < 7)
         expected.back() += x.at({at[0], t[0], row, column}) * w.at(t.inserting(0, at[1]));

@@ -106,12 +106,12 @@ void write_slides(const std::filesystem::path& folder) {
     // Any sign and any digits, in size from 1/8 to 2.
     for (Random random(bag); std::uint64_t & four : fours)
       four = (random.bits() & 0x8fff8fff8fff8fff) | 0x3000300030003000;
-    detail::AtomicFile file(folder / fmt::format("s{}.npy", bag));
+    io::AtomicFile file(folder / fmt::format("s{}.npy", bag));
     file.write(header);
     file.write({reinterpret_cast<const char*>(fours.data()), 8 * fours.size()});
     file.commit();
   }
-  detail::write_file(folder / "labels.csv", labels);
+  io::write_file(folder / "labels.csv", labels);
 }
 
 /// What `train` does with a folder of slides: reading, float16 and scaling are all in the time.
@@ -272,7 +272,7 @@ void run_bench(const Flags& flags) {
        {"blas", blas_kernel()},
        {"threads", threads()}},
       fmt::format("{}: {:.3f} ms a {}, {} MB at the peak ({} data, {} kernels, {})\n", flags.workload, median,
-                  timing.unit, peak, timing.data, kernels_name(), detail::counted(threads(), "thread")));
+                  timing.unit, peak, timing.data, kernels_name(), app::counted(threads(), "thread")));
 }
 
 }  // namespace milgrad::app

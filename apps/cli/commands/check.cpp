@@ -9,7 +9,7 @@ void run_check(const Flags& flags) {
   std::string summary;
   for (const auto& [role, name, file] : data.schema.columns) {
     schema.push_back({{"role", role}, {"column", name}, {"file", file}});
-    summary += fmt::format("{:<10}{} in {}\n", role + ":", detail::in_quotes(name), file);
+    summary += fmt::format("{:<10}{} in {}\n", role + ":", app::in_quotes(name), file);
   }
   const std::vector<Index> sizes = detail::class_sizes(data);
   for (std::size_t c = 0; c < sizes.size(); ++c) classes[data.classes[c]] = sizes[c];
@@ -21,12 +21,12 @@ void run_check(const Flags& flags) {
     instances += bag.size();
     features = bag.instance_shape().count();
   }
-  const std::size_t groups = detail::groups_of(data.bags).size();
+  const std::size_t groups = groups_of(data.bags).size();
 
   if (instances > 0) {
     summary += fmt::format("{}\nA bag has {} to {} instances.", describe(data), smallest, largest);
     if (groups < data.bags.size())
-      summary += fmt::format(" The bags form {}.", detail::counted(groups, data.group_noun));
+      summary += fmt::format(" The bags form {}.", app::counted(groups, data.group_noun));
     summary += "\n";
   }
   for (const auto& [kind, lines] : {std::pair("note", &check.notes),

@@ -61,7 +61,7 @@ void run_compare(const Flags& flags) {
   const std::string method = fmt::format(
       "{} runs on the same {}. The intervals are by {}, and each difference scores both runs on the same "
       "resamplings. They allow for the choice of bags, not for the luck of training or for trying many runs.",
-      flags.runs.size(), detail::counted(data.bags.size(), "bag"), data.group_noun);
+      flags.runs.size(), app::counted(data.bags.size(), "bag"), data.group_noun);
   Findings findings(folder, data, "A comparison of runs", method);
   const Task::Figure& main = findings.main;
   findings.summary = method + "\n";

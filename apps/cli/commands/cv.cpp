@@ -102,7 +102,7 @@ void run_cv(const Flags& flags) {
   findings.summary = method + "\n";
   if (init && init->provenance.bags.empty())
     findings.warn("If the --init model was trained on any of these bags, the results flatter it.");
-  if (init) findings.warn_of_familiarity({init->provenance}, data.bags, "the --init model");
+  if (init) findings.warn_of_familiarity({init->provenance}, data, "the --init model");
 
   const CvResult result = cross_validate_recipe(
       data, recipe, {.jobs = folder.jobs("fold"), .splits = splits, .models = folder / "fold-models"});

@@ -6,7 +6,7 @@
 namespace milgrad::app {
 namespace {
 
-std::string draw_example(const Bag& bag, const Prediction& prediction, const std::string& target) {
+std::string draw_example(const Specimen& bag, const Prediction& prediction, const std::string& target) {
   if (!prediction.weights.defined()) return "";
   return fmt::format(
       "\nTest bag {} has {} [{}]; the model says {:.3f}. Under each image: [true label] and weight.\n{}\n",
@@ -20,7 +20,7 @@ std::string name_of_label(const Mnist& images, const std::string& label) {
   return images.name == "fashion-mnist" && label.size() == 1 ? things.at(label[0] - '0') : label;
 }
 
-void show_sharpening(Report& report, const Bag& bag, const std::map<int, Prediction>& by_epoch,
+void show_sharpening(Report& report, const Specimen& bag, const std::map<int, Prediction>& by_epoch,
                      const std::string& target) {
   if (by_epoch.empty() || !by_epoch.begin()->second.weights.defined()) return;
   Series on_targets{"all targets together"}, on_other{"the heaviest other instance"};
@@ -46,7 +46,7 @@ void show_sharpening(Report& report, const Bag& bag, const std::map<int, Predict
 }
 
 /// The page keeps every value, so a long bag is cut.
-void show_graph(Report& report, const RunFolder& folder, const Model& network, const Bag& whole,
+void show_graph(Report& report, const RunFolder& folder, const Model& network, const Specimen& whole,
                 const std::string& target) {
   constexpr Index most_images = 50;
   const Index size = std::min(whole.size(), most_images);
@@ -55,7 +55,7 @@ void show_graph(Report& report, const RunFolder& folder, const Model& network, c
   const auto loss = [&] {
     return binary_cross_entropy(detail::run_whole(network, {&bag, 1}).logits, std::vector{bag.label});
   };
-  detail::write_file(folder / "graph.html", to_html(loss, network.named_parameters(), "report.html"));
+  io::write_file(folder / "graph.html", to_html(loss, network.named_parameters(), "report.html"));
   report.link(fmt::format("Step through the backward pass on {}test bag {}.",
                           size < whole.size() ? fmt::format("the first {} images of ", size) : "", bag.id),
               "graph.html");
@@ -83,14 +83,14 @@ void run_mnist(const Flags& flags) {
   const auto positive = std::ranges::find(test.bags, 1, &Bag::label);
   const std::size_t example = positive == test.bags.end() ? 0 : positive - test.bags.begin();
   Dataset named = test;
-  for (Bag& bag : named.bags) {
+  for (auto& [id, bag] : named.details) {
     for (std::string& label : bag.instance_names) label = name_of_label(images, label);
   }
   std::map<int, Prediction> by_epoch;
   // The first three epochs, where most changes, and about six more.
   recipe.watch = [&, last = recipe.training.epochs](Model& network, int epoch) {
     if (epoch <= 3 || epoch == last || epoch % std::max(1, last / 5) == 0)
-      by_epoch[epoch] = predict(network, named.bags[example]);
+      by_epoch[epoch] = predict(network, named.specimen(example));
   };
 
   const Progress clock;
@@ -112,7 +112,7 @@ void run_mnist(const Flags& flags) {
                       {"kept_epoch", history.kept_epoch},
                       {"train_seconds", seconds}};
   findings.summary =
-      fmt::format("{}Test on {}: {}\n", draw_example(test.bags[example], predictions[example], target),
+      fmt::format("{}Test on {}: {}\n", draw_example(test.specimen(example), predictions[example], target),
                   dataset_title(images), describe(Classification(), metrics));
   findings.report.figure("test AUC", metrics.auc);
   findings.report.figure("test accuracy", metrics.accuracy,
@@ -121,9 +121,9 @@ void run_mnist(const Flags& flags) {
   findings.tell_calibration(model);
   findings.tell_choices(recipe, {shares});
   findings.report.learning_curves(history);
-  show_sharpening(findings.report, named.bags[example], by_epoch, target_name);
+  show_sharpening(findings.report, named.specimen(example), by_epoch, target_name);
   findings.explain(predictions, model.architecture.model, target_name);
-  show_graph(findings.report, folder, *model.network, test.bags[example], target);
+  show_graph(findings.report, folder, *model.network, test.specimen(example), target);
   write_predictions(folder / "predictions.csv", test, predictions);
   findings.finish();
 }

@@ -26,7 +26,15 @@ inline std::pair<Dataset, Dataset> sample_bags(const Mnist& images, MnistBagOpti
   Dataset train{make_mnist_bags(images.train, options)};
   options.seed = seeds.bits();
   options.count = test_count;
-  return {std::move(train), Dataset{make_mnist_bags(images.test, options)}};
+  Dataset test{make_mnist_bags(images.test, options)};
+  for (std::size_t b = 0; const std::vector<Index>& picks : draw_mnist_bags(images.test, options)) {
+    Details& details = test.details[test.bags[b++].id];
+    for (const Index pick : picks) {
+      details.instance_names.push_back(std::to_string(images.test.labels[pick]));
+      details.instance_labels.push_back(int(images.test.labels[pick] == options.target));
+    }
+  }
+  return {std::move(train), std::move(test)};
 }
 
 inline Normalization mnist_normalization() {

@@ -13,7 +13,7 @@ std::vector<Trained<Model>> load_models(const std::filesystem::path& path) {
           "{} holds no model: no model.safetensors, and no fold-models of a cv run", path.string());
   require(std::filesystem::exists(path / "metrics.json"),
           "the cv run in {} is not finished: resume it, or join its shards", path.string());
-  const Json run = Json::parse(detail::open_file(path / "metrics.json"), nullptr, false);
+  const Json run = Json::parse(io::open_file(path / "metrics.json"), nullptr, false);
   const Json::json_pointer folds("/cv/folds");
   std::vector<Trained<Model>> models = load_fold_models(path / "fold-models");
   require(run.contains(folds) && run[folds].size() == models.size(), "{} lacks the model of fold {}",
@@ -46,15 +46,15 @@ void run_predict(const Flags& flags) {
                     check.warnings);
   findings.results = {{"bags", data.bags.size()}, {"classes", data.classes}};
   findings.summary =
-      fmt::format("Scored {}{}.\n", detail::counted(data.bags.size(), "bag"),
+      fmt::format("Scored {}{}.\n", app::counted(data.bags.size(), "bag"),
                   models.size() == 1 ? "" : fmt::format(", by the mean of {} folds' models", models.size()));
   for (std::size_t i = 0; i < std::min<std::size_t>(predictions.size(), 5); ++i)
-    findings.summary += fmt::format("{}: {}\n", detail::in_quotes(data.bags[i].id),
-                                    fmt::join(outcome_facts(data, data.bags[i], predictions[i]), ", "));
+    findings.summary += fmt::format("{}: {}\n", app::in_quotes(data.bags[i].id),
+                                    fmt::join(outcome_facts(data, data.specimen(i), predictions[i]), ", "));
   std::vector<Provenance> known = mapped(models, &Trained<Model>::provenance);
   if (known[0].bags.empty() && model.network->normalization)
     known = {detail::provenance_from(*model.network->normalization)};
-  findings.warn_of_familiarity(known, data.bags, "the model");
+  findings.warn_of_familiarity(known, data, "the model");
   findings.tell_calibration(model);
   findings.score_unseen("test", {predictions});
   findings.explain(predictions, model.architecture.model);

@@ -99,7 +99,7 @@ void run_reproduce(const Flags& flags) {
 
   const std::string method =
       fmt::format("Mean test AUC ± its standard error over {}, on {} balanced test bags of {}.",
-                  detail::counted(flags.seeds, "seed"), flags.test_bags, dataset_title(images));
+                  app::counted(flags.seeds, "seed"), flags.test_bags, dataset_title(images));
   Report report("The MNIST-bags experiment", method);
   if (!images.notice.empty()) report.notice(images.notice);
   std::string summary = method + "\n", csv = "model,mean_bag_length,train_bags,auc,standard_error\n";
@@ -115,7 +115,7 @@ void run_reproduce(const Flags& flags) {
     csv += fmt::format("{},{},{},{},{}\n", cell.model, cell.length, cell.bags, cell.mean(),
                        cell.standard_error() ? fmt::to_string(*cell.standard_error()) : "");
   }
-  detail::write_file(folder / "results.csv", csv);
+  io::write_file(folder / "results.csv", csv);
   folder.finish({{"dataset", images.name}, {"results", rows}}, summary, &report);
 }
 

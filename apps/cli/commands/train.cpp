@@ -4,11 +4,12 @@ namespace milgrad::app {
 namespace {
 
 /// The given split, or all bags for training. If it has no validation bags, it gets those that `fit` would.
-Fold fold_for(const Flags& flags, const detail::Splits& given, const Bags& bags, double validation) {
+Fold fold_for(const Flags& flags, const Splits& given, const Dataset& data, double validation) {
+  const Bags& bags = data.bags;
   require(given.empty() || (given.size() == 1 && given[0].size() == 1),
           "train takes one split, of train, val and test; for several folds, use cv");
   Fold fold = given.empty() ? Fold{"1", std::vector(bags.size(), Role::train)} : given[0][0];
-  require_separate(bags, fold);
+  require_separate(data, fold);
   const Bags training = detail::with_role(bags, fold, Role::train);
   require(!training.empty(), "the split has no training bags");
   if (std::ranges::count(fold.roles, Role::validation) > 0) return fold;
@@ -33,7 +34,7 @@ void run_train(const Flags& flags) {
   const CheckedData check = load_data(flags, init, true);
   const Dataset& data = check.data;
   Recipe recipe = recipe_from(flags, data, init);
-  const Fold fold = fold_for(flags, check.splits, data.bags, recipe.training.validation);
+  const Fold fold = fold_for(flags, check.splits, data, recipe.training.validation);
   Dataset training = data;
   training.bags = detail::with_role(data.bags, fold, Role::train);
   // Labels that cannot be trained on are refused before any folder is made.
@@ -75,7 +76,8 @@ void run_train(const Flags& flags) {
     detail::add_statistics(split, *recipe.training.task, data.bags, flags.seed);
     findings.score_with_baselines("test", split,
                                   recipe.candidates.empty() ? recipe.architecture.model : "auto");
-    findings.warn_of_familiarity({fitted.model.provenance}, test, "the model");
+    findings.warn_of_familiarity({fitted.model.provenance},
+                                 data.subset(detail::positions_with(fold, Role::test)), "the model");
   }
   if (test.empty() && !flags.by.empty())
     findings.warn("--by is for new bags, and there are no test bags: use cv, or give a split.");

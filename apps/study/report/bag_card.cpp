@@ -11,7 +11,7 @@ constexpr Index most_rows = 8;
 constexpr std::size_t most_maps = 6;
 constexpr double most_map_pixels = 240, most_tissue_pixels = 450;  // a side
 
-std::string top_instances(const Bag& bag, const Prediction& prediction, const ColourScale& scale) {
+std::string top_instances(const Specimen& bag, const Prediction& prediction, const ColourScale& scale) {
   const std::vector<double> evidence = evidence_of(prediction);
   const bool joined = !bag.parts.empty(), placed = bag.coordinates.defined();
   std::string html = fmt::format(
@@ -32,7 +32,7 @@ std::string top_instances(const Bag& bag, const Prediction& prediction, const Co
   return fmt::format(R"(<div class="table"><table>{}</table></div>)", html);
 }
 
-std::string heat_maps(const Bag& bag, const Prediction& prediction, const ColourScale& scale) {
+std::string heat_maps(const Specimen& bag, const Prediction& prediction, const ColourScale& scale) {
   if (!bag.coordinates.defined()) return "";
   const std::vector<Slide> slides = slides_of(bag);
   std::string html;
@@ -64,7 +64,8 @@ std::string what_red_argues_for(const Dataset& data) {
 
 }  // namespace
 
-std::vector<std::string> outcome_facts(const Dataset& data, const Bag& bag, const Prediction& prediction) {
+std::vector<std::string> outcome_facts(const Dataset& data, const Specimen& bag,
+                                       const Prediction& prediction) {
   std::vector<std::string> facts;
   if (data.has_classes()) {
     const int explained = data.classes.size() == 2 ? 1 : prediction.predicted();
@@ -84,7 +85,7 @@ std::vector<std::string> outcome_facts(const Dataset& data, const Bag& bag, cons
   return facts;
 }
 
-std::string bag_card(const Dataset& data, const Bag& bag, const Prediction& prediction,
+std::string bag_card(const Dataset& data, const Specimen& bag, const Prediction& prediction,
                      const ColourScale& scale, const std::string& target) {
   const bool images = bag.shape.rank() == 4,
              explained = prediction.weights.defined() || prediction.contributions.defined();
@@ -95,7 +96,7 @@ std::string bag_card(const Dataset& data, const Bag& bag, const Prediction& pred
 
   std::vector<std::string> facts = outcome_facts(data, bag, prediction);
   if (prediction.contributions.defined()) facts.push_back(fmt::format("bias {:+.3g}", prediction.bias));
-  facts.push_back(detail::counted(bag.size(), "instance"));
+  facts.push_back(app::counted(bag.size(), "instance"));
   if (explained) {
     const Index shown = images ? most_pictures(bag) : most_rows;
     if (bag.size() > shown)

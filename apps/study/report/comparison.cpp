@@ -9,7 +9,7 @@
 namespace milgrad {
 namespace {
 
-using detail::in_quotes;
+using app::in_quotes;
 
 /// A row of predictions.csv.
 struct StoredRow {
@@ -18,7 +18,7 @@ struct StoredRow {
     return cells.at(column);
   }
   double number(const std::string& column) const {
-    const std::optional<double> value = detail::parse_plain(text(column));
+    const std::optional<double> value = app::parse_plain(text(column));
     require(value && std::isfinite(*value), "line {}, column {}: {} is not a number", line, in_quotes(column),
             in_quotes(text(column)));
     return *value;
@@ -40,7 +40,7 @@ struct StoredRun {
   std::string name;
   /// The labelled bags that it tested, in the order of predictions.csv, on which a resampling depends.
   Dataset data = {.bags = {}, .classes = {}};
-  std::map<std::string, Bag> bag_by_id = {};
+  std::map<std::string, Specimen> bag_by_id = {};
   /// By repeat, and then by id.
   std::map<std::string, std::map<std::string, Prediction>> predictions = {};
   /// What its own intervals resampled: "bag", "patient", "site" and so on.
@@ -65,7 +65,7 @@ Prediction stored_class(const StoredRow& row, const std::vector<std::string>& cl
 bool have_one_label(const Bag& a, const Bag& b) { return a.label == b.label && a.target == b.target; }
 
 /// If the run has the same classes as `order`, its logits are put in that order.
-void read_stored_predictions(const detail::TextTable& table, const std::vector<std::string>& order,
+void read_stored_predictions(const app::TextTable& table, const std::vector<std::string>& order,
                              StoredRun& run) {
   require(table.rows() > 0, "it is empty");
   std::vector<std::string>& classes = run.data.classes;
@@ -82,7 +82,7 @@ void read_stored_predictions(const detail::TextTable& table, const std::vector<s
     for (Index c = 0; c < table.width(0); ++c)
       row.cells[std::string(table.cell(0, c))] = app::without_guard(table.cell(r, c));
     if (row.text("split") != "test" || row.text(survival ? "time" : "label").empty()) continue;
-    Bag bag;
+    Specimen bag;
     bag.id = row.text("bag");
     bag.patient = row.text("patient");
     if (has_classes) bag.label = row.class_in("label", classes);
@@ -102,9 +102,9 @@ void read_stored_predictions(const detail::TextTable& table, const std::vector<s
 
 void read_stored_metrics(const std::filesystem::path& path, StoredRun& run) try {
   using Pointer = nlohmann::json::json_pointer;
-  const auto metrics = nlohmann::json::parse(detail::open_file(path));
+  const auto metrics = nlohmann::json::parse(io::open_file(path));
   const std::string command = metrics.at("command"), key = command == "cv" ? "cv" : "test";
-  require(detail::is_one_of(command, "cv predict train"),
+  require(app::is_one_of(command, "cv predict train"),
           "it is of {}; runs of cv, predict and train can be compared", in_quotes(command));
   require(metrics.contains(key),
           "this run tested no labelled bags: it needs labels or, for train, a test split");
@@ -126,9 +126,8 @@ StoredRun read_stored_run(const std::filesystem::path& folder, const std::vector
   std::error_code unreadable;
   require(std::filesystem::exists(metrics, unreadable),
           "{} is not the folder of a finished run: it has no metrics.json", run.name);
-  detail::naming_file(metrics, [&] { read_stored_metrics(metrics, run); });
-  detail::naming_file(table,
-                      [&] { read_stored_predictions(detail::TextTable::from_file(table), order, run); });
+  io::naming_file(metrics, [&] { read_stored_metrics(metrics, run); });
+  io::naming_file(table, [&] { read_stored_predictions(app::TextTable::from_file(table), order, run); });
   return run;
 }
 
@@ -136,7 +135,7 @@ void require_all_bags_in(const StoredRun& run, const StoredRun& other) {
   std::vector<std::string> lacking = detail::mapped(run.data.bags, &Bag::id);
   std::erase_if(lacking, [&](const std::string& id) { return other.bag_by_id.contains(id); });
   require(lacking.empty(), "the runs are on other bags: {} tested {} that {} did not: {}", run.name,
-          detail::counted(lacking.size(), "bag"), other.name, in_quotes(lacking, 5));
+          app::counted(lacking.size(), "bag"), other.name, in_quotes(lacking, 5));
 }
 
 void require_comparable(const StoredRun& a, const StoredRun& b) {
@@ -157,14 +156,15 @@ void require_comparable(const StoredRun& a, const StoredRun& b) {
 /// The patients are those of the first run that names any.
 Dataset tested_bags(const std::vector<StoredRun>& runs) {
   const auto named = std::ranges::find_if(runs, [](const StoredRun& run) {
-    return std::ranges::any_of(run.data.bags, [](const Bag& bag) { return !bag.patient.empty(); });
+    return std::ranges::any_of(run.bag_by_id,
+                               [](const auto& entry) { return !entry.second.patient.empty(); });
   });
   Dataset data = runs[0].data;
   for (Bag& bag : data.bags) {
-    if (named != runs.end()) bag.patient = named->bag_by_id.at(bag.id).patient;
-    bag.group = detail::lower_case(bag.patient);
+    if (named != runs.end()) data.details[bag.id] = named->bag_by_id.at(bag.id);
+    bag.group = app::lower_case(data.about(bag).patient);
   }
-  data.group_noun = detail::groups_of(data.bags).size() < data.bags.size() ? "patient" : "bag";
+  data.group_noun = groups_of(data.bags).size() < data.bags.size() ? "patient" : "bag";
   return data;
 }
 

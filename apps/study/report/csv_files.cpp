@@ -2,7 +2,7 @@
 
 #include <milgrad/apps/study/calibration.hpp>
 #include <milgrad/apps/study/report/slides.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
@@ -30,7 +30,8 @@ struct PredictionRow {
 void write_prediction_rows(const std::filesystem::path& path, const Dataset& data,
                            const std::string& added_columns, const std::vector<PredictionRow>& rows) {
   const auto task = task_of(data);
-  const bool has_patients = any_of(data.bags, [](const Bag& bag) { return !bag.patient.empty(); });
+  const bool has_patients =
+      any_of(data.bags, [&](const Bag& bag) { return !data.about(bag).patient.empty(); });
   const bool has_members = any_of(rows, [](const auto& row) { return row.prediction.members.defined(); });
   std::string text = "bag";
   for (const std::string& name : task->columns()) text += "," + csv_cell(name);
@@ -41,10 +42,10 @@ void write_prediction_rows(const std::filesystem::path& path, const Dataset& dat
     for (const Task::Cell& cell : task->row(bag, prediction))
       text += "," + (std::holds_alternative<double>(cell) ? number_cell(std::get<double>(cell))
                                                           : csv_cell(std::get<std::string>(cell)));
-    text += added_cells + (has_patients ? "," + csv_cell(bag.patient) : "");
+    text += added_cells + (has_patients ? "," + csv_cell(data.about(bag).patient) : "");
     text += has_members ? "," + number_cell(spread_of(*task, prediction)) + "\n" : "\n";
   }
-  detail::write_file(path, text);
+  io::write_file(path, text);
 }
 
 void write_epochs(const std::filesystem::path& path, const std::vector<CvResult::Part>& parts,
@@ -65,7 +66,7 @@ void write_epochs(const std::filesystem::path& path, const std::vector<CvResult:
       text += of_folds ? fmt::format(",{},{}\n", part.repeat + 1, csv_cell(part.fold.name)) : "\n";
     }
   }
-  detail::write_file(path, text);
+  io::write_file(path, text);
 }
 
 bool looks_like_formula(std::string_view text) {
@@ -93,21 +94,21 @@ std::string app::without_guard(std::string_view cell) {
 
 std::string app::csv_cell(std::string text) {
   if (looks_like_formula(text)) text.insert(0, "'");
-  return detail::quoted_for_csv(text);
+  return app::quoted_for_csv(text);
 }
 
 void write_predictions(const std::filesystem::path& path, const Dataset& data,
                        const std::vector<Prediction>& predictions, const std::optional<Fold>& fold) {
   std::vector<PredictionRow> rows;
   for (std::size_t i = 0; i < predictions.size(); ++i) {
-    const std::string split = fold ? fmt::format(",{}", detail::role_name(fold->roles[i])) : "";
+    const std::string split = fold ? fmt::format(",{}", app::role_name(fold->roles[i])) : "";
     rows.push_back({data.bags[i], predictions[i], split});
   }
   write_prediction_rows(path, data, fold ? ",split" : "", rows);
 }
 
 void write_predictions(const std::filesystem::path& path, const Dataset& data, const CvResult& result) {
-  const detail::Splits splits = result.splits();
+  const Splits splits = result.splits();
   std::vector<PredictionRow> rows;
   for (std::size_t r = 0; r < result.repeats.size(); ++r) {
     for (std::size_t i = 0; i < data.bags.size(); ++i) {
@@ -119,18 +120,19 @@ void write_predictions(const std::filesystem::path& path, const Dataset& data, c
   write_prediction_rows(path, data, ",repeat,fold", rows);
 }
 
-void write_attention(const std::filesystem::path& path, const Bags& bags,
+void write_attention(const std::filesystem::path& path, const Dataset& data,
                      const std::vector<Prediction>& predictions, bool with_file_names) {
-  const bool placed = any_of(bags, [](const Bag& bag) { return bag.coordinates.defined(); });
+  const Specimens bags = data.specimens();
+  const bool placed = any_of(bags, [](const Details& bag) { return bag.coordinates.defined(); });
   const bool named =
-      with_file_names && any_of(bags, [](const Bag& bag) { return !bag.instance_names.empty(); });
-  const bool joined = any_of(bags, [](const Bag& bag) { return !bag.parts.empty(); });
-  detail::AtomicFile file(path);
+      with_file_names && any_of(bags, [](const Details& bag) { return !bag.instance_names.empty(); });
+  const bool joined = any_of(bags, [](const Details& bag) { return !bag.parts.empty(); });
+  io::AtomicFile file(path);
   file.write(fmt::format("bag,instance,weight,contribution{}{}{}\n", placed ? ",x,y" : "",
                          named ? ",file" : "", joined ? ",slide,tile" : ""));
   for (std::size_t i = 0; i < bags.size(); ++i) {
     if (predictions.at(i).logits.empty()) continue;
-    const Bag& bag = bags[i];
+    const Specimen& bag = bags[i];
     const std::string id = csv_cell(bag.id);
     for (const app::Slide& slide : app::slides_of(bag)) {
       for (Index k = slide.begin; k < slide.end; ++k) {
@@ -152,7 +154,7 @@ void write_embeddings(const std::filesystem::path& path, const Bags& bags,
   for (const Prediction& one : predictions)
     width = std::max(width, one.embedding.defined() ? one.embedding.count() : 0);
   require(width > 0, "write_embeddings: the predictions have no embeddings");
-  detail::AtomicFile file(path);
+  io::AtomicFile file(path);
   file.write("bag");
   for (Index e = 1; e <= width; ++e) file.write(fmt::format(",e{}", e));
   for (std::size_t i = 0; i < bags.size(); ++i) {

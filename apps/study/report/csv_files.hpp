@@ -13,7 +13,7 @@ void write_predictions(const std::filesystem::path& path, const Dataset& data,
 void write_predictions(const std::filesystem::path& path, const Dataset& data, const CvResult& result);
 /// A row for each instance. For bags that were joined from several, the last columns are the slide and the
 /// tile in it.
-void write_attention(const std::filesystem::path& path, const Bags& bags,
+void write_attention(const std::filesystem::path& path, const Dataset& data,
                      const std::vector<Prediction>& predictions, bool with_file_names = true);
 /// `bag,e1,e2,...`, for each bag whose prediction has an embedding.
 void write_embeddings(const std::filesystem::path& path, const Bags& bags,

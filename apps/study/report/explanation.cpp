@@ -11,7 +11,7 @@ std::vector<Index> heaviest(const Prediction& prediction, Index count) {
   return largest_of(prediction.weights.to_vector(), count);
 }
 
-InstanceMetrics score_instances(const Bags& bags, const std::vector<Prediction>& predictions) {
+InstanceMetrics score_instances(const Specimens& bags, const std::vector<Prediction>& predictions) {
   std::vector<double> weights;
   std::vector<bool> is_target;
   double positives = 0, hits = 0;

@@ -1,7 +1,7 @@
 // What is worth pointing out in a set of predictions.
 #pragma once
 
-#include <milgrad/nn/training/predict.hpp>
+#include <milgrad/datasets/readers/cohort/dataset.hpp>
 
 namespace milgrad::app {
 
@@ -13,7 +13,7 @@ std::vector<Index> heaviest(const Prediction& prediction, Index count);
 struct InstanceMetrics {
   std::optional<double> auc, hit_rate;
 };
-InstanceMetrics score_instances(const Bags& bags, const std::vector<Prediction>& predictions);
+InstanceMetrics score_instances(const Specimens& bags, const std::vector<Prediction>& predictions);
 
 /// In plain words: predictions that are all the same, and flat attention.
 std::vector<std::string> warnings_about(const Dataset& data, const std::vector<Prediction>& predictions,

@@ -3,7 +3,7 @@
 #include <set>
 
 #include <milgrad/apps/study/report/slides.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
@@ -14,7 +14,7 @@ constexpr std::size_t most_name_bytes = 180;
 
 /// One visible file of the folder, on any system, whatever the id holds.
 std::string file_stem_for(const std::string& id) {
-  const bool is_text = detail::is_utf8(id);
+  const bool is_text = app::is_utf8(id);
   std::string stem;
   for (const char letter : id) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -31,7 +31,7 @@ std::string file_stem_for(const std::string& id) {
 /// The properties are those that QuPath reads, from 0.4 on (its QuPathTypeAdapters.java).
 void write_geojson(const std::filesystem::path& path, const app::Tiles& tiles, Index first,
                    const Prediction& prediction, const app::ColourScale& scale) {
-  detail::AtomicFile file(path);
+  io::AtomicFile file(path);
   file.write(R"({"type":"FeatureCollection","features":[)");
   for (Index k = 0; k < std::ssize(tiles.xs); ++k) {
     std::string measurements = fmt::format(R"("tile":{})", k);
@@ -52,8 +52,9 @@ void write_geojson(const std::filesystem::path& path, const app::Tiles& tiles, I
 
 }  // namespace
 
-std::vector<std::string> write_heatmaps(const std::filesystem::path& folder, const Bags& bags,
+std::vector<std::string> write_heatmaps(const std::filesystem::path& folder, const Dataset& data,
                                         const std::vector<Prediction>& predictions) {
+  const Specimens bags = data.specimens();
   require(bags.size() == predictions.size(), "write_heatmaps: {} predictions for {} bags", predictions.size(),
           bags.size());
   const app::ColourScale scale(predictions);
@@ -72,13 +73,13 @@ std::vector<std::string> write_heatmaps(const std::filesystem::path& folder, con
     for (const app::Slide& slide : app::slides_of(bags[i])) {
       const std::string wanted = file_stem_for(slide.id);
       std::string stem = wanted;
-      for (int copy = 2; !taken.insert(detail::folded(stem)).second; ++copy)
+      for (int copy = 2; !taken.insert(app::folded(stem)).second; ++copy)
         stem = fmt::format("{}~{}", wanted, copy);
       if (stem != wanted)
         warnings.push_back(fmt::format("The heat map of {} is {}.png, as another's name is too like it.",
-                                       detail::in_quotes(slide.id), stem));
+                                       app::in_quotes(slide.id), stem));
       const app::Tiles tiles(bags[i], slide, predictions[i]);
-      detail::write_file(
+      io::write_file(
           folder / (stem + ".png"),
           tiles.png(scale, tiles.image.defined() ? double(tiles.image.count()) : most_heatmap_pixels));
       write_geojson(folder / (stem + ".geojson"), tiles, slide.begin, predictions[i], scale);
@@ -87,12 +88,12 @@ std::vector<std::string> write_heatmaps(const std::filesystem::path& folder, con
   if (taken.empty()) return {"There are no heat maps: no bag has coordinates."};
   if (!unplaced.empty())
     warnings.push_back(
-        fmt::format("Bags without coordinates have no heat map: {}.", detail::in_quotes(unplaced)));
+        fmt::format("Bags without coordinates have no heat map: {}.", app::in_quotes(unplaced)));
   if (!in_micrometres.empty()) {
     warnings.push_back(
         fmt::format("The GeoJSON of {} is in micrometres, as the size of a pixel is not stored. Divide it by "
                     "that size to lay it over the slide.",
-                    detail::in_quotes(in_micrometres)));
+                    app::in_quotes(in_micrometres)));
   }
   return warnings;
 }

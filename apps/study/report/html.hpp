@@ -1,6 +1,8 @@
 #pragma once
 
 #include <milgrad/core.hpp>
+#include <milgrad/datasets/readers/cohort/dataset.hpp>
+#include <milgrad/datasets/readers/cohort/words.hpp>
 
 namespace milgrad::app {
 

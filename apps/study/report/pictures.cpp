@@ -11,16 +11,16 @@ namespace {
 
 constexpr Index largest_small_picture = 48, thumbnail_side = 160, most_strip_cells = 2000;
 
-bool has_large_pictures(const Bag& bag) {
+bool has_large_pictures(const Specimen& bag) {
   return std::max(bag.shape[2], bag.shape[3]) > largest_small_picture;
 }
 
 /// A stack of grey images with neither names nor places.
-bool is_volume(const Bag& bag) {
+bool is_volume(const Specimen& bag) {
   return bag.shape[1] == 1 && bag.instance_names.empty() && !bag.coordinates.defined();
 }
 
-std::string caption_of(const Bag& bag, Index k, const std::string& target) {
+std::string caption_of(const Specimen& bag, Index k, const std::string& target) {
   const Slide slide = slide_with(bag, k);
   const std::string where = bag.parts.empty() ? "" : slide.id + ": ";
   if (bag.coordinates.defined())
@@ -33,12 +33,12 @@ std::string caption_of(const Bag& bag, Index k, const std::string& target) {
   return where + (is_numbered_label ? "label " : "") + name + (is_key ? " (label 1)" : "");
 }
 
-const char* mark_of(const Bag& bag, Index k, const std::string& target) {
+const char* mark_of(const Specimen& bag, Index k, const std::string& target) {
   return !bag.instance_names.empty() && bag.instance_names[k] == target ? R"( class="target")" : "";
 }
 
 /// An <img> for each, with one range of brightness for all.
-std::vector<std::string> thumbnails(const Bag& bag, const std::vector<Index>& shown) {
+std::vector<std::string> thumbnails(const Specimen& bag, const std::vector<Index>& shown) {
   const Index channels = bag.shape[1] == 3 ? 3 : 1;
   std::vector<Tensor> small(shown.size());
   for (std::size_t i = 0; i < shown.size(); ++i)
@@ -66,7 +66,8 @@ std::vector<Index> pick_pictures(const std::vector<double>& evidence, Index plac
   return order;
 }
 
-std::string strip_of_slices(const Bag& bag, const std::vector<double>& evidence, const ColourScale& scale) {
+std::string strip_of_slices(const Specimen& bag, const std::vector<double>& evidence,
+                            const ColourScale& scale) {
   std::string html;
   for (const Slide& volume : slides_of(bag)) {
     if (volume.end - volume.begin > most_strip_cells) continue;
@@ -85,9 +86,9 @@ std::string strip_of_slices(const Bag& bag, const std::vector<double>& evidence,
 
 }  // namespace
 
-Index most_pictures(const Bag& bag) { return has_large_pictures(bag) ? 6 : 14; }
+Index most_pictures(const Specimen& bag) { return has_large_pictures(bag) ? 6 : 14; }
 
-std::string pictures_of(const Bag& bag, const Prediction& prediction, const ColourScale& scale,
+std::string pictures_of(const Specimen& bag, const Prediction& prediction, const ColourScale& scale,
                         const std::string& target) {
   const std::vector<double> evidence = evidence_of(prediction);
   const std::vector<Index> shown = pick_pictures(evidence, most_pictures(bag));
@@ -115,7 +116,7 @@ std::string pictures_of(const Bag& bag, const Prediction& prediction, const Colo
                          : "");
 }
 
-std::string weights_by_epoch(const Bag& bag, const std::map<int, Prediction>& by_epoch,
+std::string weights_by_epoch(const Specimen& bag, const std::map<int, Prediction>& by_epoch,
                              const std::string& target) {
   std::vector<Index> shown = heaviest(by_epoch.rbegin()->second, most_pictures(bag));
   std::sort(shown.begin(), shown.end());

@@ -33,7 +33,7 @@ Examples examples_of_classes(const Bags& bags, const std::vector<Prediction>& pr
   }
   examples.mistakes_lead =
       fmt::format("Of the {} predicted wrongly, these gave their true class the lowest probability.",
-                  detail::counted(examples.mistakes.size(), "bag"));
+                  app::counted(examples.mistakes.size(), "bag"));
   return examples;
 }
 
@@ -130,7 +130,7 @@ void Report::predictions(const Dataset& data, const std::vector<Prediction>& pre
   const auto cards = [&](const Ranking& ranked, std::size_t count) {
     std::string html;
     for (auto entry = ranked.begin(); entry != ranked.end() && count-- > 0; ++entry)
-      html += bag_card(data, data.bags[entry->second], predictions[entry->second], scale, target);
+      html += bag_card(data, data.specimen(entry->second), predictions[entry->second], scale, target);
     return html;
   };
   const Examples examples = data.has_classes() ? examples_of_classes(data.bags, predictions)
@@ -152,13 +152,13 @@ void Report::write(const std::filesystem::path& path, const Rows& settings) cons
   std::string svg_note;
   for (const auto& [name, svg] : svg_files_) {
     std::filesystem::create_directory(svg_folder);
-    detail::write_file(svg_folder / (name + ".svg"), svg);
+    io::write_file(svg_folder / (name + ".svg"), svg);
     svg_note = ". Each chart is also an SVG file in " + svg_folder.filename().string() + "/";
   }
   Rows rows = {{"setting", "value"}};
   rows.insert(rows.end(), settings.begin(), settings.end());
-  detail::write_file(
-      path, fmt::format(R"(<!doctype html>
+  io::write_file(path,
+                 fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{0}</title><style>{1}</style></head><body>
 <h1>{0}</h1><p>{2} {10}</p>{3}
@@ -167,8 +167,8 @@ void Report::write(const std::filesystem::path& path, const Rows& settings) cons
 {6}<details><summary>Settings</summary>{7}</details>
 <footer>Made by milgrad {8}{9}</footer></body></html>
 )",
-                        html_text(title_), report_style, html_text(lead_), notices_, figures_, charts_,
-                        sections_, html_table(rows), MILGRAD_VERSION, html_text(svg_note), links_));
+                             html_text(title_), report_style, html_text(lead_), notices_, figures_, charts_,
+                             sections_, html_table(rows), MILGRAD_VERSION, html_text(svg_note), links_));
 }
 
 }  // namespace milgrad

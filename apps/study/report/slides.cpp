@@ -79,7 +79,7 @@ std::vector<unsigned char> as_pixels(const Tensor& images) {
   return pixels;
 }
 
-std::vector<Slide> slides_of(const Bag& bag) {
+std::vector<Slide> slides_of(const Specimen& bag) {
   std::vector<Slide> slides;
   Index begin = 0;
   for (const auto& [id, size] : bag.parts.empty() ? decltype(bag.parts){{bag.id, bag.size()}} : bag.parts) {
@@ -91,12 +91,12 @@ std::vector<Slide> slides_of(const Bag& bag) {
   return slides;
 }
 
-Slide slide_with(const Bag& bag, Index k) {
+Slide slide_with(const Specimen& bag, Index k) {
   const std::vector<Slide> slides = slides_of(bag);
   return *std::find_if(slides.begin(), slides.end(), [k](const Slide& slide) { return k < slide.end; });
 }
 
-Tiles::Tiles(const Bag& bag, const Slide& slide, const Prediction& prediction) {
+Tiles::Tiles(const Specimen& bag, const Slide& slide, const Prediction& prediction) {
   const std::vector<double> all = evidence_of(prediction);
   for (Index k = slide.begin; k < slide.end; ++k) {
     xs.push_back(bag.coordinates.at({k, 0}));
@@ -107,7 +107,7 @@ Tiles::Tiles(const Bag& bag, const Slide& slide, const Prediction& prediction) {
   }
   side = bag.tile_size > 0 ? bag.tile_size : grid_step(xs, ys);
   if (slide.image_file.empty()) return;
-  const detail::Raster whole = detail::read_image(slide.image_file);
+  const app::Raster whole = app::read_image(slide.image_file);
   image = whole.crop(0, 0, whole.shape().with(0, 3));
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <milgrad/apps/study/report/colours.hpp>
-#include <milgrad/datasets/bag.hpp>
+#include <milgrad/datasets/readers/cohort/dataset.hpp>
 
 namespace milgrad::app {
 
@@ -14,13 +14,13 @@ struct Slide {
 };
 
 /// Those that the bag was joined from, or else the bag itself.
-std::vector<Slide> slides_of(const Bag& bag);
+std::vector<Slide> slides_of(const Specimen& bag);
 /// The one that has instance k.
-Slide slide_with(const Bag& bag, Index k);
+Slide slide_with(const Specimen& bag, Index k);
 
 /// One slide of a bag with coordinates. A tile is the square of this side whose top left corner is (x, y).
 struct Tiles {
-  Tiles(const Bag& bag, const Slide& slide, const Prediction& prediction);
+  Tiles(const Specimen& bag, const Slide& slide, const Prediction& prediction);
 
   /// Over the `image` in grey, if there is one. Otherwise of the box around the tiles, and transparent where
   /// there is none. Where tiles overlap, the strongest shows.

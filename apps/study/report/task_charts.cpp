@@ -103,7 +103,7 @@ Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictio
         bags, detail::positions_where(bags.size(), [&](Index i) { return is_high[i] == high; }));
     if (group.empty()) continue;
     Series steps{fmt::format("{} risk ({}); marks: censored; at risk:", high ? "high" : "low",
-                             detail::counted(group.size(), "bag")),
+                             app::counted(group.size(), "bag")),
                  {},
                  detail::targets_of(group, 0)};
     const auto curve = kaplan_meier(group);

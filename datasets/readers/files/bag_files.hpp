@@ -5,7 +5,7 @@
 
 #include <milgrad/datasets/readers/reading.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// What the files of one folder share.
 struct Folder {
@@ -36,13 +36,13 @@ std::vector<BagFiles> list_image_bags(const std::filesystem::path& path, const R
 std::vector<std::filesystem::path> images_of_bag(const std::filesystem::path& path);
 void read_bag_files(const std::vector<BagFiles>& files, const ReadOptions& options, Reading& reading);
 
-Bag read_npy_bag(const std::filesystem::path& path, Folder& folder);
-Bag read_hdf5_bag(const std::filesystem::path& path, Folder& folder);
-Bag read_nifti_bag(const std::filesystem::path& path, Folder& folder);
-Bag read_image_bag(const std::vector<std::filesystem::path>& files, Folder& folder);
-Bag read_tiled_bag(const std::filesystem::path& path, Folder& folder);
+Specimen read_npy_bag(const std::filesystem::path& path, Folder& folder);
+Specimen read_hdf5_bag(const std::filesystem::path& path, Folder& folder);
+Specimen read_nifti_bag(const std::filesystem::path& path, Folder& folder);
+Specimen read_image_bag(const std::vector<std::filesystem::path>& files, Folder& folder);
+Specimen read_tiled_bag(const std::filesystem::path& path, Folder& folder);
 /// Its columns are put in the order of the first file with a header. Nothing, if the file lists other bags.
-std::optional<Bag> read_csv_bag(const std::filesystem::path& path, Folder& folder);
+std::optional<Specimen> read_csv_bag(const std::filesystem::path& path, Folder& folder);
 
 /// By its extension or, since many have none, by its first bytes.
 bool is_dicom(const std::filesystem::path& path);
@@ -68,4 +68,4 @@ Shape imaged_shape(const Shape& images, const Imaging& imaging);
 /// width
 Tensor apply_imaging(const Tensor& images, const Imaging& imaging, double aspect = 1);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -1,10 +1,10 @@
 #include <milgrad/datasets/readers/files/bag_files.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 Tensor read_finite(const TextTable& table, const Columns& columns, const std::vector<Index>& which) {
@@ -34,9 +34,9 @@ bool is_a_sheet(const TextTable& table, const Columns& columns, const std::set<s
 
 }  // namespace
 
-std::optional<Bag> read_csv_bag(const std::filesystem::path& path, Folder& folder) {
+std::optional<Specimen> read_csv_bag(const std::filesystem::path& path, Folder& folder) {
   const TextTable table = TextTable::from_file(path);
-  Bag bag;
+  Specimen bag;
   bag.shape = {0};
   if (table.rows() == 0) return bag;
   Columns columns = find_header(table, false, [](Index) { return false; });
@@ -56,7 +56,7 @@ std::optional<Bag> read_csv_bag(const std::filesystem::path& path, Folder& folde
   if (!columns.coordinates.empty()) bag.coordinates = read_finite(table, columns, columns.coordinates);
   columns.names = std::vector<std::string>();  // a cohort has thousands of files with the same long header
   bag.read = reading_whole([path, columns, size = bag.size()] {
-    return naming_file(path, [&] {
+    return io::naming_file(path, [&] {
       const TextTable again = TextTable::from_file(path);
       require(again.rows() - columns.first_row == size, "the file has changed since it was checked");
       return read_finite(again, columns, columns.features);
@@ -65,4 +65,4 @@ std::optional<Bag> read_csv_bag(const std::filesystem::path& path, Folder& folde
   return bag;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

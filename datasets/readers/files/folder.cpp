@@ -2,11 +2,11 @@
 #include <milgrad/datasets/readers/files/bag_files.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/datasets/readers/ids.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/views.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 namespace fs = std::filesystem;
@@ -95,7 +95,7 @@ bool has_channels_last(const Shape& array) {
   return array.rank() == 4 && array[1] > 4 && (array[3] == 1 || array[3] == 3);
 }
 
-Bag with_channels_first(Bag bag) {
+Specimen with_channels_first(Specimen bag) {
   if (!has_channels_last(bag.shape)) return bag;
   bag.shape = {bag.shape[0], bag.shape[3], bag.shape[1], bag.shape[2]};
   bag.read = [read = bag.read](Index begin, Index end) {
@@ -105,7 +105,7 @@ Bag with_channels_first(Bag bag) {
 }
 
 /// An image at a time, so that a bag is never held at its full size.
-Bag with_imaging(Bag bag, const Imaging& imaging) {
+Specimen with_imaging(Specimen bag, const Imaging& imaging) {
   if (!changes_pixels(imaging) || bag.size() == 0 || bag.shape.rank() != 4) return bag;
   bag.shape = imaged_shape(bag.shape, imaging);
   bag.read = [read = bag.read, imaging](Index begin, Index end) {
@@ -116,7 +116,7 @@ Bag with_imaging(Bag bag, const Imaging& imaging) {
   return bag;
 }
 
-std::optional<Bag> read_bag(const BagFiles& files, Folder& folder) {
+std::optional<Specimen> read_bag(const BagFiles& files, Folder& folder) {
   const fs::path& path = files.path;
   const Imaging& imaging = folder.options.imaging;
   require_utf8(files.id, "its name");
@@ -127,29 +127,29 @@ std::optional<Bag> read_bag(const BagFiles& files, Folder& folder) {
                             : read_image_bag({path}, folder);
   if (is_text(path)) return read_csv_bag(path, folder);
   if (extension_of(path) == ".nii") return read_nifti_bag(path, folder);
-  Bag array = extension_of(path) == ".npy" ? read_npy_bag(path, folder) : read_hdf5_bag(path, folder);
+  Specimen array = extension_of(path) == ".npy" ? read_npy_bag(path, folder) : read_hdf5_bag(path, folder);
   return with_imaging(with_channels_first(std::move(array)), imaging);
 }
 
 void read_files(const std::vector<BagFiles>& files, Folder& folder) {
   Reading& reading = folder.reading;
-  reading.data.bags.clear();
+  reading.bags.clear();
   reading.records.clear();
   folder.volume_like.clear();
   std::map<std::string, std::pair<std::size_t, fs::path>> seen;
   for (const BagFiles& own : files) {
     const std::string& id = own.id;
     const fs::path& file = own.path;
-    std::optional<Bag> bag = Bag();
+    std::optional<Specimen> bag = Specimen();
     Record record;
     try {
-      bag = naming_file(file, [&] { return read_bag(own, folder); });
+      bag = io::naming_file(file, [&] { return read_bag(own, folder); });
       record.is_empty = bag && bag->size() == 0;
       require(!record.is_empty, "{}: bag {} is empty{}", file.string(), in_quotes(id),
               is_image(file) ? ": all its tiles are blank" : "");
     } catch (const Error& error) {
       record.fault = error.what();
-      bag = Bag();
+      bag = Specimen();
     }
     if (!bag) {
       reading.note_once(fmt::format("{} lists bags or patients, so it is no bag", file.string()));
@@ -164,8 +164,8 @@ void read_files(const std::vector<BagFiles>& files, Folder& folder) {
     }
     bag->id = id;
     if (reading.has_labels && folder.options.instances.empty()) record.label = id_of(file.parent_path());
-    if (fs::is_regular_file(file)) bag->read_ahead = [file] { read_ahead(file); };
-    reading.data.bags.push_back(std::move(*bag));
+    if (fs::is_regular_file(file)) bag->read_ahead = [file] { io::read_ahead(file); };
+    reading.bags.push_back(std::move(*bag));
     reading.records.push_back(std::move(record));
   }
 }
@@ -173,8 +173,8 @@ void read_files(const std::vector<BagFiles>& files, Folder& folder) {
 /// Decides what one file alone cannot tell. True if the files have to be opened again.
 bool decide_image_shapes(bool has_volumes, Folder& folder) {
   bool any_image = false, all_square = true, needs_resize = false;
-  const Bag* first = nullptr;
-  for (const Bag& bag : folder.reading.data.bags) {
+  const Specimen* first = nullptr;
+  for (const Specimen& bag : folder.reading.bags) {
     if (!bag.read) continue;
     if (first == nullptr) first = &bag;
     any_image = any_image || bag.shape.rank() == 4;
@@ -193,12 +193,13 @@ bool decide_image_shapes(bool has_volumes, Folder& folder) {
 }
 
 /// Some programs save a colour image that happens to be grey with one channel.
-void make_grey_bags_colour(Bags& bags) {
-  const auto has_channels = [](const Bag& bag, Index count) {
+void make_grey_bags_colour(Specimens& bags) {
+  const auto has_channels = [](const Specimen& bag, Index count) {
     return (!bag.instance_names.empty() || !bag.tiled_images.empty()) && bag.shape[1] == count;
   };
-  if (std::none_of(bags.begin(), bags.end(), [&](const Bag& bag) { return has_channels(bag, 3); })) return;
-  for (Bag& bag : bags) {
+  if (std::none_of(bags.begin(), bags.end(), [&](const Specimen& bag) { return has_channels(bag, 3); }))
+    return;
+  for (Specimen& bag : bags) {
     if (!has_channels(bag, 1)) continue;
     bag.shape[1] = 3;
     bag.read = [grey = bag.read, shape = bag.shape](Index begin, Index end) {
@@ -209,11 +210,12 @@ void make_grey_bags_colour(Bags& bags) {
 
 /// A header of numbers, such as wavelengths, looks like an instance.
 void refuse_shared_first_row(Reading& reading) {
-  const Bags& bags = reading.data.bags;
+  const Specimens& bags = reading.bags;
   const auto all = [&](auto holds) { return std::all_of(bags.begin(), bags.end(), holds); };
-  const auto row = [](const Bag& bag, Index k) { return bag.read(k, k + 1).to_vector(); };
-  if (bags.size() >= 3 && all([&](const Bag& bag) { return bag.read && row(bag, 0) == row(bags[0], 0); }) &&
-      !all([&](const Bag& bag) { return row(bag, bag.size() - 1) == row(bags[0], 0); }))
+  const auto row = [](const Specimen& bag, Index k) { return bag.read(k, k + 1).to_vector(); };
+  if (bags.size() >= 3 &&
+      all([&](const Specimen& bag) { return bag.read && row(bag, 0) == row(bags[0], 0); }) &&
+      !all([&](const Specimen& bag) { return row(bag, bag.size() - 1) == row(bags[0], 0); }))
     reading.problems.emplace_back(
         "every file starts with the same row of numbers. If it is a header, remove it or put letters in its "
         "names; if it is an instance, add a header above it");
@@ -222,7 +224,7 @@ void refuse_shared_first_row(Reading& reading) {
 /// [256, 256, 6] is read as 256 strips. A few bags of so many images may be chance.
 void warn_of_volumes(const Folder& folder) {
   const std::size_t count = folder.volume_like.size();
-  if (count == 0 || 2 * count < folder.reading.data.bags.size()) return;
+  if (count == 0 || 2 * count < folder.reading.bags.size()) return;
   folder.reading.warnings.push_back(fmt::format(
       "the arrays, such as {0}, may be volumes with the slices last, but are read as {1} images of {2} x "
       "{3}: put the slices first, with numpy.moveaxis(x, -1, 0), or save them as NIfTI",
@@ -292,14 +294,14 @@ void read_bag_files(const std::vector<BagFiles>& files, const ReadOptions& optio
   if (decide_image_shapes(has_volumes, folder)) read_files(files, folder);
   reading.data.imaging = folder.options.imaging;
   reading.is_slow_to_read = has_volumes || options.imaging.resize > 0 || folder.image_bits > 0;
-  for (const Bag& bag : reading.data.bags) {
+  for (const Specimen& bag : reading.bags) {
     require(!changes_pixels(options.imaging) || bag.shape.rank() != 2,
             "{} and {} are for images, and bag {} holds features", option::resize, option::window,
             in_quotes(bag.id));
   }
-  make_grey_bags_colour(reading.data.bags);
+  make_grey_bags_colour(reading.bags);
   if (!any_path(std::not_fn(is_text)) && reading.data.feature_names.empty()) refuse_shared_first_row(reading);
   warn_of_volumes(folder);
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

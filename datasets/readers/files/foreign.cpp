@@ -2,9 +2,9 @@
 #include <fstream>
 
 #include <milgrad/datasets/readers/files/bag_files.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 bool is_dicom(const std::filesystem::path& path) {
   if (is_one_of(extension_of(path), ".dcm .dicom .ima")) return true;
@@ -52,4 +52,4 @@ std::string foreign_format_advice(const std::filesystem::path& path, bool whole_
          folder;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -3,7 +3,7 @@
 
 #ifndef MILGRAD_WITH_HDF5
 
-milgrad::Bag milgrad::detail::read_hdf5_bag(const std::filesystem::path&, Folder&) {
+milgrad::Specimen milgrad::app::read_hdf5_bag(const std::filesystem::path&, Folder&) {
   fail(
       "this milgrad was built without HDF5: install libhdf5-dev and build it again, or convert the file to "
       ".npy");
@@ -13,12 +13,12 @@ milgrad::Bag milgrad::detail::read_hdf5_bag(const std::filesystem::path&, Folder
 
 #include <cmath>
 
+#include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/datasets/readers/files/hdf5_file.hpp>
-#include <milgrad/datasets/words.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 /// `features` or `feats`; or else the only array that may hold them.
@@ -50,21 +50,21 @@ Tensor read_instances(const std::filesystem::path& path, const Hdf5Array& array,
                       Index begin, Index end) {
   const Shape part = shape.with(0, end - begin);
   if (array.offset)
-    return read_floats(path, *array.offset + begin * shape.without(0).count() * array.type->bytes,
-                       *array.type, part);
+    return io::read_floats(path, *array.offset + begin * shape.without(0).count() * array.type->bytes,
+                           *array.type, part);
   if (!array.type || array.type->is_native_float()) {
     Tensor floats = Tensor::empty(part);
     Hdf5File(path).read(array, begin, end, reinterpret_cast<char*>(floats.mutable_data<float>()));
     return floats;
   }
-  const kernels::Buffer<char> bytes(part.count() * array.type->bytes);
+  std::vector<char> bytes(part.count() * array.type->bytes);
   Hdf5File(path).read(array, begin, end, bytes.data());
-  return decode_numbers(bytes.data(), *array.type, part, DType::float32);
+  return io::decode_numbers(bytes.data(), *array.type, part, DType::float32);
 }
 
 /// TRIDENT stores a tile's side at level 0; CLAM its side at the level that was read, and that level's scale;
 /// STAMP its side in micrometres, as its coordinates are.
-void find_tile_size(const Hdf5File& file, const std::string& coordinates, Bag& bag) {
+void find_tile_size(const Hdf5File& file, const std::string& coordinates, Specimen& bag) {
   const auto attribute = [&](const char* name) { return file.attribute(coordinates, name); };
   bag.in_micrometres = attribute("tile_size_um") || is_one_of(file.text_attribute("unit"), "um µm μm");
   double scale = attribute("downsample").value_or(attribute("patch_level").value_or(0) == 0 ? 1 : 0);
@@ -78,7 +78,7 @@ void find_tile_size(const Hdf5File& file, const std::string& coordinates, Bag& b
 
 /// STAMP 1 names its features `feats`, and stores no unit: its grid of 224 stands for tiles of 256
 /// micrometres.
-bool is_on_first_stamp_grid(const Bag& bag) {
+bool is_on_first_stamp_grid(const Specimen& bag) {
   if (bag.in_micrometres || bag.tile_size > 0) return !bag.in_micrometres && bag.tile_size == 224;
   const std::vector<double> places = bag.coordinates.to_vector();
   return std::all_of(places.begin(), places.end(), [](double x) { return std::fmod(x, 224) == 0; });
@@ -86,8 +86,8 @@ bool is_on_first_stamp_grid(const Bag& bag) {
 
 }  // namespace
 
-Bag read_hdf5_bag(const std::filesystem::path& path, Folder& folder) {
-  Bag bag;
+Specimen read_hdf5_bag(const std::filesystem::path& path, Folder& folder) {
+  Specimen bag;
   Hdf5Array features, places;
   {
     const Hdf5File file(path);
@@ -104,7 +104,7 @@ Bag read_hdf5_bag(const std::filesystem::path& path, Folder& folder) {
             Bag::unlabelled};
   features.axis = features.shape[0] == bag.size() ? 0 : 1;
   bag.read = [path, features, shape = bag.shape](Index begin, Index end) {
-    return naming_file(path, [&] { return read_instances(path, features, shape, begin, end); });
+    return io::naming_file(path, [&] { return read_instances(path, features, shape, begin, end); });
   };
   if (places.name.empty()) return bag;
 
@@ -131,6 +131,6 @@ Bag read_hdf5_bag(const std::filesystem::path& path, Folder& folder) {
   return bag;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app
 
 #endif

@@ -2,10 +2,10 @@
 
 #ifdef MILGRAD_WITH_HDF5
 
-#include <milgrad/datasets/words.hpp>
+#include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 std::mutex hdf5_library;
@@ -32,7 +32,7 @@ std::string hdf5_reason() {
 }
 
 hid_t open_quietly(const std::filesystem::path& path) {
-  open_file(path);  // for its messages
+  io::open_file(path);  // for its messages
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   return H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
 }
@@ -43,18 +43,18 @@ Shape shape_from(const std::array<hsize_t, H5S_MAX_RANK>& sizes, int rank) {
   return shape;
 }
 
-std::optional<StoredType> plain_type(hid_t type) {
+std::optional<io::StoredType> plain_type(hid_t type) {
   const auto bytes = Index(H5Tget_size(type));
   const bool big_endian = H5Tget_order(type) == H5T_ORDER_BE;
   if ((bytes != 1 && bytes != 2 && bytes != 4 && bytes != 8) || Index(H5Tget_precision(type)) != 8 * bytes)
     return std::nullopt;
   if (H5Tget_class(type) == H5T_INTEGER)
-    return StoredType{
-        H5Tget_sign(type) == H5T_SGN_2 ? StoredType::signed_integer : StoredType::unsigned_integer, bytes,
-        big_endian};
+    return io::StoredType{
+        H5Tget_sign(type) == H5T_SGN_2 ? io::StoredType::signed_integer : io::StoredType::unsigned_integer,
+        bytes, big_endian};
   const std::size_t usual_bias = bytes == 2 ? 15 : bytes == 4 ? 127 : 1023;
   if (H5Tget_class(type) != H5T_FLOAT || H5Tget_ebias(type) != usual_bias) return std::nullopt;
-  return StoredType{StoredType::floating, bytes, big_endian};
+  return io::StoredType{io::StoredType::floating, bytes, big_endian};
 }
 
 /// HDF5 reads a virtual array's missing source as zeros.
@@ -209,6 +209,6 @@ void Hdf5File::read(const Hdf5Array& array, Index begin, Index end, char* to) co
   }
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app
 
 #endif

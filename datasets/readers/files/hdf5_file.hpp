@@ -10,7 +10,7 @@
 
 #include <milgrad/tensor/io/stored_type.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 class Hdf5Handle {
  public:
@@ -32,7 +32,7 @@ struct Hdf5Array {
   /// The axis of the instances: 1 in [1, K, D].
   Index axis = 0;
   /// Nothing, if the library has to convert the numbers.
-  std::optional<StoredType> type = {};
+  std::optional<io::StoredType> type = {};
   /// Where they start, if they lie in one piece in this file.
   std::optional<Index> offset = {};
   /// The size of a chunk; empty without chunks.
@@ -63,6 +63,6 @@ class Hdf5File {
   Hdf5Handle file_;
 };
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app
 
 #endif

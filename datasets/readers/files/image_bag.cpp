@@ -1,11 +1,11 @@
 // A bag of image files, or of the tiles of one.
 #include <milgrad/datasets/readers/files/bag_files.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/views.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 void require_same_depth(const Raster& image, Folder& folder) {
@@ -50,14 +50,14 @@ std::vector<std::filesystem::path> images_of_bag(const std::filesystem::path& pa
   return images;
 }
 
-Bag read_image_bag(const std::vector<std::filesystem::path>& files, Folder& folder) {
+Specimen read_image_bag(const std::vector<std::filesystem::path>& files, Folder& folder) {
   const Imaging imaging = folder.options.imaging;
-  Bag bag;
+  Specimen bag;
   Shape instance;
   for (const std::filesystem::path& file : files) {
     const std::string name = file.filename().string();
     require_utf8(name, "the name of an image");
-    const Shape own = naming_file(name, [&] {
+    const Shape own = io::naming_file(name, [&] {
       const Raster header = read_image(file, true);
       require_same_depth(header, folder);
       return imaged_shape(header.shape(), imaging);
@@ -74,7 +74,7 @@ Bag read_image_bag(const std::vector<std::filesystem::path>& files, Folder& fold
   bag.read = [files, instance, imaging](Index begin, Index end) {
     std::vector<Tensor> images;
     for (Index k = begin; k < end; ++k) {
-      naming_file(files[k], [&] {
+      io::naming_file(files[k], [&] {
         const Raster image = read_image(files[k]);
         images.push_back(apply_imaging(image.crop(0, 0, image.shape().with(0, instance[0])), imaging));
         require(images.back().shape() == instance, "the file has changed since it was checked");
@@ -85,7 +85,7 @@ Bag read_image_bag(const std::vector<std::filesystem::path>& files, Folder& fold
   return bag;
 }
 
-Bag read_tiled_bag(const std::filesystem::path& path, Folder& folder) {
+Specimen read_tiled_bag(const std::filesystem::path& path, Folder& folder) {
   const Index side = folder.options.imaging.tile;
   const Raster image = read_image(path);
   require_same_depth(image, folder);
@@ -99,14 +99,14 @@ Bag read_tiled_bag(const std::filesystem::path& path, Folder& folder) {
       if (!is_blank_tile(image, x, y, side)) corners.insert(corners.end(), {double(x), double(y)});
     }
   }
-  Bag bag;
+  Specimen bag;
   bag.shape = bag_shape({std::ssize(corners) / 2, image.shape()[0], side, side});
   if (corners.empty()) return bag;
   bag.coordinates = Tensor::from({bag.size(), 2}, corners);
   bag.tile_size = double(side);
   bag.tiled_images = {path.string()};
   const auto whole = loading_once<Raster>([path, shape = image.shape()] {
-    Raster again = naming_file(path, [&] { return read_image(path); });
+    Raster again = io::naming_file(path, [&] { return read_image(path); });
     require(again.shape() == shape, "{}: the file has changed since it was checked", path.string());
     return again;
   });
@@ -119,4 +119,4 @@ Bag read_tiled_bag(const std::filesystem::path& path, Folder& folder) {
   return bag;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -14,11 +14,11 @@
 #endif
 
 #include <milgrad/datasets/readers/reading.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/views.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 Raster decode_png(std::FILE* file, bool header_only) {
@@ -41,7 +41,7 @@ Raster decode_png(std::FILE* file, bool header_only) {
       within_limits({png_get_image_height(png, info),
                      png_get_image_width(png, info),
                      (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
-                     {StoredType::unsigned_integer, png_get_bit_depth(png, info) == 16 ? 2 : 1, true}});
+                     {io::StoredType::unsigned_integer, png_get_bit_depth(png, info) == 16 ? 2 : 1, true}});
   if (header_only) return raster;
   png_set_expand(png);
   png_set_strip_alpha(png);
@@ -121,7 +121,7 @@ Tensor Raster::crop(Index x, Index y, const Shape& size) const {
   std::string part(size[1] * run, '\0');
   for (Index row = 0; row < size[1]; ++row)
     std::memcpy(&part[row * run], &bytes[(y + row) * row_bytes() + x * pixel], run);
-  const Tensor pixels = decode_numbers(part.data(), type, {size[1] * size[2], channels}, DType::float32);
+  const Tensor pixels = io::decode_numbers(part.data(), type, {size[1] * size[2], channels}, DType::float32);
   return reshape(broadcast_to(transpose(slice(pixels, 1, 0, shape()[0])), {size[0], size[1] * size[2]}),
                  size);
 }
@@ -131,12 +131,12 @@ bool is_image(const std::filesystem::path& path) {
 }
 
 Raster read_image(const std::filesystem::path& path, bool header_only) {
-  std::ifstream in = open_file(path);
+  std::ifstream in = io::open_file(path);
   const int first_byte = in.peek();
   if (first_byte == 'I' || first_byte == 'M') return decode_tiff(path, header_only);
   require(first_byte == 0x89 || first_byte == 0xff || first_byte == 'B',
           "not a PNG, JPEG, TIFF or BMP image, or a damaged one");
-  require(stream_size(in) < 1 << 30, "the image is past the limit of 1 GiB");
+  require(io::stream_size(in) < 1 << 30, "the image is past the limit of 1 GiB");
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
   require(file != nullptr, "cannot be opened");
   const auto decode = first_byte == 0x89 ? decode_png : first_byte == 0xff ? decode_jpeg : decode_bmp;
@@ -153,4 +153,4 @@ Raster within_limits(Raster raster) {
 
 void fail_as_damaged(std::string_view cause) { fail("the image is damaged or cut off: {}", cause); }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

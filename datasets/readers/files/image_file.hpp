@@ -4,12 +4,12 @@
 
 #include <milgrad/tensor/io/stored_type.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// Rows of pixels, each with its channels side by side.
 struct Raster {
   Index height, width, channels;
-  StoredType type = {StoredType::unsigned_integer, 1};
+  io::StoredType type = {io::StoredType::unsigned_integer, 1};
   std::vector<unsigned char> bytes = {};
 
   Index row_bytes() const { return width * channels * type.bytes; }
@@ -28,4 +28,4 @@ Raster decode_tiff(const std::filesystem::path& path, bool header_only);
 Raster within_limits(Raster raster);
 [[noreturn]] void fail_as_damaged(std::string_view cause);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

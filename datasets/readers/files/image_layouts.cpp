@@ -3,11 +3,11 @@
 #include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 using Paths = std::vector<std::filesystem::path>;
@@ -55,7 +55,7 @@ Index find_file_column(const Sheet& sheet, const ReadOptions& options) {
 BagIndex index_of(const Paths& images, const std::filesystem::path& folder) {
   std::map<std::filesystem::path, int> uses;
   for (const std::filesystem::path& image : images) ++uses[image.filename()];
-  Bags named(images.size());
+  Specimens named(images.size());
   for (std::size_t i = 0; i < images.size(); ++i)
     named[i].id =
         (uses[images[i].filename()] == 1 ? images[i].filename() : images[i].lexically_relative(folder))
@@ -78,7 +78,7 @@ void infer_roles(Sheet& sheet, Index file_column, ReadOptions options, Reading& 
       options.ignore_columns.push_back(std::to_string(i + 1));
   }
   options.labels_required = options.labels_required && !has_other_labels;
-  Bags cells(columns.names.size());  // whichever column it is, it names bags, and not their patients
+  Specimens cells(columns.names.size());  // whichever column it is, it names bags, and not their patients
   for (Index i = 0; i < std::ssize(cells); ++i) cells[i].id = sheet.table.cell(columns.first_row, i);
   const BagIndex index(cells);
   infer_schema(sheet.table, sheet.file, options, &index, {}, columns, reading);
@@ -165,7 +165,7 @@ void read_listed_images(const std::filesystem::path& path, const ReadOptions& op
   const bool labels_bags = label && options.labels.empty() && !columns.has_outcome() && columns.has_classes;
   auto own = by_bag.begin();
   for (std::size_t i = 0; i < files.size(); ++i, ++own) {
-    Bag& bag = reading.data.bags[i];
+    Specimen& bag = reading.bags[i];
     std::vector<Index> rows;
     for (const auto& entry : own->second) rows.push_back(entry.second);
     load_cells(table, columns, rows, bag, reading.records[i], reading.problems);
@@ -183,4 +183,4 @@ void read_listed_images(const std::filesystem::path& path, const ReadOptions& op
   reading.has_labels = reading.has_labels || labels_bags;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

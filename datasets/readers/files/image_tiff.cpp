@@ -1,11 +1,11 @@
 // TIFF. libtiff's reader of whole images knows every layout, but leaves only 8 bits. Deeper ones go by rows.
 #include <tiffio.h>
 
+#include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
-#include <milgrad/datasets/words.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 thread_local std::string tiff_error;
@@ -83,7 +83,7 @@ Raster decode_tiff(const std::filesystem::path& path, bool header_only) {
                                             : 3});
   raster.type.bytes = (bits + 7) / 8;
   if (format != SAMPLEFORMAT_UINT)
-    raster.type.kind = format == SAMPLEFORMAT_INT ? StoredType::signed_integer : StoredType::floating;
+    raster.type.kind = format == SAMPLEFORMAT_INT ? io::StoredType::signed_integer : io::StoredType::floating;
   require_one_page(tiff, raster);
   const bool has_rows = (bits == 16 || bits == 32) && format <= SAMPLEFORMAT_IEEEFP &&
                         TIFFIsTiled(tiff) == 0 &&
@@ -102,4 +102,4 @@ Raster decode_tiff(const std::filesystem::path& path, bool header_only) {
   fail_as_damaged(tiff_error);
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -4,7 +4,7 @@
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 /// Resizes the rows of [..., H, W] to [..., size, W], with a triangle that is as wide as two of the larger
@@ -71,4 +71,4 @@ Tensor apply_imaging(const Tensor& images, const Imaging& imaging, double aspect
   return result.contiguous();
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -4,7 +4,7 @@
 
 #ifndef MILGRAD_WITH_NIFTI
 
-milgrad::Bag milgrad::detail::read_nifti_bag(const std::filesystem::path&, Folder&) {
+milgrad::Specimen milgrad::app::read_nifti_bag(const std::filesystem::path&, Folder&) {
   fail(
       "this milgrad was built without NIfTI: install libnifti2-dev and build it again, or convert it to "
       ".npy");
@@ -17,11 +17,11 @@ milgrad::Bag milgrad::detail::read_nifti_bag(const std::filesystem::path&, Folde
 #include <cmath>
 #include <cstring>
 
-#include <milgrad/datasets/readers/bytes.hpp>
+#include <milgrad/datasets/readers/sources/bytes.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/io/stored_type.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 constexpr Index max_voxels = Index{1} << 31;
@@ -30,7 +30,7 @@ constexpr Index max_voxels = Index{1} << 31;
 struct Volume {
   Shape shape = {0, 0, 0}, strides = {0, 0, 0};
   Index first = 0, offset = 0;
-  StoredType type = {StoredType::floating, 4};
+  io::StoredType type = {io::StoredType::floating, 4};
   double slope = 1, intercept = 0;
   /// Between slices, rows and columns, in the header's units.
   std::array<double, 3> spacing = {1, 1, 1};
@@ -64,17 +64,17 @@ NiftiHeader read_nifti_header(const std::filesystem::path& path) {
   return {image, nifti_image_free};
 }
 
-StoredType voxel_type(const nifti_image& header) {
+io::StoredType voxel_type(const nifti_image& header) {
   const bool big_endian = header.byteorder != nifti_short_order();
   const auto is = [&](std::initializer_list<int> codes) {
     return std::count(codes.begin(), codes.end(), header.datatype) > 0;
   };
-  if (is({DT_FLOAT32, DT_FLOAT64})) return {StoredType::floating, header.nbyper, big_endian};
+  if (is({DT_FLOAT32, DT_FLOAT64})) return {io::StoredType::floating, header.nbyper, big_endian};
   if (is({DT_INT8, DT_INT16, DT_INT32, DT_INT64}))
-    return {StoredType::signed_integer, header.nbyper, big_endian};
+    return {io::StoredType::signed_integer, header.nbyper, big_endian};
   require(is({DT_UINT8, DT_UINT16, DT_UINT32, DT_UINT64}), "its voxels are {}, not plain numbers",
           nifti_datatype_string(header.datatype));
-  return {StoredType::unsigned_integer, header.nbyper, big_endian};
+  return {io::StoredType::unsigned_integer, header.nbyper, big_endian};
 }
 
 /// Where each stored axis runs. Without a transform, it is as in the older Analyze format.
@@ -156,7 +156,7 @@ Tensor read_slices(const std::filesystem::path& path, const Volume& volume, cons
         for (Index byte = 0; byte < size; ++byte) *to++ = from[column * step + byte];
       }
     }
-    Tensor image = decode_numbers(gathered.data(), volume.type, plane, DType::float32);
+    Tensor image = io::decode_numbers(gathered.data(), volume.type, plane, DType::float32);
     float* values = image.mutable_data<float>();
     std::transform(values, values + image.count(), values,
                    [&](float value) { return float(value * volume.slope + volume.intercept); });
@@ -168,16 +168,16 @@ Tensor read_slices(const std::filesystem::path& path, const Volume& volume, cons
 
 }  // namespace
 
-Bag read_nifti_bag(const std::filesystem::path& path, Folder& folder) {
+Specimen read_nifti_bag(const std::filesystem::path& path, Folder& folder) {
   const Volume volume = volume_in(path);
   const Imaging imaging = folder.options.imaging;
-  Bag bag;
+  Specimen bag;
   bag.shape = imaged_shape(bag_shape(volume.shape), imaging);
-  bag.read =
-      reading_whole([=] { return naming_file(path, [&] { return read_slices(path, volume, imaging); }); });
+  bag.read = reading_whole(
+      [=] { return io::naming_file(path, [&] { return read_slices(path, volume, imaging); }); });
   return bag;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app
 
 #endif

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include <milgrad/datasets/readers/labels/label_words.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 /// {value} or {time, event}. Empty if a cell is missing; an Error if one is wrong.
@@ -59,7 +59,7 @@ void pick_rows(const std::vector<std::string>& conditions, const Columns& column
   }
 }
 
-void load_cells(const TextTable& table, const Columns& columns, const std::vector<Index>& rows, Bag& bag,
+void load_cells(const TextTable& table, const Columns& columns, const std::vector<Index>& rows, Specimen& bag,
                 Record& record, std::vector<std::string>& problems) {
   const Index line = table.line(rows[0]);
   const auto other_row = [&](Index column, const auto& key) {
@@ -107,4 +107,4 @@ void load_cells(const TextTable& table, const Columns& columns, const std::vecto
   }
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -3,7 +3,7 @@
 
 #include <milgrad/datasets/readers/tables/columns.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// Rows that describe bags or patients. Of its columns, only the header is known so far.
 struct Sheet {
@@ -23,7 +23,7 @@ std::set<std::string> listed_values(OptionName option, const std::string& rule,
 /// Drops the rows that fail a condition, "COLUMN=A,B".
 void pick_rows(const std::vector<std::string>& conditions, const Columns& columns, TextTable& table);
 /// All of a bag's rows must agree in the columns that are used.
-void load_cells(const TextTable& table, const Columns& columns, const std::vector<Index>& rows, Bag& bag,
+void load_cells(const TextTable& table, const Columns& columns, const std::vector<Index>& rows, Specimen& bag,
                 Record& record, std::vector<std::string>& problems);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

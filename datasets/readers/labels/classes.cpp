@@ -4,9 +4,9 @@
 
 #include <milgrad/datasets/readers/labels/label_words.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 constexpr std::size_t max_classes = 1000;
@@ -120,10 +120,10 @@ void report_lists(const Spellings& names, const ClassNumbers& declared, Reading&
 /// A label that one bag or one patient alone has is most often a slip.
 void report_stray_labels(const ClassNumbers& declared, Reading& reading) {
   const Dataset& data = reading.data;
-  if (data.bags.size() < 4 * data.classes.size()) return;
+  if (reading.bags.size() < 4 * data.classes.size()) return;
   std::map<int, std::vector<std::string>> ids;
   std::map<int, std::set<std::string>> patients;
-  for (const Bag& bag : data.bags) {
+  for (const Specimen& bag : reading.bags) {
     if (bag.label == Bag::unlabelled) continue;
     ids[bag.label].push_back(bag.id);
     patients[bag.label].insert(bag.patient.empty() ? bag.id : bag.patient);
@@ -151,15 +151,15 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
   const ClassNumbers declared = numbered(options.keep_labels);
   const bool own_classes = !keeps_models_classes(options, names);
   if (own_classes && std::none_of(options.keep_labels.begin(), options.keep_labels.end(), label_number))
-    refuse_measured_values(names, data.bags.size());
+    refuse_measured_values(names, reading.bags.size());
   data.classes = own_classes ? ordered_classes(names, options.positive) : options.classes;
   const ClassNumbers numbers = own_classes ? numbered(data.classes) : models_numbers(options, names);
 
   std::map<std::string, Index> unknown;
-  for (std::size_t i = 0; i < data.bags.size(); ++i) {
+  for (std::size_t i = 0; i < reading.bags.size(); ++i) {
     const std::string& label = reading.records[i].label;
     if (const auto number = numbers.find(class_key(label)); number != numbers.end()) {
-      data.bags[i].label = number->second;
+      reading.bags[i].label = number->second;
     } else if (!label.empty()) {
       ++unknown[label];
     }
@@ -182,4 +182,4 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
         fmt::format("there is only one class, {}; training needs two", in_quotes(data.classes[0])));
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

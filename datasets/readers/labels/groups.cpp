@@ -3,9 +3,9 @@
 
 #include <milgrad/datasets/readers/labels/label_words.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 void report_bags_without_group(const ReadOptions& options, Reading& reading) {
@@ -13,8 +13,7 @@ void report_bags_without_group(const ReadOptions& options, Reading& reading) {
   std::vector<std::string> ids;
   for (std::size_t i = 0; i < reading.records.size(); ++i) {
     const Record& record = reading.records[i];
-    if (record.lacks_group && (record.stem.empty() || noun != "patient"))
-      ids.push_back(reading.data.bags[i].id);
+    if (record.lacks_group && (record.stem.empty() || noun != "patient")) ids.push_back(reading.bags[i].id);
   }
   if (ids.empty() || !options.labels_required) return;
   if (options.skip_missing) {
@@ -47,14 +46,14 @@ std::vector<std::string> matches_in(const std::vector<std::string>& ids, const s
   }
 }
 
-std::vector<std::string> stems_of(const Bags& bags, const std::string& pattern) {
+std::vector<std::string> stems_of(const Specimens& bags, const std::string& pattern) {
   std::vector<std::string> ids(bags.size());
-  std::ranges::transform(bags, ids.begin(), &Bag::id);
+  std::ranges::transform(bags, ids.begin(), &Specimen::id);
   return matches_in(ids, pattern, option::group_pattern);
 }
 
 void apply_group_pattern(const ReadOptions& options, Reading& reading) {
-  const Bags& bags = reading.data.bags;
+  const Specimens& bags = reading.bags;
   const std::string pattern =
       options.group_pattern.empty() ? options.trained.group_pattern : options.group_pattern;
   if (pattern.empty() || bags.empty()) return;
@@ -69,7 +68,7 @@ void apply_group_pattern(const ReadOptions& options, Reading& reading) {
   }
 }
 
-void join_groups(Bags& bags, const std::vector<std::pair<std::size_t, std::size_t>>& pairs) {
+void join_groups(Specimens& bags, const std::vector<std::pair<std::size_t, std::size_t>>& pairs) {
   std::map<std::string, std::string> joined_to;
   const auto root = [&](const std::string& group) {
     std::string last = group;
@@ -78,18 +77,18 @@ void join_groups(Bags& bags, const std::vector<std::pair<std::size_t, std::size_
     return last;
   };
   for (const auto& [first, second] : pairs) {
-    for (Bag* bag : {&bags[first], &bags[second]}) {
+    for (Specimen* bag : {&bags[first], &bags[second]}) {
       if (bag->group.empty()) bag->group = "bag " + bag->id;
     }
     const std::string to = root(bags[first].group), from = root(bags[second].group);
     if (from != to) joined_to[from] = to;
   }
-  for (Bag& bag : bags) bag.group = root(bag.group);
+  for (Specimen& bag : bags) bag.group = root(bag.group);
 }
 
 /// Bags are one group if they share a site, a patient's cell or a stem, also by way of other bags.
 void assign_groups(const ReadOptions& options, Reading& reading) {
-  Bags& bags = reading.data.bags;
+  Specimens& bags = reading.bags;
   report_bags_without_group(options, reading);
   std::map<std::pair<std::string, std::string>, std::string> spellings;
   const auto first_spelling = [&](const std::string& column, const std::string& text) {
@@ -99,7 +98,7 @@ void assign_groups(const ReadOptions& options, Reading& reading) {
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
   std::vector<std::string> unmatched;
   for (std::size_t i = 0; i < bags.size(); ++i) {
-    Bag& bag = bags[i];
+    Specimen& bag = bags[i];
     const Record& record = reading.records[i];
     const std::string cell = is_missing_label(record.patient) ? "" : record.patient;
     const std::string& stem = record.stem;
@@ -117,8 +116,8 @@ void assign_groups(const ReadOptions& options, Reading& reading) {
     reading.warnings.push_back(fmt::format("{} finds no patient in the ids of {}: {}", option::group_pattern,
                                            counted(unmatched.size(), "bag"), in_quotes(unmatched)));
   }
-  if (reading.keeps_lone_groups || groups_of(bags).size() < bags.size()) return;
-  for (Bag& bag : bags) bag.group.clear();
+  if (reading.keeps_lone_groups || groups_of(bags_of(bags)).size() < bags.size()) return;
+  for (Specimen& bag : bags) bag.group.clear();
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

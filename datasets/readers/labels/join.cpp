@@ -1,12 +1,12 @@
 // Several sheets become one, with a row for each pair of rows that share an id.
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 using RowsById = std::map<std::string, std::vector<Index>>;
@@ -120,7 +120,7 @@ Sheet join_sheets(const Sheet& left, const Sheet& right, const Key& key) {
 
 Sheet read_sheets(const ReadOptions& options, Reading& reading) {
   const auto read = [&](const std::filesystem::path& path) {
-    return naming_file(path, [&] {
+    return io::naming_file(path, [&] {
       Sheet sheet{TextTable::from_file(path), {}, path.string()};
       sheet.columns = require_header(sheet.table, options, reading);
       return sheet;
@@ -148,4 +148,4 @@ Sheet read_sheets(const ReadOptions& options, Reading& reading) {
   return sheet;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

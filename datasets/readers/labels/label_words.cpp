@@ -1,9 +1,9 @@
 #include <milgrad/datasets/readers/labels/label_words.hpp>
 
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 std::optional<double> label_number(std::string_view label) {
   if (label.find_first_of("0123456789") == std::string_view::npos) return std::nullopt;
@@ -78,4 +78,4 @@ std::optional<bool> event_named(std::string_view word) {
   return std::nullopt;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 std::optional<double> label_number(std::string_view label);
 /// Labels with the same key are one class: "1", "1." and "1,0"; "Tumor" and "tumor".
@@ -23,4 +23,4 @@ int compare_polarity(const std::string& a, const std::string& b);
 /// True for 1, "dead" or "1:DECEASED"; false for 0, "alive" or "censored".
 std::optional<bool> event_named(std::string_view word);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -2,10 +2,10 @@
 #include <cmath>
 
 #include <milgrad/datasets/readers/labels/label_words.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 /// How one value for each bag, such as a column's, ties bags of different groups together.
@@ -22,13 +22,13 @@ struct SharedValues {
   bool share_labels() const { return 6 * double(mixed) + 4 < mixed_by_chance; }
 };
 
-SharedValues ties_of(const Dataset& data, const std::vector<std::string>& values) {
-  const auto label_of = [](const Bag& bag) { return std::pair(bag.label, bag.target); };
+SharedValues ties_of(const Reading& reading, const std::vector<std::string>& values) {
+  const auto label_of = [](const Specimen& bag) { return std::pair(bag.label, bag.target); };
   std::map<std::pair<int, std::vector<double>>, double> shares;
-  std::map<std::string, std::map<std::string, const Bag*>> members;  // one bag for each group
+  std::map<std::string, std::map<std::string, const Specimen*>> members;  // one bag for each group
   SharedValues ties;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const Bag& bag = data.bags[i];
+    const Specimen& bag = reading.bags[i];
     shares[label_of(bag)] += 1.0 / double(values.size());
     if (is_missing_label(values[i])) continue;
     members[folded(values[i])].emplace(bag.group.empty() ? "bag " + bag.id : bag.group, &bag);
@@ -36,14 +36,15 @@ SharedValues ties_of(const Dataset& data, const std::vector<std::string>& values
   }
   for (const auto& [value, tied] : members) {
     if (tied.size() < 2) continue;
-    const Bag& first = *tied.begin()->second;
+    const Specimen& first = *tied.begin()->second;
     const auto differs = [&](const auto& other) { return label_of(*other.second) != label_of(first); };
     if (++ties.count == 1) ties.example = {first.id, tied.rbegin()->second->id};
     ties.mixed += std::any_of(tied.begin(), tied.end(), differs) ? 1 : 0;
     ties.mixed_by_chance += 1 - std::pow(shares[label_of(first)], tied.size() - 1);
   }
   ties.values = members.size();
-  ties.are_like_patients = ties.count >= 2 && ties.values > std::max<std::size_t>(4, data.classes.size()) &&
+  ties.are_like_patients = ties.count >= 2 &&
+                           ties.values > std::max<std::size_t>(4, reading.data.classes.size()) &&
                            (ties.bags <= 10 * ties.values || ties.values >= 30);
   return ties;
 }
@@ -69,7 +70,7 @@ bool is_measured(const std::vector<std::string>& values) {
 }
 
 void look_at_columns(const ReadOptions& options, Reading& reading) {
-  const Bags& bags = reading.data.bags;
+  const Specimens& bags = reading.bags;
   std::map<std::string, std::vector<std::string>> columns;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     for (const auto& [name, value] : bags[i].columns)
@@ -89,7 +90,7 @@ void look_at_columns(const ReadOptions& options, Reading& reading) {
     const bool is_id = names_an_id_or_label(name) ||
                        has_part(name, "patient case subject block specimen accession biopsy barcode");
     if (is_split(name, values) || is_finding || (!is_id && is_measured(values))) continue;
-    const SharedValues ties = ties_of(reading.data, values);
+    const SharedValues ties = ties_of(reading, values);
     const bool are_pairs_with_one_label = ties.mixed == 0 && 2 * ties.values >= ties.bags;
     if (!ties.are_like_patients || !(ties.share_labels() || (is_id && are_pairs_with_one_label))) continue;
     if (tying.empty()) example = ties.example;
@@ -104,7 +105,7 @@ void look_at_columns(const ReadOptions& options, Reading& reading) {
 }
 
 /// Whether what follows the stems is a short list, as in patient_4_node_2, and not in batch4_slide172.
-bool endings_repeat(const Bags& bags, const std::vector<std::string>& stems) {
+bool endings_repeat(const Specimens& bags, const std::vector<std::string>& stems) {
   std::vector<std::string> endings;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     const std::string id = composed(bags[i].id);
@@ -115,15 +116,15 @@ bool endings_repeat(const Bags& bags, const std::vector<std::string>& stems) {
 
 /// The pattern of TCGA's patients. Or else the first that ties bags as patients do, of these: an id's first
 /// word, all up to its first or its second number, and all but its last word.
-std::string pattern_of_patients(const Dataset& data) {
-  if (ties_of(data, stems_of(data.bags, "TCGA-..-....")).values > 0) return "TCGA-..-....";
-  const bool has_groups = groups_of(data.bags).size() < data.bags.size();
+std::string pattern_of_patients(const Reading& reading) {
+  if (ties_of(reading, stems_of(reading.bags, "TCGA-..-....")).values > 0) return "TCGA-..-....";
+  const bool has_groups = groups_of(bags_of(reading.bags)).size() < reading.bags.size();
   for (const char* pattern : {"^[^-_. ]+", R"(^\D*\d+)", R"(^\D*\d+\D+\d+)", "^(.+)[-_. ]"}) {
-    const std::vector<std::string> stems = stems_of(data.bags, pattern);
-    const SharedValues ties = ties_of(data, stems);
+    const std::vector<std::string> stems = stems_of(reading.bags, pattern);
+    const SharedValues ties = ties_of(reading, stems);
     // Where some patients are known, a stem is more likely a site, so only small sets count.
     if (!ties.are_like_patients || (has_groups && ties.bags > 5 * ties.values)) continue;
-    if (endings_repeat(data.bags, stems) || ties.share_labels()) return pattern;
+    if (endings_repeat(reading.bags, stems) || ties.share_labels()) return pattern;
   }
   return "";
 }
@@ -132,8 +133,8 @@ std::string pattern_of_patients(const Dataset& data) {
 
 void look_for_leaks(const ReadOptions& options, Reading& reading) {
   look_at_columns(options, reading);
-  const std::string pattern = pattern_of_patients(reading.data);
-  const SharedValues ties = ties_of(reading.data, stems_of(reading.data.bags, pattern));
+  const std::string pattern = pattern_of_patients(reading);
+  const SharedValues ties = ties_of(reading, stems_of(reading.bags, pattern));
   if (ties.count == 0) return;
   reading.warnings.push_back(fmt::format(
       "some ids share a stem ({}), such as {}. If it names a patient, those will be both trained on and "
@@ -141,4 +142,4 @@ void look_for_leaks(const ReadOptions& options, Reading& reading) {
       counted(ties.count, "stem"), in_quotes(ties.example), option::group_pattern, shell_word(pattern)));
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -1,9 +1,9 @@
 // Which bags are used.
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 /// Keys that are classes here, though they would be missing labels elsewhere.
@@ -39,9 +39,10 @@ void merge_classes(const ReadOptions& options, Reading& reading) {
   }
 }
 
-void require_something_to_learn(const Dataset& data) {
+void require_something_to_learn(const Reading& reading) {
+  const Dataset& data = reading.data;
   std::set<double> values;
-  for (const Bag& bag : data.bags) {
+  for (const Specimen& bag : reading.bags) {
     if (!bag.target.empty()) values.insert(bag.target.back());
   }
   require(data.outcome() != Outcome::value || values.size() != 1, "all bags have the same label");
@@ -72,12 +73,12 @@ void select_bags(const ReadOptions& options, Reading& reading) {
           option::labels, has_time ? "time and event" : "label");
   merge_classes(options, reading);
   const std::set<std::string> declared = declared_classes(options, reading.records);
-  Bags bags;
+  Specimens bags;
   std::vector<Record> records;
   std::map<std::string, std::vector<std::string>> unlabelled;
   std::vector<std::string> empty;
   for (std::size_t i = 0; i < reading.records.size(); ++i) {
-    Bag& bag = reading.data.bags[i];
+    Specimen& bag = reading.bags[i];
     Record& record = reading.records[i];
     if (!record.is_picked) continue;
     const bool lacks_label =
@@ -95,7 +96,7 @@ void select_bags(const ReadOptions& options, Reading& reading) {
     bags.push_back(std::move(bag));
     records.push_back(std::move(record));
   }
-  reading.data.bags = std::move(bags);
+  reading.bags = std::move(bags);
   reading.records = std::move(records);
   const std::string lack = has_time ? "a missing time or event" : "a missing label";
   for (const auto& [word, ids] : unlabelled) {
@@ -105,8 +106,8 @@ void select_bags(const ReadOptions& options, Reading& reading) {
                    word.empty() ? "" : advice);
   }
   report_lacking(empty, "an empty file", options, reading);
-  require(!reading.data.bags.empty(), "no bag is left that has both a file and a label");
-  if (options.labels_required) require_something_to_learn(reading.data);
+  require(!reading.bags.empty(), "no bag is left that has both a file and a label");
+  if (options.labels_required) require_something_to_learn(reading);
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -1,12 +1,12 @@
 // A sheet, with a row for each bag or patient.
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 void apply_sheet(Sheet& sheet, const ReadOptions& options, Reading& reading) {
-  Bags& bags = reading.data.bags;
+  Specimens& bags = reading.bags;
   Columns& columns = sheet.columns;
   for (std::size_t i = 0; i < bags.size(); ++i) {  // so that a row may name the patient
     const Record& record = reading.records[i];
@@ -62,4 +62,4 @@ void apply_sheet(Sheet& sheet, const ReadOptions& options, Reading& reading) {
     reading.problems.push_back(fmt::format("{}: {}", sheet.file, problem));
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -1,9 +1,9 @@
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 bool is_among(const std::string& name, const Ranks& ranks) {
   return std::any_of(ranks.begin(), ranks.end(),
@@ -103,4 +103,4 @@ std::string_view typical_word(const TextTable& table, const Columns& columns, In
   return words.size() > numbers ? words[0] : "";
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

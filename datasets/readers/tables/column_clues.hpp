@@ -3,7 +3,7 @@
 
 #include <milgrad/datasets/readers/tables/columns.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 // The usual names, as `plain_name` spells them. An earlier list wins; two in one list are ambiguous.
 using Ranks = std::vector<std::string_view>;
@@ -35,4 +35,4 @@ bool is_blank(const TextTable& table, const Columns& columns, Index column);
 /// One of its words, if most of its first rows are words. A stray word is a fault of that cell alone.
 std::string_view typical_word(const TextTable& table, const Columns& columns, Index column);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

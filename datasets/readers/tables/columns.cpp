@@ -2,9 +2,9 @@
 
 #include <charconv>
 
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 std::optional<Index> find_column(const std::vector<std::string>& names, const std::string& name) {
   if (name.empty()) return std::nullopt;
@@ -50,4 +50,4 @@ std::vector<std::string> Columns::feature_names() const {
   return result;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -5,7 +5,7 @@
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/tables/text_table.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// The schema of one table or sheet, by position.
 struct Columns {
@@ -18,7 +18,7 @@ struct Columns {
   /// If `lists_patients`, the cells of `bag` name patients, each of whose bags gets the row.
   bool lists_patients = false, has_classes = true, one_means_censored = false;
   char decimal_mark = '.';
-  /// For `Bag::columns`: those of `ReadOptions::bag_columns`, and the others that are no features.
+  /// For `Details::columns`: those of `ReadOptions::bag_columns`, and the others that are no features.
   std::map<std::string, Index> asked = {}, kept = {};
   /// `conditions` has a column for each of `ReadOptions::where`.
   std::vector<Index> features = {}, coordinates = {}, conditions = {};
@@ -63,4 +63,4 @@ void select_features(const std::vector<std::string>& wanted, Columns& columns);
 /// Whether these texts are the numbers 0, 1, 2, ... or 1, 2, 3, ... in order.
 bool counts_up(const std::vector<std::string_view>& cells, int from);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

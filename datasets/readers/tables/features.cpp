@@ -1,8 +1,8 @@
 // Which columns are the features.
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 /// x and y are a place in a slide, unless they are all there is, or have a z.
@@ -111,4 +111,4 @@ void select_features(const std::vector<std::string>& wanted, Columns& columns) {
   columns.features = selected;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -1,10 +1,10 @@
 #include <utility>
 
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 constexpr Index most_title_rows = 50;
@@ -99,4 +99,4 @@ Columns require_header(const TextTable& table, const ReadOptions& options, Readi
   return columns;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -4,10 +4,10 @@
 
 #include <cmath>
 
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/columns.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 /// Whether the spaces in a whole number stand as in 12 345 678.
@@ -115,4 +115,4 @@ Tensor parse_columns(const TextTable& table, const Columns& columns, const std::
   return numbers;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -6,7 +6,7 @@
 #include <milgrad/datasets/readers/tables/text_table.hpp>
 #include <milgrad/tensor/tensor.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 struct Columns;
 
@@ -25,4 +25,4 @@ char decimal_mark(const TextTable& table, const Columns& columns);
 Tensor parse_columns(const TextTable& table, const Columns& columns, const std::vector<Index>& which,
                      std::vector<std::string>& problems);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -2,11 +2,11 @@
 // trained on, then the usual names. Where two columns fit, it refuses and names the option.
 #include <utility>
 
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 constexpr std::size_t most_kept_columns = 256;  // every copy of a bag carries them
@@ -295,4 +295,4 @@ void infer_schema(const TextTable& table, const std::string& file, const ReadOpt
   if (columns.time && columns.event) warn_of_event_names(columns, reading);
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -2,11 +2,11 @@
 #include <unordered_map>
 
 #include <milgrad/datasets/readers/labels/cells.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/readers/text.hpp>
 #include <milgrad/tensor/indexing.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 std::vector<std::vector<Index>> rows_of_each_bag(const TextTable& table, const Columns& columns) {
@@ -65,7 +65,7 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
     Tensor picked = Tensor::empty({std::ssize(rows)}, DType::float64);
     std::transform(rows.begin(), rows.end(), picked.mutable_data<double>(),
                    [&](Index row) { return double(row - columns.first_row); });
-    Bag& bag = reading.data.bags.emplace_back(id, index_select(features, 0, picked), Bag::unlabelled);
+    Specimen& bag = reading.bags.emplace_back(id, index_select(features, 0, picked), Bag::unlabelled);
     load_cells(table, columns, rows, bag, reading.records.emplace_back(), problems);
     bag_shape(bag.shape);
     if (places.defined()) bag.coordinates = index_select(places, 0, picked);
@@ -80,4 +80,4 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
           option::window);
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

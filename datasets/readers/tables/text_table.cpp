@@ -4,9 +4,9 @@
 #include <map>
 
 #include <milgrad/datasets/readers/reading.hpp>
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 constexpr std::size_t block_size = 1 << 14, sample_size = 1 << 20;
@@ -146,4 +146,4 @@ std::pair<Index, Index> TextTable::usual_width() const {
   return usual;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <milgrad/datasets/readers/bytes.hpp>
+#include <milgrad/datasets/readers/sources/bytes.hpp>
 #include <milgrad/tensor/shape.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// Rows of cells, without empty rows, empty cells at a row's end, or spaces around a cell.
 class TextTable {
@@ -51,4 +51,4 @@ class TextTable {
 /// The first visible worksheet of an .xlsx file that has any cells.
 TextTable read_workbook(const std::filesystem::path& path);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

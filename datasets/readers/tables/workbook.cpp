@@ -2,7 +2,7 @@
 
 #ifndef MILGRAD_WITH_XLSX
 
-milgrad::detail::TextTable milgrad::detail::read_workbook(const std::filesystem::path&) {
+milgrad::app::TextTable milgrad::app::read_workbook(const std::filesystem::path&) {
   fail(
       "this milgrad was built without .xlsx: install libzip-dev and libpugixml-dev and build it again, or "
       "convert it to CSV");
@@ -19,11 +19,11 @@ milgrad::detail::TextTable milgrad::detail::read_workbook(const std::filesystem:
 #include <pugixml.hpp>
 #include <regex>
 
+#include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
-#include <milgrad/datasets/words.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 constexpr std::size_t max_workbook_part = 256 << 20;
@@ -175,7 +175,7 @@ TextTable read_worksheet(pugi::xml_node worksheet, const Workbook& book) {
 }  // namespace
 
 TextTable read_workbook(const std::filesystem::path& path) {
-  open_file(path);  // for its messages
+  io::open_file(path);  // for its messages
   const std::unique_ptr<zip_t, void (*)(zip_t*)> archive(zip_open(path.c_str(), ZIP_RDONLY, nullptr),
                                                          zip_discard);
   require(archive != nullptr,
@@ -209,6 +209,6 @@ TextTable read_workbook(const std::filesystem::path& path) {
   fail("the workbook is empty");
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app
 
 #endif

@@ -1,10 +1,10 @@
 // IDX, the format of MNIST: two zero bytes, a type, the number of axes, big-endian sizes, then the numbers.
 #pragma once
 
-#include <milgrad/datasets/readers/bytes.hpp>
+#include <milgrad/datasets/readers/sources/bytes.hpp>
 #include <milgrad/tensor/shape.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 struct IdxArray {
   Shape shape;
@@ -14,4 +14,4 @@ struct IdxArray {
 /// Unsigned bytes with `rank` axes. Memory grows with the bytes that are there, not with the header's claim.
 IdxArray read_idx(const ByteSource& source, Index rank);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

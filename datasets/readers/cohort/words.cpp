@@ -1,10 +1,10 @@
-#include <milgrad/datasets/words.hpp>
+#include <milgrad/datasets/readers/cohort/words.hpp>
 
 #include <algorithm>
 
 #include <milgrad/tensor/error.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 std::string lower_case(std::string_view text) {
   std::string result(text);
@@ -81,4 +81,4 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

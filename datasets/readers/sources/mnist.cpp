@@ -1,22 +1,22 @@
-#include <milgrad/datasets/readers/mnist.hpp>
+#include <milgrad/datasets/readers/sources/mnist.hpp>
 
 #include <zlib.h>
 
 #include <optional>
 
-#include <milgrad/datasets/option_name.hpp>
-#include <milgrad/datasets/readers/download.hpp>
-#include <milgrad/datasets/readers/drawn_digits.hpp>
-#include <milgrad/datasets/readers/idx.hpp>
+#include <milgrad/datasets/readers/cohort/option_name.hpp>
+#include <milgrad/datasets/readers/sources/download.hpp>
+#include <milgrad/datasets/readers/sources/drawn_digits.hpp>
+#include <milgrad/datasets/readers/sources/idx.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
 namespace {
 
-constexpr std::array<detail::KnownFile, 4> mnist_files = {{{"train-images-idx3-ubyte", 47040016, 0xe9f4d8b3},
-                                                           {"train-labels-idx1-ubyte", 60008, 0xe0cb4ad2},
-                                                           {"t10k-images-idx3-ubyte", 7840016, 0x91373bdf},
-                                                           {"t10k-labels-idx1-ubyte", 10008, 0x4ab9eff9}}};
+constexpr std::array<app::KnownFile, 4> mnist_files = {{{"train-images-idx3-ubyte", 47040016, 0xe9f4d8b3},
+                                                        {"train-labels-idx1-ubyte", 60008, 0xe0cb4ad2},
+                                                        {"t10k-images-idx3-ubyte", 7840016, 0x91373bdf},
+                                                        {"t10k-labels-idx1-ubyte", 10008, 0x4ab9eff9}}};
 
 // The CRC-32 of the training labels, the test labels and the test pixels, without their headers.
 using Checksums = std::array<uLong, 3>;
@@ -48,12 +48,12 @@ std::optional<std::filesystem::path> find_idx(const std::filesystem::path& folde
 }
 
 Mnist read_mnist(const std::filesystem::path& folder) {
-  std::array<detail::IdxArray, 4> arrays;
+  std::array<app::IdxArray, 4> arrays;
   for (std::size_t i = 0; i < 4; ++i) {
     const auto path = find_idx(folder, mnist_files[i].name);
     require(path.has_value(), "{}: {} is not there, gzipped or not", folder.string(), mnist_files[i].name);
-    arrays[i] = detail::naming_file(
-        *path, [&] { return detail::read_idx(detail::open_bytes(*path), i % 2 == 0 ? 3 : 1); });
+    arrays[i] =
+        io::naming_file(*path, [&] { return app::read_idx(app::open_bytes(*path), i % 2 == 0 ? 3 : 1); });
   }
   require(arrays[0].shape.without(0) == arrays[2].shape.without(0),
           "{}: the training images are {}, but the test images {}", folder.string(),
@@ -82,11 +82,11 @@ Mnist read_mnist(const std::filesystem::path& folder) {
 /// Why the cache is still incomplete; empty if it is complete now.
 std::string fill_cache(const MnistOptions& options) {
   const std::string offline = environment("MILGRAD_OFFLINE");
-  for (const detail::KnownFile& file : mnist_files) {
+  for (const app::KnownFile& file : mnist_files) {
     if (find_idx(cache_folder(), file.name)) continue;
     if (options.offline || (!offline.empty() && offline != "0")) return "offline mode is on";
     try {
-      detail::download(options.mirror, file, cache_folder(), [&](double done) {
+      app::download(options.mirror, file, cache_folder(), [&](double done) {
         if (options.on_download) options.on_download(file.name, done);
       });
     } catch (const std::runtime_error& error) {
@@ -107,14 +107,13 @@ Mnist load_mnist(const MnistOptions& options) {
 
   const std::string ways =
       fmt::format("run again online (or with {} URL), or give {} a folder with the four IDX files",
-                  detail::OptionName{"MnistOptions::mirror"}, detail::OptionName{"MnistOptions::data"});
+                  app::OptionName{"MnistOptions::mirror"}, app::OptionName{"MnistOptions::data"});
   const bool has_fallback = find_idx(options.fallback, mnist_files[0].name).has_value();
   require(has_fallback || options.fallback == MnistOptions().fallback,
           "MNIST is not in {}, and {}. To get it, {}. For a stand-in, install Debian's dataset-fashion-mnist",
           cache_folder().string(), reason, ways);
-  Mnist mnist = has_fallback
-                    ? read_mnist(options.fallback)
-                    : Mnist{detail::draw_digits(10'000, 1), detail::draw_digits(5'000, 2), "drawn", ""};
+  Mnist mnist = has_fallback ? read_mnist(options.fallback)
+                             : Mnist{app::draw_digits(10'000, 1), app::draw_digits(5'000, 2), "drawn", ""};
   mnist.notice = fmt::format(
       "This run uses {}, because MNIST is not in the cache and {}. To get the digits of MNIST, {}.",
       has_fallback ? "Fashion-MNIST (clothes, not digits)"

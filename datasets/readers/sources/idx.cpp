@@ -1,6 +1,6 @@
-#include <milgrad/datasets/readers/idx.hpp>
+#include <milgrad/datasets/readers/sources/idx.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 IdxArray read_idx(const ByteSource& source, Index rank) {
   constexpr Index max_idx_bytes = Index{1} << 31, block = 1 << 20, trusted = 64 << 20;
@@ -29,4 +29,4 @@ IdxArray read_idx(const ByteSource& source, Index rank) {
   return array;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -1,14 +1,14 @@
-#include <milgrad/datasets/readers/bytes.hpp>
+#include <milgrad/datasets/readers/sources/bytes.hpp>
 
 #include <zlib.h>
 
 #include <milgrad/tensor/io/files.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 ByteSource stored_bytes(const std::filesystem::path& path) {
-  return bytes_of(std::make_shared<std::ifstream>(open_file(path)));
+  return bytes_of(std::make_shared<std::ifstream>(io::open_file(path)));
 }
 
 /// Not zlib's gzread, which ends in silence where a file's next member is damaged.
@@ -85,4 +85,4 @@ std::size_t most_bytes_in(const std::filesystem::path& path) {
   return ratio * std::filesystem::file_size(path);
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-#include <milgrad/datasets/words.hpp>
+#include <milgrad/datasets/readers/cohort/words.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 bool is_utf8(std::string_view text);
 void require_utf8(std::string_view text, std::string_view where);
@@ -26,4 +26,4 @@ std::string extension_of(const std::filesystem::path& path);
 /// In natural order, without hidden files.
 std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

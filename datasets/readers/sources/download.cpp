@@ -1,17 +1,17 @@
-#include <milgrad/datasets/readers/download.hpp>
+#include <milgrad/datasets/readers/sources/download.hpp>
 
 #include <zlib.h>
 
 #include <sstream>
 
-#include <milgrad/datasets/readers/bytes.hpp>
+#include <milgrad/datasets/readers/sources/bytes.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 #ifdef MILGRAD_WITH_CURL
 #include <curl/curl.h>
 #endif
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 #ifdef MILGRAD_WITH_CURL
@@ -57,7 +57,7 @@ void download(const std::string& mirror, const KnownFile& file, const std::files
               const std::function<void(double)>& on_progress) {
   const std::string name = fmt::format("{}.gz", file.name),
                     url = mirror + (mirror.ends_with('/') ? "" : "/") + name;
-  naming_file(url, [&] {
+  io::naming_file(url, [&] {
     const std::string packed = fetch(url, file.bytes + 65536, on_progress);
     const std::string bytes =
         gunzipped(bytes_of(std::make_shared<std::istringstream>(packed)))(file.bytes + 1);
@@ -65,8 +65,8 @@ void download(const std::string& mirror, const KnownFile& file, const std::files
                 crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()) == file.crc,
             "it does not have MNIST's size and checksum");
     std::filesystem::create_directories(folder);
-    write_file(folder / name, packed);
+    io::write_file(folder / name, packed);
   });
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// Gives the next bytes of a stream: as many as are asked for, and fewer only at its end.
 using ByteSource = std::function<std::string(std::size_t count)>;
@@ -17,4 +17,4 @@ ByteSource open_bytes(const std::filesystem::path& path);
 /// A bound on what `open_bytes` can give.
 std::size_t most_bytes_in(const std::filesystem::path& path);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

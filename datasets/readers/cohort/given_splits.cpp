@@ -1,24 +1,24 @@
-// Splits that the user gives, in a column.
+#include <milgrad/datasets/readers/cohort/given_splits.hpp>
+
 #include <set>
 
-#include <milgrad/datasets/option_name.hpp>
-#include <milgrad/datasets/splits.hpp>
-#include <milgrad/datasets/words.hpp>
+#include <milgrad/datasets/readers/cohort/option_name.hpp>
+#include <milgrad/datasets/readers/cohort/words.hpp>
 
 namespace milgrad {
 namespace {
 
-using detail::in_quotes;
+using app::in_quotes;
 
-std::string spelling_of_column(const Bags& bags, const std::string& name) {
+std::string spelling_of_column(const Specimens& bags, const std::string& name) {
   std::set<std::string> all;
-  for (const Bag& bag : bags) {
+  for (const Specimen& bag : bags) {
     for (const auto& cell : bag.columns) all.insert(cell.first);
   }
   if (all.contains(name)) return name;
   std::vector<std::string> alike;
   for (const std::string& own : all) {
-    if (detail::plain_name(own) == detail::plain_name(name)) alike.push_back(own);
+    if (app::plain_name(own) == app::plain_name(name)) alike.push_back(own);
   }
   const bool are_joined = !bags.empty() && !bags[0].parts.empty();
   require(!alike.empty(), "the bags have no column {}{}{}", in_quotes(name),
@@ -28,13 +28,14 @@ std::string spelling_of_column(const Bags& bags, const std::string& name) {
   return alike[0];
 }
 
-std::vector<std::string> filled_column(const Bags& bags, const std::string& column) {
-  std::vector<std::string> values = column_of(bags, column), lacking;
+std::vector<std::string> filled_column(const Dataset& data, const std::string& column) {
+  const Bags& bags = data.bags;
+  std::vector<std::string> values = column_of(data, column), lacking;
   for (std::size_t i = 0; i < bags.size(); ++i) {
-    if (detail::is_missing(values[i])) lacking.push_back(bags[i].id);
+    if (app::is_missing(values[i])) lacking.push_back(bags[i].id);
   }
   require(lacking.empty(), "column {} has no value for {}: {}", in_quotes(column),
-          detail::counted(lacking.size(), "bag"), in_quotes(lacking));
+          app::counted(lacking.size(), "bag"), in_quotes(lacking));
   return values;
 }
 
@@ -49,7 +50,7 @@ std::string without_zero_decimals(const std::string& value) {
 std::vector<Fold> fold_for_each_value(const std::vector<std::string>& values, const std::string& column) {
   const std::set<std::string> different(values.begin(), values.end());
   std::vector<std::string> names(different.begin(), different.end());
-  std::sort(names.begin(), names.end(), detail::natural_less);
+  std::sort(names.begin(), names.end(), app::natural_less);
   require(names.size() >= 2, "folds need two different values in column {}, and it has only {}",
           in_quotes(column), in_quotes(names));
   require(names.size() <= 10'000, "column {} has {} values, past the limit of 10,000 folds",
@@ -64,12 +65,12 @@ std::vector<Fold> fold_for_each_value(const std::vector<std::string>& values, co
 
 }  // namespace
 
-std::string_view detail::role_name(Role role) {
+std::string_view app::role_name(Role role) {
   constexpr std::array<std::string_view, 4> names = {"train", "val", "test", "unused"};
   return names.at(std::size_t(role));
 }
 
-std::optional<Role> detail::role_named(std::string_view word) {
+std::optional<Role> app::role_named(std::string_view word) {
   std::string plain = plain_name(word);
   if (plain.ends_with("set")) plain.resize(plain.size() - 3);
   if (is_one_of(plain, "train training tr trn")) return Role::train;
@@ -79,42 +80,44 @@ std::optional<Role> detail::role_named(std::string_view word) {
   return std::nullopt;
 }
 
-std::vector<std::string> column_of(const Bags& bags, const std::string& name) {
+std::vector<std::string> column_of(const Dataset& data, const std::string& name) {
+  const Specimens bags = data.specimens();
   const std::string column = spelling_of_column(bags, name);
   std::map<std::string, std::string> first_spelling;
   std::vector<std::string> values;
-  for (const Bag& bag : bags) {
+  for (const Specimen& bag : bags) {
     const auto cell = bag.columns.find(column);
     const bool found = cell != bag.columns.end();
     require(found || bag.parts.size() < 2, "the bags of patient {} differ in column {}", in_quotes(bag.id),
             in_quotes(column));
     const std::string value = found ? cell->second : "";
-    values.push_back(first_spelling.emplace(detail::lower_case(value), value).first->second);
+    values.push_back(first_spelling.emplace(app::lower_case(value), value).first->second);
   }
   return values;
 }
 
-std::vector<Fold> folds_from_column(const Bags& bags, const std::string& column) {
-  std::vector<std::string> values = filled_column(bags, column);
-  if (std::none_of(values.begin(), values.end(), detail::role_named)) {
+std::vector<Fold> folds_from_column(const Dataset& data, const std::string& column) {
+  const Bags& bags = data.bags;
+  std::vector<std::string> values = filled_column(data, column);
+  if (std::none_of(values.begin(), values.end(), app::role_named)) {
     std::transform(values.begin(), values.end(), values.begin(), without_zero_decimals);
     require(std::count(values.begin(), values.end(), "-1") == 0,
             "column {} has a fold -1, which some mean for training and some for testing: give those bags a "
             "fold, or leave them out",
             in_quotes(column));
     const auto is_flag = [](const std::string& value) {
-      return detail::is_one_of(detail::lower_case(value), "0 1 true false yes no");
+      return app::is_one_of(app::lower_case(value), "0 1 true false yes no");
     };
     require(!std::all_of(values.begin(), values.end(), is_flag) ||
-                (detail::has_part(column, "fold") && !detail::has_part(column, "0 1 2 3 4 5 6 7 8 9 is")),
+                (app::has_part(column, "fold") && !app::has_part(column, "0 1 2 3 4 5 6 7 8 9 is")),
             "column {} may mark one part, or number two folds: write train and test in it or, for two folds, "
             "give {}",
-            in_quotes(column), detail::OptionName{"leave_out"});
+            in_quotes(column), app::OptionName{"leave_out"});
     return fold_for_each_value(values, column);
   }
   Fold fold{column, {}};
   for (std::size_t i = 0; i < bags.size(); ++i) {
-    const std::optional<Role> role = detail::role_named(values[i]);
+    const std::optional<Role> role = app::role_named(values[i]);
     require(role.has_value(), "bag {} has {} in column {}, where the others have train, val, test or unused",
             in_quotes(bags[i].id), in_quotes(values[i]), in_quotes(column));
     fold.roles.push_back(*role);
@@ -124,8 +127,8 @@ std::vector<Fold> folds_from_column(const Bags& bags, const std::string& column)
   return {fold};
 }
 
-std::vector<Fold> leave_out(const Bags& bags, const std::string& column) {
-  return fold_for_each_value(filled_column(bags, column), column);
+std::vector<Fold> leave_out(const Dataset& data, const std::string& column) {
+  return fold_for_each_value(filled_column(data, column), column);
 }
 
 void test_on_validation(std::vector<Fold>& folds) {
@@ -135,28 +138,29 @@ void test_on_validation(std::vector<Fold>& folds) {
   }
 }
 
-void require_separate(const Bags& bags, const Fold& fold) {
+void require_separate(const Dataset& data, const Fold& fold) {
+  const Specimens bags = data.specimens();
   require(fold.roles.size() == bags.size(), "split {} has {} roles for {} bags", in_quotes(fold.name),
           fold.roles.size(), bags.size());
   const auto placed = [&](std::size_t i) {
-    return fmt::format("{} ({})", in_quotes(bags[i].id), detail::role_name(fold.roles[i]));
+    return fmt::format("{} ({})", in_quotes(bags[i].id), app::role_name(fold.roles[i]));
   };
-  for (const auto tie : {&Bag::patient, &Bag::group}) {
+  for (const bool is_patient : {true, false}) {
     std::map<std::string, std::size_t> first_of;
     std::set<std::string> parted;
     std::vector<std::string> shown;
     for (std::size_t i = 0; i < bags.size(); ++i) {
-      const std::string& key = bags[i].*tie;
+      const std::string& key = is_patient ? bags[i].patient : bags[i].group;
       if (fold.roles[i] == Role::unused || key.empty()) continue;
       const std::size_t first = first_of.emplace(key, i).first->second;
       if (fold.roles[first] == fold.roles[i] || !parted.insert(key).second || shown.size() == 20) continue;
       const std::string both = placed(first) + " and " + placed(i);
-      shown.push_back(tie == &Bag::patient
+      shown.push_back(is_patient
                           ? fmt::format("patient {} has {}", in_quotes(key), both)
                           : fmt::format("{} are duplicates, or of one group ({})", both, in_quotes(key)));
     }
     require(parted.empty(), "split {} separates bags that belong together, in {}: {}", in_quotes(fold.name),
-            detail::counted(parted.size(), "case"), fmt::join(shown, "; "));
+            app::counted(parted.size(), "case"), fmt::join(shown, "; "));
   }
 }
 

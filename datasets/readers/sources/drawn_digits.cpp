@@ -1,10 +1,10 @@
-#include <milgrad/datasets/readers/drawn_digits.hpp>
+#include <milgrad/datasets/readers/sources/drawn_digits.hpp>
 
 #include <cmath>
 
 #include <milgrad/tensor/random.hpp>
 
-milgrad::LabelledImages milgrad::detail::draw_digits(Index count, std::uint64_t seed) {
+milgrad::LabelledImages milgrad::app::draw_digits(Index count, std::uint64_t seed) {
   // The pen's way through each digit. A point is two figures: x from 0 to 4, and y from 0 at the top to 8.
   constexpr std::array<std::string_view, 10> paths = {
       "10 30 42 46 38 18 06 02 10", "11 20 28",          "01 20 41 43 08 48",

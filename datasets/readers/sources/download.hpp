@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// A gzipped file, known by its size and CRC-32 when unpacked.
 struct KnownFile {
@@ -17,4 +17,4 @@ struct KnownFile {
 void download(const std::string& mirror, const KnownFile& file, const std::filesystem::path& folder,
               const std::function<void(double share_done)>& on_progress);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 std::string lower_case(std::string_view text);
 /// In lower case, without spaces or punctuation: "Slide ID" and "slide_id" are both "slideid".
@@ -29,4 +29,4 @@ std::string in_quotes(const std::vector<std::string>& texts, std::size_t most = 
 /// "1 bag", "2 bags"
 std::string counted(std::size_t count, std::string_view noun);
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

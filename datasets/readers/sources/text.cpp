@@ -1,4 +1,4 @@
-#include <milgrad/datasets/readers/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 
 #include <utf8proc.h>
 
@@ -8,7 +8,7 @@
 
 #include <milgrad/tensor/error.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 namespace {
 
 /// Nothing, if the text is not UTF-8.
@@ -78,4 +78,4 @@ std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folde
   return entries;
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

@@ -2,7 +2,7 @@
 
 #include <milgrad/tensor/error.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// The option that a message means, as one of its fields:
 ///   fail("choose one with {}", OptionName{"ReadOptions::bag_column"});
@@ -13,12 +13,12 @@ struct OptionName {
   static inline std::string (*spelling)(std::string_view in_code) = nullptr;
 };
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app
 
 template <>
-struct fmt::formatter<milgrad::detail::OptionName> : formatter<std::string_view> {
-  auto format(milgrad::detail::OptionName option, format_context& context) const {
-    const auto spelling = milgrad::detail::OptionName::spelling;
+struct fmt::formatter<milgrad::app::OptionName> : formatter<std::string_view> {
+  auto format(milgrad::app::OptionName option, format_context& context) const {
+    const auto spelling = milgrad::app::OptionName::spelling;
     return fmt::format_to(context.out(), "{}", spelling ? spelling(option.in_code) : option.in_code);
   }
 };

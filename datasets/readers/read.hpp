@@ -69,6 +69,13 @@ struct ReadOptions {
 
   /// The names of the findings to override.
   std::set<std::string> allow = {};
+
+  /// Images that are each a bag, and 448 pixels long or more, get an `Imaging::tile` of 224.
+  bool tiles_large_images = false;
+  /// No sheet is looked for, and no folder is a class.
+  bool ignores_labels = false;
+  /// Images whose shorter side is past this are not kept in memory, but decoded at each use.
+  Index largest_cached_side = 4096;
 };
 
 /// A cohort that is fit for use only if it has no problems.

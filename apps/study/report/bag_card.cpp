@@ -38,19 +38,20 @@ std::string heat_maps(const Specimen& bag, const Prediction& prediction, const C
   std::string html;
   for (std::size_t i = 0; i < std::min(slides.size(), most_maps); ++i) {
     const Tiles tiles(bag, slides[i], prediction);
-    const bool has_tissue = tiles.image.defined();
+    const bool has_tissue = slides[i].image != nullptr;
     const auto add = [&](const std::string& png, const std::string& caption) {
       html += fmt::format(R"(<figure class="{}">{}<small>{}</small></figure>)", has_tissue ? "tissue" : "map",
                           html_image(png, caption), html_text(caption));
     };
     if (has_tissue) {
-      const Tensor small = thinned(tiles.image, Index(most_tissue_pixels));
-      add(as_png(as_pixels(small), int(small.size(2)), 3), slides[i].id);
+      const Picture tissue = slides[i].image(Index(most_tissue_pixels));
+      add(as_png(tissue.pixels, int(tissue.width), 3), slides[i].id);
+      add(tiles.png(scale, tissue), "heat map of " + slides[i].id);
+    } else {
+      add(tiles.png(scale, most_map_pixels),
+          fmt::format("heat map of {}, from {:.7g}, {:.7g}", slides[i].id, std::ranges::min(tiles.xs),
+                      std::ranges::min(tiles.ys)));
     }
-    const std::string corner =
-        fmt::format(", from {:.7g}, {:.7g}", std::ranges::min(tiles.xs), std::ranges::min(tiles.ys));
-    add(tiles.png(scale, has_tissue ? most_tissue_pixels : most_map_pixels),
-        "heat map of " + slides[i].id + (has_tissue ? "" : corner));
   }
   return slides.size() > most_maps ? html + fmt::format("<p>and {} more</p>", slides.size() - most_maps)
                                    : html;

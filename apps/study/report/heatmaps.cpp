@@ -1,20 +1,34 @@
 #include <milgrad/apps/study/report/heatmaps.hpp>
 
+#include <utf8proc.h>
+
+#include <memory>
+#include <optional>
 #include <set>
 
 #include <milgrad/apps/study/report/slides.hpp>
-#include <milgrad/datasets/readers/sources/text.hpp>
+#include <milgrad/datasets/readers/cohort/option_name.hpp>
+#include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
 namespace {
 
 constexpr double most_heatmap_pixels = 1536;  // a side, unless it lies over its image
+constexpr Index any_side = 1 << 30;
 constexpr std::size_t most_name_bytes = 180;
+
+/// As a file system that ignores case sees it. Nothing, if it is not UTF-8.
+std::optional<std::string> caseless(const std::string& name) {
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> text(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const utf8proc_uint8_t*>(name.c_str())), std::free);
+  if (text == nullptr) return std::nullopt;
+  return reinterpret_cast<const char*>(text.get());
+}
 
 /// One visible file of the folder, on any system, whatever the id holds.
 std::string file_stem_for(const std::string& id) {
-  const bool is_text = app::is_utf8(id);
+  const bool is_text = caseless(id).has_value();
   std::string stem;
   for (const char letter : id) {
     const auto byte = static_cast<unsigned char>(letter);
@@ -58,7 +72,7 @@ std::vector<std::string> write_heatmaps(const std::filesystem::path& folder, con
   require(bags.size() == predictions.size(), "write_heatmaps: {} predictions for {} bags", predictions.size(),
           bags.size());
   const app::ColourScale scale(predictions);
-  std::set<std::string> taken;  // as a file system that ignores case sees them
+  std::set<std::string> taken;
   std::vector<std::string> warnings, unplaced, in_micrometres;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     if (predictions[i].logits.empty()) continue;
@@ -73,16 +87,16 @@ std::vector<std::string> write_heatmaps(const std::filesystem::path& folder, con
     for (const app::Slide& slide : app::slides_of(bags[i])) {
       const std::string wanted = file_stem_for(slide.id);
       std::string stem = wanted;
-      for (int copy = 2; !taken.insert(app::folded(stem)).second; ++copy)
+      for (int copy = 2; !taken.insert(caseless(stem).value_or(stem)).second; ++copy)
         stem = fmt::format("{}~{}", wanted, copy);
       if (stem != wanted)
         warnings.push_back(fmt::format("The heat map of {} is {}.png, as another's name is too like it.",
                                        app::in_quotes(slide.id), stem));
       const app::Tiles tiles(bags[i], slide, predictions[i]);
-      io::write_file(
-          folder / (stem + ".png"),
-          tiles.png(scale, tiles.image.defined() ? double(tiles.image.count()) : most_heatmap_pixels));
-      write_geojson(folder / (stem + ".geojson"), tiles, slide.begin, predictions[i], scale);
+      io::write_file(folder / (stem + ".png"), slide.image ? tiles.png(scale, slide.image(any_side))
+                                                           : tiles.png(scale, most_heatmap_pixels));
+      if (!bags[i].in_micrometres)
+        write_geojson(folder / (stem + ".geojson"), tiles, slide.begin, predictions[i], scale);
     }
   }
   if (taken.empty()) return {"There are no heat maps: no bag has coordinates."};
@@ -91,9 +105,9 @@ std::vector<std::string> write_heatmaps(const std::filesystem::path& folder, con
         fmt::format("Bags without coordinates have no heat map: {}.", app::in_quotes(unplaced)));
   if (!in_micrometres.empty()) {
     warnings.push_back(
-        fmt::format("The GeoJSON of {} is in micrometres, as the size of a pixel is not stored. Divide it by "
-                    "that size to lay it over the slide.",
-                    app::in_quotes(in_micrometres)));
+        fmt::format("There is no GeoJSON for {}: it is in a slide's pixels, but their coordinates are in "
+                    "micrometres. Give the size of a pixel with {}.",
+                    app::in_quotes(in_micrometres), app::OptionName{"ReadOptions::mpp"}));
   }
   return warnings;
 }

@@ -1,7 +1,6 @@
 #include <milgrad/apps/study/report/slides.hpp>
 
 #include <milgrad/apps/study/report/html.hpp>
-#include <milgrad/datasets/readers/files/image_file.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -33,34 +32,10 @@ double grid_step(const std::vector<double>& xs, const std::vector<double>& ys) {
   return span > 0 ? span / (2 * std::sqrt(double(xs.size()))) : 1;
 }
 
-Index thinning_step(const Tensor& images, Index most) {
-  return (std::max(images.size(-2), images.size(-1)) + most - 1) / most;
-}
-
-/// The tissue is grey, since a stain's own red and blue would pass for evidence. Each tile's colour tints it.
-std::string over_tissue(const Tiles& tiles, const ColourScale& scale, Index most) {
-  const Tensor image = thinned(tiles.image, most);
-  const Index step = thinning_step(tiles.image, most), width = image.size(2);
-  const auto pixel = [step](double place) { return (Index(place) + step - 1) / step; };
-  std::vector<unsigned char> pixels = as_pixels(image);
-  for (auto own = pixels.begin(); own != pixels.end(); own += 3)
-    std::fill_n(own, 3, (own[0] + own[1] + own[2]) / 3);
-  for (std::size_t k = 0; k < tiles.xs.size(); ++k) {
-    const Colour colour = scale(tiles.evidence[k]);
-    for (Index y = pixel(tiles.ys[k]); y < pixel(tiles.ys[k] + tiles.side); ++y) {
-      for (Index i = 3 * pixel(tiles.xs[k]), end = 3 * pixel(tiles.xs[k] + tiles.side); i < end; ++i) {
-        unsigned char& own = pixels.at(3 * y * width + i);
-        own = std::min(255, (own + 40) * colour[i % 3] / 232);
-      }
-    }
-  }
-  return as_png(pixels, int(width), 3);
-}
-
 }  // namespace
 
 Tensor thinned(const Tensor& images, Index most) {
-  const auto kept = [&, step = thinning_step(images, most)](Index axis) {
+  const auto kept = [&, step = (std::max(images.size(-2), images.size(-1)) + most - 1) / most](Index axis) {
     return double(step) * arange((images.size(axis) + step - 1) / step);
   };
   return index_select(index_select(images, -2, kept(-2)), -1, kept(-1));
@@ -84,7 +59,7 @@ std::vector<Slide> slides_of(const Specimen& bag) {
   Index begin = 0;
   for (const auto& [id, size] : bag.parts.empty() ? decltype(bag.parts){{bag.id, bag.size()}} : bag.parts) {
     slides.push_back(
-        {id, begin, begin + size, bag.tiled_images.empty() ? "" : bag.tiled_images.at(slides.size())});
+        {id, begin, begin + size, bag.tiled_images.empty() ? nullptr : bag.tiled_images.at(slides.size())});
     begin += size;
   }
   require(begin == bag.size(), "bag '{}' has {} instances, but its parts have {}", bag.id, bag.size(), begin);
@@ -106,13 +81,27 @@ Tiles::Tiles(const Specimen& bag, const Slide& slide, const Prediction& predicti
             "bag '{}' has a coordinate that is not a usable number", bag.id);
   }
   side = bag.tile_size > 0 ? bag.tile_size : grid_step(xs, ys);
-  if (slide.image_file.empty()) return;
-  const app::Raster whole = app::read_image(slide.image_file);
-  image = whole.crop(0, 0, whole.shape().with(0, 3));
+}
+
+/// The tissue is grey, since a stain's own red and blue would pass for evidence. Each tile's colour tints it.
+std::string Tiles::png(const ColourScale& scale, Picture tissue) const {
+  const auto pixel = [step = tissue.step](double place) { return (Index(place) + step - 1) / step; };
+  std::vector<unsigned char>& pixels = tissue.pixels;
+  for (auto own = pixels.begin(); own != pixels.end(); own += 3)
+    std::fill_n(own, 3, (own[0] + own[1] + own[2]) / 3);
+  for (std::size_t k = 0; k < xs.size(); ++k) {
+    const Colour colour = scale(evidence[k]);
+    for (Index y = pixel(ys[k]); y < pixel(ys[k] + side); ++y) {
+      for (Index i = 3 * pixel(xs[k]), end = 3 * pixel(xs[k] + side); i < end; ++i) {
+        unsigned char& own = pixels.at(3 * y * tissue.width + i);
+        own = std::min(255, (own + 40) * colour[i % 3] / 232);
+      }
+    }
+  }
+  return as_png(pixels, int(tissue.width), 3);
 }
 
 std::string Tiles::png(const ColourScale& scale, double most_pixels_a_side) const {
-  if (image.defined()) return over_tissue(*this, scale, Index(most_pixels_a_side));
   const double left = *std::min_element(xs.begin(), xs.end()), top = *std::min_element(ys.begin(), ys.end());
   const double fit = most_pixels_a_side * side / (std::max(span_of(xs), span_of(ys)) + side);
   const double per_tile = fit < 1 ? fit : std::min(std::floor(fit), most_pixels_a_tile);

@@ -10,7 +10,8 @@ namespace milgrad::app {
 struct Slide {
   std::string id;
   Index begin, end;
-  std::string image_file = {};
+  /// One of `Details::tiled_images`, or none.
+  std::function<Picture(Index most)> image = {};
 };
 
 /// Those that the bag was joined from, or else the bag itself.
@@ -22,14 +23,14 @@ Slide slide_with(const Specimen& bag, Index k);
 struct Tiles {
   Tiles(const Specimen& bag, const Slide& slide, const Prediction& prediction);
 
-  /// Over the `image` in grey, if there is one. Otherwise of the box around the tiles, and transparent where
-  /// there is none. Where tiles overlap, the strongest shows.
+  /// Of the box around the tiles, and transparent where there is none. Where tiles overlap, the strongest
+  /// shows.
   std::string png(const ColourScale& scale, double most_pixels_a_side) const;
+  /// Over the image that they were cut from.
+  std::string png(const ColourScale& scale, Picture tissue) const;
 
   std::vector<double> xs, ys, evidence;
   double side;
-  /// What the tiles were cut from, [3, H, W], if that is known.
-  Tensor image;
 };
 
 /// Every nth pixel of [..., H, W], so that no side is longer than `most`.

@@ -13,6 +13,9 @@ struct Cohort {
   std::vector<std::string> notes = {};
   /// Each bag that was left out for lack of a file or a label, with the reason.
   std::vector<std::string> skipped = {};
+  /// Each file below the data's folder, by what it was taken for: "bags", "instances", "sheets", "masks",
+  /// "companions", "litter" or "unread".
+  std::map<std::string, std::vector<std::string>> account = {};
 };
 
 }  // namespace milgrad

@@ -1,9 +1,16 @@
 // Bags, and beside them all that a study knows of them and training does not need.
 #pragma once
 
+#include <milgrad/datasets/readers/cohort/imaging.hpp>
 #include <milgrad/nn/tasks/task.hpp>
 
 namespace milgrad {
+
+/// Every `step`th pixel of an image, to be shown: rows of red, green and blue bytes.
+struct Picture {
+  Index width = 0, step = 1;
+  std::vector<unsigned char> pixels = {};
+};
 
 /// Whose a bag is, and where its instances come from.
 struct Details {
@@ -24,8 +31,8 @@ struct Details {
   std::vector<std::uint64_t> part_hashes;
   /// 1, 0, or -1 where it is not known. They only score the attention.
   std::vector<int> instance_labels;
-  /// The file that the tiles were cut from; for a joined bag, that of each part.
-  std::vector<std::string> tiled_images;
+  /// Gives the image that the tiles were cut from, with no side above `most`. A joined bag has one a part.
+  std::vector<std::function<Picture(Index most)>> tiled_images;
 };
 
 /// A bag with its details.
@@ -37,19 +44,6 @@ struct Specimen : Bag, Details {
 using Specimens = std::vector<Specimen>;
 
 inline Bags bags_of(const Specimens& specimens) { return {specimens.begin(), specimens.end()}; }
-
-/// How images were made from the files. A model remembers it, so that new data is read in the same way.
-struct Imaging {
-  /// Images become so many pixels a side; 0 leaves them as they are.
-  Index resize = 0;
-  /// A CT window, in Hounsfield units; none if the width is 0.
-  double window_centre = 0, window_width = 0;
-  /// Each image file is a bag of tiles of this side, without the blank ones; 0 if it is one instance.
-  Index tile = 0;
-  /// Resizing fills the square. Otherwise it keeps the proportions, and adds a dark margin.
-  bool stretch = false;
-  bool operator==(const Imaging&) const = default;
-};
 
 /// What the columns were taken to mean. A model remembers it, so that new data is read in the same way.
 struct Schema {

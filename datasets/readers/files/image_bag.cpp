@@ -104,7 +104,8 @@ Specimen read_tiled_bag(const std::filesystem::path& path, Folder& folder) {
   if (corners.empty()) return bag;
   bag.coordinates = Tensor::from({bag.size(), 2}, corners);
   bag.tile_size = double(side);
-  bag.tiled_images = {path.string()};
+  bag.tiled_images = {
+      [path](Index most) { return io::naming_file(path, [&] { return read_image(path).picture(most); }); }};
   const auto whole = loading_once<Raster>([path, shape = image.shape()] {
     Raster again = io::naming_file(path, [&] { return read_image(path); });
     require(again.shape() == shape, "{}: the file has changed since it was checked", path.string());

@@ -2,6 +2,7 @@
 // no turn, and alpha is dropped.
 #pragma once
 
+#include <milgrad/datasets/readers/cohort/dataset.hpp>
 #include <milgrad/tensor/io/stored_type.hpp>
 
 namespace milgrad::app {
@@ -18,6 +19,8 @@ struct Raster {
   /// The part of `size`, [1 or 3, rows, columns], whose corner is (x, y). Grey is repeated to fill 3
   /// channels.
   Tensor crop(Index x, Index y, const Shape& size) const;
+  /// With no side above `most`. Numbers of more than 8 bits are spread over the range of a byte.
+  Picture picture(Index most) const;
 };
 
 bool is_image(const std::filesystem::path& path);

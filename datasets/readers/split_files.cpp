@@ -11,12 +11,7 @@ namespace {
 
 using Repeats = std::vector<std::vector<Fold>>;
 
-/// Apostrophes keep a spreadsheet from running the text, and a reader from trimming it.
-std::string split_cell(const std::string& text) {
-  if (text.starts_with('\'') || trimmed(text) != text) return quoted_for_csv("''" + text + "'");
-  return quoted_for_csv(text.find_first_of("=+-@") == 0 ? "'" + text : text);
-}
-
+/// Without the apostrophes of `write_splits`.
 std::string unguarded(std::string_view cell) {
   if (cell.size() > 3 && cell.starts_with("''") && cell.ends_with('\''))
     return std::string(cell.substr(2, cell.size() - 3));
@@ -169,37 +164,6 @@ std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, co
     }
   }
   return files.size() > 1 && !app::tests_a_bag_twice(all) ? app::Repeats{all} : repeats;
-}
-
-void write_splits(const std::filesystem::path& path, const Bags& bags,
-                  const std::vector<std::vector<Fold>>& repeats) {
-  io::AtomicFile file(path);
-  file.write("bag,repeat,fold,role\n");
-  for (std::size_t repeat = 0; repeat < repeats.size(); ++repeat) {
-    const std::vector<Fold>& folds = repeats[repeat];
-    std::vector<std::size_t> trained(bags.size()), unused(bags.size());
-    for (const Fold& fold : folds) {
-      require(fold.roles.size() == bags.size(), "split {} has {} roles for {} bags",
-              app::in_quotes(fold.name), fold.roles.size(), bags.size());
-      for (std::size_t i = 0; i < bags.size(); ++i) {
-        trained[i] += fold.roles[i] == Role::train ? 1 : 0;
-        unused[i] += fold.roles[i] == Role::unused ? 1 : 0;
-      }
-    }
-    for (const Fold& fold : folds) {
-      // Training goes without saying, unless the bag or the fold would then have no row.
-      const bool only_trains = std::none_of(fold.roles.begin(), fold.roles.end(), [](Role role) {
-        return role == Role::test || role == Role::validation;
-      });
-      for (std::size_t i = 0; i < bags.size(); ++i) {
-        const bool needs_row = only_trains || (trained[i] == folds.size() && &fold == folds.data());
-        if (unused[i] == folds.size() || (fold.roles[i] == Role::train && !needs_row)) continue;
-        file.write(fmt::format("{},{},{},{}\n", app::split_cell(bags[i].id), repeat + 1,
-                               app::split_cell(fold.name), app::role_name(fold.roles[i])));
-      }
-    }
-  }
-  file.commit();
 }
 
 }  // namespace milgrad

@@ -4,6 +4,7 @@
 
 #include <milgrad/datasets/readers/cohort/option_name.hpp>
 #include <milgrad/datasets/readers/cohort/words.hpp>
+#include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
 namespace {
@@ -39,14 +40,6 @@ std::vector<std::string> filled_column(const Dataset& data, const std::string& c
   return values;
 }
 
-/// "2" from "2", "2.0" and "2,00"
-std::string without_zero_decimals(const std::string& value) {
-  const std::size_t mark = value.find_first_not_of("0123456789");
-  const bool whole = mark > 0 && mark != std::string::npos && (value[mark] == '.' || value[mark] == ',') &&
-                     value.find_first_not_of('0', mark + 1) == std::string::npos;
-  return whole ? value.substr(0, mark) : value;
-}
-
 std::vector<Fold> fold_for_each_value(const std::vector<std::string>& values, const std::string& column) {
   const std::set<std::string> different(values.begin(), values.end());
   std::vector<std::string> names(different.begin(), different.end());
@@ -61,6 +54,19 @@ std::vector<Fold> fold_for_each_value(const std::vector<std::string>& values, co
     for (const std::string& value : values) fold.roles.push_back(value == name ? Role::test : Role::train);
   }
   return folds;
+}
+
+/// Apostrophes keep a spreadsheet from running the text, and a reader from trimming it.
+std::string split_cell(const std::string& text) {
+  const auto is_at_an_end = [&](std::string_view space) {
+    return text.starts_with(space) || text.ends_with(space);
+  };
+  std::string cell = text.find_first_of("=+-@") == 0 ? "'" + text : text;
+  if (text.starts_with('\'') ||
+      std::ranges::any_of(app::split_at(',', " ,\t,\n,\v,\f,\r,\u00a0"), is_at_an_end))
+    cell = "''" + text + "'";
+  if (cell.find_first_of(",;|\t\"\r\n") == std::string::npos) return cell;
+  return fmt::format("\"{}\"", fmt::join(app::split_at('"', cell), "\"\""));
 }
 
 }  // namespace
@@ -100,7 +106,7 @@ std::vector<Fold> folds_from_column(const Dataset& data, const std::string& colu
   const Bags& bags = data.bags;
   std::vector<std::string> values = filled_column(data, column);
   if (std::none_of(values.begin(), values.end(), app::role_named)) {
-    std::transform(values.begin(), values.end(), values.begin(), without_zero_decimals);
+    std::transform(values.begin(), values.end(), values.begin(), app::without_zero_decimals);
     require(std::count(values.begin(), values.end(), "-1") == 0,
             "column {} has a fold -1, which some mean for training and some for testing: give those bags a "
             "fold, or leave them out",
@@ -162,6 +168,36 @@ void require_separate(const Dataset& data, const Fold& fold) {
     require(parted.empty(), "split {} separates bags that belong together, in {}: {}", in_quotes(fold.name),
             app::counted(parted.size(), "case"), fmt::join(shown, "; "));
   }
+}
+
+void write_splits(const std::filesystem::path& path, const Bags& bags, const Splits& repeats) {
+  io::AtomicFile file(path);
+  file.write("bag,repeat,fold,role\n");
+  for (std::size_t repeat = 0; repeat < repeats.size(); ++repeat) {
+    const std::vector<Fold>& folds = repeats[repeat];
+    std::vector<std::size_t> trained(bags.size()), unused(bags.size());
+    for (const Fold& fold : folds) {
+      require(fold.roles.size() == bags.size(), "split {} has {} roles for {} bags", in_quotes(fold.name),
+              fold.roles.size(), bags.size());
+      for (std::size_t i = 0; i < bags.size(); ++i) {
+        trained[i] += fold.roles[i] == Role::train ? 1 : 0;
+        unused[i] += fold.roles[i] == Role::unused ? 1 : 0;
+      }
+    }
+    for (const Fold& fold : folds) {
+      // Training goes without saying, unless the bag or the fold would then have no row.
+      const bool only_trains = std::none_of(fold.roles.begin(), fold.roles.end(), [](Role role) {
+        return role == Role::test || role == Role::validation;
+      });
+      for (std::size_t i = 0; i < bags.size(); ++i) {
+        const bool needs_row = only_trains || (trained[i] == folds.size() && &fold == folds.data());
+        if (unused[i] == folds.size() || (fold.roles[i] == Role::train && !needs_row)) continue;
+        file.write(fmt::format("{},{},{},{}\n", split_cell(bags[i].id), repeat + 1, split_cell(fold.name),
+                               app::role_name(fold.roles[i])));
+      }
+    }
+  }
+  file.commit();
 }
 
 }  // namespace milgrad

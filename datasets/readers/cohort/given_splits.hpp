@@ -1,6 +1,8 @@
 // Splits that the user gives, in a column.
 #pragma once
 
+#include <filesystem>
+
 #include <milgrad/datasets/readers/cohort/dataset.hpp>
 #include <milgrad/datasets/splits.hpp>
 
@@ -31,6 +33,10 @@ std::vector<Fold> leave_out(const Dataset& data, const std::string& column);
 void test_on_validation(std::vector<Fold>& folds);
 /// Throws, with the names, if a patient or a group has two roles. Call it on every Fold that a user gave.
 void require_separate(const Dataset& data, const Fold& fold);
+
+/// The columns are bag, repeat, fold and role. A bag trains in those folds of a repeat that do not list it.
+/// The folds of one repeat need different names.
+void write_splits(const std::filesystem::path& path, const Bags& bags, const Splits& repeats);
 
 namespace app {
 

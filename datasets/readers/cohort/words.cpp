@@ -44,6 +44,13 @@ bool is_missing(std::string_view cell) {
   return cell.empty() || is_one_of(lower_case(cell), "na n/a nan null ? #n/a <na>");
 }
 
+std::string without_zero_decimals(std::string_view text) {
+  const std::size_t mark = text.find_first_not_of("0123456789");
+  const bool is_whole = mark > 0 && mark != std::string::npos && (text[mark] == '.' || text[mark] == ',') &&
+                        text.find_first_not_of('0', mark + 1) == std::string::npos;
+  return std::string(is_whole ? text.substr(0, mark) : text);
+}
+
 std::string natural_key(std::string_view text) {
   constexpr std::size_t padded_digits = 24;
   std::string key;

@@ -17,6 +17,9 @@ bool is_one_of(std::string_view word, std::string_view words);
 bool has_part(std::string_view name, std::string_view words);
 /// Empty, NA, NaN and the like.
 bool is_missing(std::string_view cell);
+/// "58" from "58.0" and "58,00", as pandas and spreadsheets rewrite a whole number. Other text stays as it
+/// is.
+std::string without_zero_decimals(std::string_view text);
 
 /// Sorts as people do, where runs of digits are numbers: slice2 comes before slice10.
 std::string natural_key(std::string_view text);

@@ -15,10 +15,16 @@ struct Layer : Module {
   Variable operator()(const Variable& x) const { return forward(x); }
 };
 
+struct LinearOptions {
+  detail::ByName by_name = {};
+  bool bias = true;
+};
+
 /// Weights and biases start as in PyTorch: uniform in +-1 / sqrt(the inputs of one unit). Without a bias,
 /// that member is undefined.
 struct Linear : Layer {
   Linear(Index inputs, Index outputs, bool with_bias = true);
+  Linear(Index inputs, Index outputs, const LinearOptions& options) : Linear(inputs, outputs, options.bias) {}
   Variable forward(const Variable& x) const override { return linear(x, weight, bias); }
   bool treats_instances_apart() const override { return is_exactly(this); }
   std::shared_ptr<Module> rebuild() const override {
@@ -27,7 +33,17 @@ struct Linear : Layer {
   Variable &weight, &bias;
 };
 
+struct Conv2dOptions {
+  detail::ByName by_name = {};
+  Size2d stride = 1, padding = 0, dilation = 1;
+  Index groups = 1;
+  bool bias = true;
+};
+
+/// `Conv2d(3, 8, 3, {.stride = 2})`, or the same options by position.
 struct Conv2d : Layer {
+  Conv2d(Index inputs, Index outputs, Size2d kernel, const Conv2dOptions& o)
+      : Conv2d(inputs, outputs, kernel, o.stride, o.padding, o.dilation, o.groups, o.bias) {}
   Conv2d(Index inputs, Index outputs, Size2d kernel, Size2d step = 1, Size2d border = 0, Size2d spacing = 1,
          Index group_count = 1, bool with_bias = true);
   Variable forward(const Variable& x) const override {
@@ -40,8 +56,15 @@ struct Conv2d : Layer {
   Index groups;
 };
 
+struct Pool2dOptions {
+  detail::ByName by_name = {};
+  /// A stride of 0 stands for the window's size.
+  Size2d stride = 0, padding = 0;
+};
+
 struct MaxPool2d : Layer {
-  explicit MaxPool2d(Size2d window) : MaxPool2d(window, window) {}
+  explicit MaxPool2d(Size2d window, const Pool2dOptions& o = {})
+      : MaxPool2d(window, o.stride == 0 ? window : o.stride, o.padding) {}
   MaxPool2d(Size2d window, Size2d step, Size2d border = 0) : size(window), stride(step), padding(border) {}
   Variable forward(const Variable& x) const override { return max_pool2d(x, size, stride, padding); }
   bool treats_instances_apart() const override { return is_exactly(this); }
@@ -49,7 +72,8 @@ struct MaxPool2d : Layer {
 };
 
 struct AvgPool2d : Layer {
-  explicit AvgPool2d(Size2d window) : AvgPool2d(window, window) {}
+  explicit AvgPool2d(Size2d window, const Pool2dOptions& o = {})
+      : AvgPool2d(window, o.stride == 0 ? window : o.stride, o.padding) {}
   AvgPool2d(Size2d window, Size2d step, Size2d border = 0) : size(window), stride(step), padding(border) {}
   Variable forward(const Variable& x) const override { return avg_pool2d(x, size, stride, padding); }
   bool treats_instances_apart() const override { return is_exactly(this); }
@@ -98,6 +122,11 @@ struct Dropout : Layer {
   Variable forward(const Variable& x) const override { return is_training() ? dropout(x, rate) : x; }
   bool treats_instances_apart() const override { return is_exactly(this); }
   double rate;
+};
+
+struct Identity : Layer {
+  Variable forward(const Variable& x) const override { return x; }
+  bool treats_instances_apart() const override { return is_exactly(this); }
 };
 
 /// [N, ...] -> [N, the rest]

@@ -1,5 +1,8 @@
 #include <milgrad/nn/module.hpp>
 
+#include <cxxabi.h>
+
+#include <cstdlib>
 #include <set>
 
 #include <milgrad/autograd/node.hpp>
@@ -9,6 +12,37 @@ namespace {
 
 std::string dotted(const std::string& prefix, const std::string& name) {
   return prefix.empty() || name.empty() ? prefix + name : prefix + "." + name;
+}
+
+/// The first few, and how many more there are.
+std::string first_few(const std::vector<std::string>& items, std::string_view separator) {
+  const Index shown = std::min<Index>(3, std::ssize(items)), more = std::ssize(items) - shown;
+  const std::string first = fmt::format("{}", fmt::join(items.begin(), items.begin() + shown, separator));
+  return more == 0 ? first : fmt::format("{}, and {} more", first, more);
+}
+
+/// Requires the same names on both sides, with the same shapes.
+void require_match(const NamedTensors& own, const NamedTensors& given) {
+  std::vector<std::string> missing, misshapen, extra, faults;
+  for (const auto& [name, value] : own) {
+    if (!given.contains(name)) {
+      missing.push_back("'" + name + "'");
+    } else if (given.at(name).shape() != value.shape()) {
+      misshapen.push_back(fmt::format("the weights' '{}' is {}, but the model's is {}", name,
+                                      given.at(name).shape(), value.shape()));
+    }
+  }
+  for (const auto& named : given) {
+    if (!own.contains(named.first)) extra.push_back("'" + named.first + "'");
+  }
+  if (!missing.empty()) faults.push_back("the weights have no " + first_few(missing, ", "));
+  if (!misshapen.empty()) faults.push_back(first_few(misshapen, ";\n"));
+  if (!extra.empty()) faults.push_back("the model has no place for " + first_few(extra, ", "));
+  require(faults.empty(), "{}", fmt::join(faults, ";\n"));
+}
+
+const void* address_of(const Tensor& x) {
+  return with_dtype(x.dtype(), [&]<class T>(T) -> const void* { return x.data<T>(); });
 }
 
 }  // namespace
@@ -36,6 +70,26 @@ std::vector<std::pair<std::string, const Module*>> Module::named_modules() const
   return all;
 }
 
+std::string Module::type_name() const {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(typeid(*this).name(), nullptr, nullptr, nullptr), std::free);
+  const std::string full = name.get();
+  return full.starts_with("milgrad::") ? full.substr(full.rfind(':', full.find('<')) + 1) : full;
+}
+
+bool Module::shares_parameters_with(const Module& other) const {
+  const auto addresses = [](const Module& root) {
+    std::set<const void*> all;
+    for (const auto& named : root.named_modules()) all.insert(named.second->mode_.get());
+    for (const auto& named : root.collect(&Module::parameters_))
+      all.insert(address_of(named.second->value()));
+    for (const auto& named : root.collect(&Module::buffers_)) all.insert(address_of(*named.second));
+    return all;
+  };
+  const std::set<const void*> own = addresses(*this), others = addresses(other);
+  return std::any_of(own.begin(), own.end(), [&](const void* address) { return others.contains(address); });
+}
+
 NamedTensors Module::state() const {
   NamedTensors copies;
   for (const auto& [name, variable] : collect(&Module::parameters_)) copies[name] = variable->value().clone();
@@ -48,35 +102,39 @@ NamedTensors Module::state() const {
   return copies;
 }
 
-void Module::load_state(const NamedTensors& state) {
-  NamedTensors extra = state;
-  std::vector<std::pair<std::string, Tensor>> own;
-  for (const auto& [name, variable] : collect(&Module::parameters_))
-    own.emplace_back(name, variable->value());
-  for (const auto& [name, buffer] : collect(&Module::buffers_)) own.emplace_back(name, *buffer);
-  std::vector<std::string> faults;
-  for (const auto& [name, value] : own) {
-    if (extra.erase(name) == 0) {
-      faults.push_back(fmt::format("the weights have no '{}'", name));
-    } else if (state.at(name).shape() != value.shape()) {
-      faults.push_back(fmt::format("the weights' '{}' is {}, but the model's is {}", name,
-                                   state.at(name).shape(), value.shape()));
-    }
-  }
+void Module::load_state(const NamedTensors& state, const LoadOptions& options) {
+  NamedTensors own, given = state;
+  for (const auto& [name, variable] : collect(&Module::parameters_)) own[name] = variable->value();
+  for (const auto& [name, buffer] : collect(&Module::buffers_)) own[name] = *buffer;
+  const auto is_skipped = [&](const auto& named) {
+    return std::ranges::any_of(
+        options.skip, [&](const std::string& part) { return (named.first + ".").starts_with(part + "."); });
+  };
+
   std::vector<std::pair<const Module*, NamedTensors>> optional;
-  for (const auto& [prefix, module] : named_modules()) {
+  for (const auto& [path, module] : named_modules()) {
+    const std::string prefix = path.empty() ? "" : path + ".";
+    module->translate_state(given, prefix);
+    // PyTorch's batch norms count their steps, which only a momentum of None needs.
+    const std::string counter = prefix + "num_batches_tracked";
+    if (own.contains(prefix + "running_mean") && !own.contains(counter)) given.erase(counter);
+
     NamedTensors& present = optional.emplace_back(module, NamedTensors()).second;
-    for (const auto& entry : module->optional_state()) {
-      const std::string name = dotted(prefix, entry.first);
-      if (extra.erase(name) == 1) present[entry.first] = state.at(name).clone();
+    for (const auto& [name, value] : module->optional_state()) {
+      const auto stored = given.extract(prefix + name);
+      if (is_skipped(std::pair(prefix + name, value))) {
+        if (value.defined()) present[name] = value;
+      } else if (!stored.empty()) {
+        present[name] = stored.mapped().clone();
+      }
     }
   }
-  for (const auto& named : extra)
-    faults.push_back(fmt::format("the model has no place for '{}'", named.first));
-  require(faults.empty(), "{}", fmt::join(faults, ";\n"));
+  std::erase_if(own, is_skipped);
+  std::erase_if(given, is_skipped);
+  require_match(own, given);
 
   for (const auto& [module, present] : optional) const_cast<Module*>(module)->load_optional_state(present);
-  for (auto& [name, value] : own) value.assign(state.at(name).to(value.dtype()));
+  for (auto& [name, value] : own) value.assign(given.at(name).to(value.dtype()));
 }
 
 void Module::to(DType dtype) {

@@ -10,6 +10,12 @@ namespace detail {
 struct ModuleInternals;
 }
 
+struct LoadOptions {
+  /// Parts to pass over, such as "fc" for "fc.weight" and "fc.bias". They may be in the weights, in the
+  /// module, in both or in neither. The module's keep their values.
+  std::vector<std::string> skip = {};
+};
+
 /// A tree of parameters with dotted names, such as "pooling.V.weight". It is a handle: a copy shares the
 /// parameters, the buffers and the mode with the original, and a `clone` does not.
 class Module {
@@ -24,12 +30,16 @@ class Module {
   std::vector<Variable> parameters() const;
   /// This module, named "", and all below it.
   std::vector<std::pair<std::string, const Module*>> named_modules() const;
+  /// The name of its class, such as "Linear".
+  std::string type_name() const;
+  /// Whether training one could change the other: they have a parameter, a buffer or a part in common.
+  bool shares_parameters_with(const Module& other) const;
 
   /// A copy of all that decides the output: the parameters, the buffers and a model's scaling.
   NamedTensors state() const;
   /// Checks all names and shapes first, and then copies the values in. Optional state that is absent is
-  /// reset.
-  void load_state(const NamedTensors& state);
+  /// reset. It takes a PyTorch module's `state_dict()` as it is.
+  void load_state(const NamedTensors& state, const LoadOptions& options = {});
   /// Converts the parameters and the buffers. Every handle of a parameter follows, an optimiser's too.
   void to(DType dtype);
   /// Frozen parameters get no gradient, and so no step.
@@ -82,6 +92,10 @@ class Module {
   /// `Linear& head` to new parameters, so a module that has any says how to call it, unless `build_model`
   /// made it.
   virtual std::shared_ptr<Module> rebuild() const { return construct_ ? construct_(*this) : nullptr; }
+
+  /// Before `load_state` reads them, it may rename or split weights that another library stored. The names
+  /// of this module's start with `prefix`, which is empty or ends in a dot.
+  virtual void translate_state(NamedTensors& /*state*/, const std::string& /*prefix*/) const {}
 
   /// State that may be absent, which is then undefined here, and whose shape is not fixed.
   virtual NamedTensors optional_state() const { return {}; }

@@ -1,9 +1,5 @@
 #include <milgrad/nn/module_tools.hpp>
 
-#include <cxxabi.h>
-
-#include <set>
-
 #include <milgrad/autograd/node.hpp>
 #include <milgrad/tensor/random.hpp>
 
@@ -15,23 +11,19 @@ DType dtype_of(const Module& module) {
   return all.empty() ? DType::float32 : all[0].second.dtype();
 }
 
-const void* address_of(const Tensor& x) {
-  return with_dtype(x.dtype(), [&]<class T>(T) -> const void* { return x.data<T>(); });
-}
-
 }  // namespace
 
 std::shared_ptr<Module> ModuleInternals::clone(const Module& module) {
   const UseGenerator untouched((Random()));  // the initial weights are overwritten
   std::shared_ptr<Module> copy = module.rebuild();
-  if (!copy || type_name(*copy) != type_name(module)) copy = module.Module::rebuild();  // it was a base's
-  require(copy && type_name(*copy) == type_name(module),
+  if (!copy || copy->type_name() != module.type_name()) copy = module.Module::rebuild();  // it was a base's
+  require(copy && copy->type_name() == module.type_name(),
           "clone: {0} must say how it is constructed: `std::shared_ptr<Module> rebuild() const override {{ "
           "return std::make_shared<{0}>(...); }}`",
-          type_name(module));
+          module.type_name());
   copy->mode_ = std::make_shared<Module::Mode>();
-  require(!overlap(module, *copy), "clone: the `rebuild` of {} must clone the parts that it passes on",
-          type_name(module));
+  require(!module.shares_parameters_with(*copy),
+          "clone: the `rebuild` of {} must clone the parts that it passes on", module.type_name());
   copy->to(dtype_of(module));
   copy->load_state(module.state());
 
@@ -48,19 +40,6 @@ std::shared_ptr<Module> ModuleInternals::clone(const Module& module) {
   return copy;
 }
 
-bool ModuleInternals::overlap(const Module& a, const Module& b) {
-  const auto addresses = [](const Module& root) {
-    std::set<const void*> all;
-    for (const auto& named : root.named_modules()) all.insert(named.second->mode_.get());
-    for (const auto& named : root.collect(&Module::parameters_))
-      all.insert(address_of(named.second->value()));
-    for (const auto& named : root.collect(&Module::buffers_)) all.insert(address_of(*named.second));
-    return all;
-  };
-  const std::set<const void*> of_a = addresses(a), of_b = addresses(b);
-  return std::any_of(of_a.begin(), of_a.end(), [&](const void* address) { return of_b.contains(address); });
-}
-
 std::function<void()> ModuleInternals::save_modes(const Module& module) {
   std::vector<std::pair<std::shared_ptr<Module::Mode>, bool>> saved;
   for (const auto& named : module.named_modules())
@@ -72,13 +51,6 @@ std::function<void()> ModuleInternals::save_modes(const Module& module) {
   };
 }
 
-std::string ModuleInternals::type_name(const Module& module) {
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(typeid(module).name(), nullptr, nullptr, nullptr), std::free);
-  const std::string full = name.get();
-  return full.starts_with("milgrad::") ? full.substr(full.rfind(':', full.find('<')) + 1) : full;
-}
-
 std::string ModuleInternals::describe(const Module& module, const std::string& indent) {
   std::vector<std::string> own;
   for (const auto& [name, variable] : module.parameters_)
@@ -86,7 +58,7 @@ std::string ModuleInternals::describe(const Module& module, const std::string& i
         fmt::format("{} {}{}", name, variable->shape(), variable->requires_grad() ? "" : " frozen"));
   for (const auto& [name, buffer] : module.buffers_)
     own.push_back(fmt::format("{} {} buffer", name, buffer->shape()));
-  std::string text = type_name(module) + (own.empty() ? "" : fmt::format("({})", fmt::join(own, ", ")));
+  std::string text = module.type_name() + (own.empty() ? "" : fmt::format("({})", fmt::join(own, ", ")));
   for (const auto& [name, child] : module.children_)
     text += fmt::format("\n{}  {}: {}", indent, name, describe(*child, indent + "  "));
   return text;

@@ -49,4 +49,18 @@ Tensor MultiheadAttention::weights(const Variable& q, const Variable& k) const {
   return softmax(matmul(Q, transpose(K)) / std::sqrt(Q.size(-1)), -1);
 }
 
+/// PyTorch stacks the query, the key and the value in one `in_proj`.
+void MultiheadAttention::translate_state(NamedTensors& state, const std::string& prefix) const {
+  for (const char* part : {"weight", "bias"}) {
+    if (const auto stored = state.extract(prefix + "out_proj." + part))
+      state[prefix + "output." + part] = stored.mapped();
+    const auto stacked = state.extract(prefix + "in_proj_" + part);
+    if (stacked.empty()) continue;
+    const Shape& shape = stacked.mapped().shape();
+    const Tensor three = reshape(stacked.mapped(), shape.with(0, -1).inserting(0, 3));
+    Index i = 0;
+    for (const char* name : {"query.", "key.", "value."}) state[prefix + name + part] = three[i++];
+  }
+}
+
 }  // namespace milgrad

@@ -26,6 +26,9 @@ struct MultiheadAttention : Layer {
   }
   Linear &query, &key, &value, &output;
   Index heads;
+
+ protected:
+  void translate_state(NamedTensors& state, const std::string& prefix) const override;
 };
 
 }  // namespace milgrad

@@ -28,6 +28,22 @@ Tensor log(const Tensor& x) {
   return map(x, [](auto v) { return std::log(v); });
 }
 
+Tensor log1p(const Tensor& x) {
+  return map(x, [](auto v) { return std::log1p(v); });
+}
+
+Tensor erf(const Tensor& x) {
+  return map(x, [](auto v) { return std::erf(v); });
+}
+
+Tensor floor(const Tensor& x) {
+  return map(x, [](auto v) { return std::floor(v); });
+}
+
+Tensor sign(const Tensor& x) {
+  return map(x, [](auto v) { return int(v > 0) - int(v < 0); });
+}
+
 Tensor sqrt(const Tensor& x) {
   return map(x, [](auto v) { return std::sqrt(v); });
 }

@@ -1,4 +1,4 @@
-// Arithmetic with NumPy's broadcasting, and functions of one element. All of them keep a NaN.
+// Arithmetic with NumPy's broadcasting, and functions of one element. All but `sign` keep a NaN.
 #pragma once
 
 #include <milgrad/tensor/loops.hpp>
@@ -29,6 +29,12 @@ Tensor& operator-=(Tensor& a, const Tensor& b);
 
 Tensor exp(const Tensor& x);
 Tensor log(const Tensor& x);
+/// log(1 + x), which keeps the digits of a small x
+Tensor log1p(const Tensor& x);
+Tensor erf(const Tensor& x);
+Tensor floor(const Tensor& x);
+/// -1, 0 or 1
+Tensor sign(const Tensor& x);
 Tensor sqrt(const Tensor& x);
 Tensor pow(const Tensor& x, double exponent);
 Tensor sin(const Tensor& x);

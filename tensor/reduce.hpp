@@ -14,6 +14,8 @@ class Axes {
   Axes(Index axis) : axes_{axis} {}
   template <std::floating_point Number>
   Axes(Number) = delete;  // max(x, 0.5) is not `maximum`, and must not pass for axis 0
+  template <std::same_as<bool> Flag>
+  Axes(Flag) = delete;  // nor must the flag in sum(x, true) pass for axis 1
   Axes(std::initializer_list<Index> axes) : axes_(axes) {}
   template <std::integral T>
   Axes(const std::vector<T>& axes) : axes_(axes) {}
@@ -22,9 +24,9 @@ class Axes {
   Shape kept(const Shape& shape) const;
   /// `shape` without these axes.
   Shape dropped(const Shape& shape) const;
+  bool contains(Index axis, const Shape& shape) const;
 
  private:
-  bool contains(Index axis, const Shape& shape) const;
   Shape axes_;
 };
 

@@ -64,6 +64,9 @@ Shape unravel(Index flat, const Shape& shape);
 
 namespace detail {
 
+/// In a struct of options, the members after this one can be given only by name, as in `{.stride = 2}`.
+struct ByName {};
+
 Shape row_major_strides(const Shape& shape);
 
 /// NumPy's rule: align the last axes; two sizes fit if they are equal or one is 1.

@@ -1,5 +1,6 @@
 #include <milgrad/tensor/tensor.hpp>
 
+#include <cmath>
 #include <numeric>
 
 #include <milgrad/tensor/loops.hpp>
@@ -40,6 +41,17 @@ Tensor arange(Index count, DType dtype) {
     std::iota(result.mutable_data<T>(), result.mutable_data<T>() + count, Index{0});
   });
   return result;
+}
+
+Tensor linspace(double first, double last, Index count, DType dtype) {
+  const double steps = double(std::max<Index>(1, count - 1));
+  const auto number = [=](double i) { return std::lerp(first, last, i / steps); };
+  return map(arange(count, DType::float64), number).to(dtype);
+}
+
+Tensor eye(Index size, DType dtype) {
+  const Tensor columns = arange(size, dtype);
+  return zip(reshape(columns, {size, 1}), columns, std::equal_to());
 }
 
 bool Tensor::is_contiguous() const {

@@ -105,5 +105,9 @@ using NamedTensors = std::map<std::string, Tensor>;
 
 /// [0, 1, ..., count - 1]
 Tensor arange(Index count, DType dtype = DType::float32);
+/// `count` evenly spaced numbers, with both ends among them.
+Tensor linspace(double first, double last, Index count, DType dtype = DType::float32);
+/// The identity matrix.
+Tensor eye(Index size, DType dtype = DType::float32);
 
 }  // namespace milgrad

@@ -32,17 +32,24 @@ Windows::Windows(const Shape& input) : input_(input) {
   require(input.rank() == 4, "pooling: needs input [N, C, H, W], not {}", input);
 }
 
-Windows Windows::fixed(const Shape& input, Size2d size, Size2d stride) {
+Windows Windows::fixed(const Shape& input, Size2d size, Size2d stride, Size2d padding) {
   Windows windows(input);
   require(std::min({size.height, size.width, stride.height, stride.width}) >= 1,
           "pooling: the window and the stride must be at least 1");
-  require(size.height <= input[2] && size.width <= input[3],
-          "pooling: window {}x{} is larger than the input {}", size.height, size.width, input);
-  for (Index y = 0; y + size.height <= input[2]; y += stride.height)
-    windows.rows_.push_back({y, y + size.height});
-  for (Index x = 0; x + size.width <= input[3]; x += stride.width)
-    windows.columns_.push_back({x, x + size.width});
-  windows.tiles_by_2x2_ = size == 2 && stride == 2 && input[2] % 2 == 0 && input[3] % 2 == 0;
+  require(std::min(padding.height, padding.width) >= 0 && 2 * padding.height <= size.height &&
+              2 * padding.width <= size.width,
+          "pooling: needs a padding of at most half the window");
+  const auto ranges = [&](Index length, Index window, Index step, Index border) {
+    require(window <= length + 2 * border, "pooling: window {}x{} is larger than the input {}", size.height,
+            size.width, input);
+    std::vector<Range> all;
+    for (Index at = -border; at + window <= length + border; at += step)
+      all.push_back({std::max<Index>(0, at), std::min(length, at + window)});
+    return all;
+  };
+  windows.rows_ = ranges(input[2], size.height, stride.height, padding.height);
+  windows.columns_ = ranges(input[3], size.width, stride.width, padding.width);
+  windows.tiles_by_2x2_ = size == 2 && stride == 2 && padding == 0 && input[2] % 2 == 0 && input[3] % 2 == 0;
   return windows;
 }
 

@@ -7,7 +7,8 @@ namespace milgrad::detail {
 
 class Windows {
  public:
-  static Windows fixed(const Shape& input, Size2d size, Size2d stride);
+  /// The windows also slide over a border of `padding`, but hold only the image's own pixels.
+  static Windows fixed(const Shape& input, Size2d size, Size2d stride, Size2d padding = 0);
   /// As many windows as `output` asks for, which together cover the image.
   static Windows adaptive(const Shape& input, Size2d output);
 

@@ -3,8 +3,10 @@
 
 #include <numeric>
 
-#include <milgrad/autograd/ops/operands.hpp>
+#include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/autograd/ops/segments.hpp>
+#include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad {
 
@@ -21,6 +23,29 @@ T permute(const T& x, const Shape& order) {
     require(from >= i, "permute: {} names an axis twice", order);
     if (from != i) y = transpose(y, i, from);
     std::swap(axes[i], axes[from]);
+  }
+  return y;
+}
+
+/// Merges the axes from `first` to `last`, both included, into one.
+template <detail::Array T>
+T flatten(const T& x, Index first = 0, Index last = -1) {
+  Shape shape = x.rank() == 0 ? Shape{1} : x.shape();
+  first = shape.resolve(first, "flatten");
+  last = shape.resolve(last, "flatten");
+  require(first <= last, "flatten: axis {} of {} comes after axis {}", first, shape, last);
+  for (; last > first; --last) shape = shape.without(last);
+  return reshape(x, shape.with(first, -1));
+}
+
+/// A copy in which these axes run backwards.
+template <detail::Array T>
+T flip(const T& x, const Axes& axes) {
+  T y = x;
+  for (Index axis = 0; axis < x.rank(); ++axis) {
+    const Index size = x.size(axis);
+    if (axes.contains(axis, x.shape()))
+      y = index_select(y, axis, double(size - 1) - arange(size, DType::float64));
   }
   return y;
 }

@@ -67,6 +67,14 @@ Variable clamp(const Variable& x, double low, double high) {
   });
 }
 
+bool allclose(const Variable& a, const Variable& b, double rtol, double atol) {
+  const auto is_far = [=](double u, double v) {
+    const bool is_near = std::isfinite(v) && std::abs(u - v) <= atol + rtol * std::abs(v);
+    return u != v && !is_near;
+  };
+  return max(zip(a.value(), b.value(), is_far, "allclose")).item() == 0;
+}
+
 Tensor abs(const Tensor& x) {
   return map(x, [](auto v) { return std::abs(v); });
 }

@@ -1,6 +1,8 @@
 // Comparing elements, and choosing between them. All of these broadcast.
 #pragma once
 
+#include <cmath>
+
 #include <milgrad/autograd/ops/operands.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 
@@ -51,9 +53,21 @@ Tensor minimum(const Tensor& a, const Tensor& b);
 Variable maximum(const Variable& a, const Variable& b);
 Variable minimum(const Variable& a, const Variable& b);
 
-/// Either bound may be infinite.
-Tensor clamp(const Tensor& x, double low, double high);
-Variable clamp(const Variable& x, double low, double high);
+struct ClampOptions {
+  detail::ByName by_name = {};
+  double min = -HUGE_VAL, max = HUGE_VAL;
+};
+
+/// For one bound alone, write `clamp(x, {.min = 0})` or `clamp(x, {.max = 1})`.
+Tensor clamp(const Tensor& x, double low, double high = HUGE_VAL);
+Variable clamp(const Variable& x, double low, double high = HUGE_VAL);
+template <detail::Array T>
+T clamp(const T& x, const ClampOptions& bounds) {
+  return clamp(x, bounds.min, bounds.max);
+}
+
+/// Whether |a - b| <= atol + rtol |b| everywhere. An infinity is close only to itself, and a NaN to nothing.
+bool allclose(const Variable& a, const Variable& b, double rtol = 1e-5, double atol = 1e-8);
 
 Tensor abs(const Tensor& x);
 Variable abs(const Variable& x);
@@ -75,6 +89,14 @@ T maximum(const T& a, double b) {
 template <detail::Array T>
 T minimum(const T& a, double b) {
   return minimum(a, detail::constant_like(a, b));
+}
+
+/// x, but `value` where the mask is not 0. The mask must broadcast to x.
+template <detail::Array T>
+T masked_fill(const T& x, const Tensor& mask, double value) {
+  require(detail::broadcast_shapes(x.shape(), mask.shape(), "masked_fill") == x.shape(),
+          "masked_fill: the mask {} does not broadcast to {}", mask.shape(), x.shape());
+  return where(mask, value, x);
 }
 
 }  // namespace milgrad

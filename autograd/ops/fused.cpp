@@ -1,5 +1,6 @@
 #include <milgrad/autograd/ops/fused.hpp>
 
+#include <milgrad/autograd/ops/comparisons.hpp>
 #include <milgrad/autograd/ops/derivatives.hpp>
 #include <milgrad/autograd/ops/images.hpp>
 #include <milgrad/autograd/ops/products.hpp>
@@ -26,6 +27,16 @@ Variable fused_op(const char* name, const Inputs& inputs, Plain plain, std::opti
       grads.add_through(plain(again), dy);
     }
   });
+}
+
+/// A softmax over the keys that the mask allows, and 0 for the others.
+Variable masked_softmax(const Variable& scores, const Tensor& mask) {
+  require(max(mask * (mask - 1) != 0).item() == 0 && max(mask).item() == 1,
+          "attention: the mask must be 1 where a query may see a key, and 0 elsewhere; for one that is "
+          "added to the scores, pass `mask == 0`");
+  const Tensor sees_a_key = max(mask, -1, true).to(scores.dtype());
+  const Tensor hidden = (mask == 0).to(scores.dtype()) * sees_a_key;  // a row of -inf would give NaN
+  return softmax(masked_fill(scores, hidden, -HUGE_VAL), -1) * sees_a_key;
 }
 
 }  // namespace
@@ -59,7 +70,7 @@ Variable layer_norm(const Variable& x, const Variable& weight, const Variable& b
   return reshape(layer_norm(reshape(x, {-1, last.count()}), epsilon), x.shape()) * weight + bias;
 }
 
-Variable attention(const Variable& q, const Variable& k, const Variable& v) {
+Variable attention(const Variable& q, const Variable& k, const Variable& v, const Tensor& mask) {
   require(
       std::min({q.rank(), k.rank(), v.rank()}) >= 2 && q.size(-1) == k.size(-1) && k.size(-2) == v.size(-2),
       "attention: needs q [..., Kq, D], k [..., K, D] and v [..., K, Dv], not {}, {} and {}", q.shape(),
@@ -69,6 +80,7 @@ Variable attention(const Variable& q, const Variable& k, const Variable& v) {
     return matmul(softmax(matmul(in[0], transpose(in[1])), -1), in[2]);
   };
   const Variable scaled = q / std::sqrt(q.size(-1));
+  if (mask.defined()) return matmul(masked_softmax(matmul(scaled, transpose(k)), mask), v);
   return fused_op("attention", {scaled, k, v}, plain, fast::attention(scaled.value(), k.value(), v.value()));
 }
 

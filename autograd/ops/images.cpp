@@ -80,12 +80,12 @@ Variable avg_pool(const char* name, const Variable& x, const Windows& windows) {
   });
 }
 
-/// x with a border of `value`. Each window must still hold a pixel of x.
-Variable with_border(const Variable& x, Size2d size, Size2d padding, double value) {
+/// x with a border of zeros. Each window must still hold a pixel of x.
+Variable with_border(const Variable& x, Size2d size, Size2d padding) {
   if (padding == 0) return x;
   require(x.rank() == 4 && 2 * padding.height <= size.height && 2 * padding.width <= size.width,
           "pooling: needs input [N, C, H, W], not {}, and a padding of at most half the window", x.shape());
-  return pad(pad(x, 2, padding.height, padding.height, value), 3, padding.width, padding.width, value);
+  return pad(pad(x, 2, padding.height, padding.height), 3, padding.width, padding.width);
 }
 
 }  // namespace
@@ -107,20 +107,13 @@ Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias,
                    });
 }
 
-Variable max_pool2d(const Variable& x, Size2d size, Size2d stride) {
-  return max_pool("max_pool2d", x, Windows::fixed(x.shape(), size, stride));
-}
-
-Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride) {
-  return avg_pool("avg_pool2d", x, Windows::fixed(x.shape(), size, stride));
-}
-
 Variable max_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding) {
-  return max_pool2d(with_border(x, size, padding, -HUGE_VAL), size, stride);
+  return max_pool("max_pool2d", x, Windows::fixed(x.shape(), size, stride, padding));
 }
 
 Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding) {
-  return avg_pool2d(with_border(x, size, padding, 0), size, stride);
+  const Variable padded = with_border(x, size, padding);
+  return avg_pool("avg_pool2d", padded, Windows::fixed(padded.shape(), size, stride));
 }
 
 Variable adaptive_max_pool2d(const Variable& x, Size2d output) {

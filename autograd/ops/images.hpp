@@ -12,11 +12,9 @@ Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias,
 Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride,
                 Size2d padding, Size2d dilation, Index groups = 1);
 
-Variable max_pool2d(const Variable& x, Size2d size, Size2d stride);
-Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride);
 /// The border never wins a maximum. In an average it counts as zeros, as in PyTorch.
-Variable max_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding);
-Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding);
+Variable max_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding = 0);
+Variable avg_pool2d(const Variable& x, Size2d size, Size2d stride, Size2d padding = 0);
 inline Variable max_pool2d(const Variable& x, Size2d size) { return max_pool2d(x, size, size); }
 inline Variable avg_pool2d(const Variable& x, Size2d size) { return avg_pool2d(x, size, size); }
 Variable adaptive_max_pool2d(const Variable& x, Size2d output);

@@ -4,7 +4,8 @@
 
 #include <milgrad/autograd/variable.hpp>
 
-namespace milgrad::detail {
+namespace milgrad {
+namespace detail {
 
 template <class T>
 concept Array = std::same_as<T, Tensor> || std::same_as<T, Variable>;
@@ -18,4 +19,16 @@ T constant_like(const T& like, double value, const Shape& shape = {}) {
   return Tensor::full(shape, value, value_of(like).dtype());
 }
 
-}  // namespace milgrad::detail
+}  // namespace detail
+
+/// Constants with the shape and dtype of x.
+template <detail::Array T>
+Tensor zeros_like(const T& x) {
+  return Tensor::zeros(x.shape(), x.dtype());
+}
+template <detail::Array T>
+Tensor ones_like(const T& x) {
+  return Tensor::ones(x.shape(), x.dtype());
+}
+
+}  // namespace milgrad

@@ -2,7 +2,10 @@
 // it.
 #include <milgrad/autograd/ops/pointwise.hpp>
 
+#include <numbers>
+
 #include <milgrad/autograd/ops/derivatives.hpp>
+#include <milgrad/autograd/ops/operands.hpp>
 #include <milgrad/tensor/random.hpp>
 
 namespace milgrad {
@@ -19,6 +22,32 @@ Variable exp(const Variable& x) {
 Variable log(const Variable& x) {
   return record_op("log", log(x.value()), {x},
                    [x = x.value()](const auto& dy, auto& grads) { grads.add(0, dy / grads.input(0, x)); });
+}
+
+/// dx = dy / (1 + x)
+Variable log1p(const Variable& x) {
+  return record_op("log1p", log1p(x.value()), {x}, [x = x.value()](const auto& dy, auto& grads) {
+    grads.add(0, dy / (1 + grads.input(0, x)));
+  });
+}
+
+/// dx = dy exp(-x^2) 2 / sqrt(pi)
+Variable erf(const Variable& x) {
+  return record_op("erf", erf(x.value()), {x}, [x = x.value()](const auto& dy, auto& grads) {
+    grads.add(0, dy * exp(-pow(grads.input(0, x), 2)) * (2 * std::numbers::inv_sqrtpi));
+  });
+}
+
+/// dx = 0
+Variable floor(const Variable& x) {
+  return record_op("floor", floor(x.value()), {x},
+                   [](const auto& dy, auto& grads) { grads.add(0, zeros_like(dy)); });
+}
+
+/// dx = 0
+Variable sign(const Variable& x) {
+  return record_op("sign", sign(x.value()), {x},
+                   [](const auto& dy, auto& grads) { grads.add(0, zeros_like(dy)); });
 }
 
 /// dx = dy / 2y

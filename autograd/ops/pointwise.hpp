@@ -7,6 +7,10 @@ namespace milgrad {
 
 Variable exp(const Variable& x);
 Variable log(const Variable& x);
+Variable log1p(const Variable& x);
+Variable erf(const Variable& x);
+Variable floor(const Variable& x);
+Variable sign(const Variable& x);
 Variable sqrt(const Variable& x);
 Variable pow(const Variable& x, double exponent);
 Variable sin(const Variable& x);

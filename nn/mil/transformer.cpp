@@ -1,8 +1,8 @@
 // Wagner et al., "Transformer-based biomarker prediction from colorectal cancer histology", Cancer Cell 2023.
 // A class token joins the bag, and two blocks let every token look at every other. Nothing encodes position.
 // The authors' tokens are 512 wide; these are `hidden` wide, in up to 8 heads. Train it at a rate near 1e-4.
-// The logit is no sum over the instances, so there are no contributions. The weights are the class token's
-// attention to the instances in the last block, averaged over the heads.
+// The logit is no sum over the instances, so there are no contributions. There are no weights either: after
+// the first block any token may carry the evidence, so the class token's attention does not point to it.
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>
 #include <milgrad/nn/mil/model_registry.hpp>
@@ -31,12 +31,6 @@ struct TransformerBlock : Module {
     const Variable y = slice(x, 0, 0, rows) + attention(slice(n, 0, 0, rows), n, n);
     return y + mlp(y);
   }
-
-  /// Of the first token, to the others: [tokens - 1]
-  Tensor weights(const Variable& x) const {
-    const Variable n = norm(x);
-    return mean(attention.weights(slice(n, 0, 0, 1), slice(n, 0, 1, x.size(0))), {0, 1});
-  }
 };
 
 struct Transformer : Model {
@@ -59,14 +53,12 @@ struct Transformer : Model {
 
   Output forward(const Variable& x, const Segments& bags) const override {
     std::vector<Variable> summaries;
-    std::vector<Tensor> weights;
     for (const Variable& h : split(projection(encoder(x)), bags)) {
       const Variable tokens = first(concat({token, h}), 1 + h.size(0));
       summaries.push_back(last(tokens, 1));  // only the class token is read
-      weights.push_back(last.weights(tokens));
     }
     const Variable z = norm(concat(summaries));  // [bags, hidden]
-    return {head(z), {z, reshape(concat(weights), {-1, 1, 1})}};
+    return {head(z), {z, {}}};
   }
 };
 

@@ -67,7 +67,7 @@ TEST_CASE("attention weighs the values by the scaled scores") {
 
 TEST_CASE("layer_norm standardises the last axes") {
   const Tensor x = Tensor::from({1, 2, 2}, {1, 3, 1, 3});
-  CHECK(distance(layer_norm(x, 3).value(), Values{-0.5, 0.5, -0.5, 0.5}) < 1e-6);
+  CHECK(distance(layer_norm(x, 3.0).value(), Values{-0.5, 0.5, -0.5, 0.5}) < 1e-6);
   CHECK(distance(layer_norm(x, x, Tensor::ones({1, 2, 2}), 0).value(), Values{0, 4, 0, 4}) < 1e-6);
   manual_seed(5);
   gradcheck([](const Operands& v) { return layer_norm(v[0]); }, {randn({3, 5})});

@@ -19,6 +19,13 @@ Tensor picks_for(V x) {
 
 Variable first_of(V x, Index axis, Index count = 1) { return slice(x, axis, 0, count); }
 Variable as_rows(V x) { return transpose(reshape(x, {x.size(0), 4, -1})); }
+Variable as_image(V x) { return reshape(x, {1, 1, 4 * x.size(0), -1}); }
+
+/// Each query sees the keys before it, so the first sees none.
+Variable attend_backwards(V q, V kv) {
+  const Tensor places = arange(q.size(2));
+  return attention(q, kv, kv, places < unsqueeze(places, 1));
+}
 
 Variable batch_norm_and_statistics(V x, V w, bool training) {
   const DType dtype = x.value().dtype();
@@ -63,7 +70,7 @@ OpTable differentiable_ops() {
       {"cumsum", [](V a, V, V) { return cumsum(cumsum(a, 1), -1); }},
       {"logcumsumexp", [](V a, V b, V) { return logcumsumexp(10 * a, 1) + logcumsumexp(b, 0); }},
       {"var", [](V a, V, V) { return var(a, {0, 1}); }},
-      {"var_uncorrected", [](V a, V, V) { return var(a, -1, true, 0); }},
+      {"var_uncorrected", [](V a, V, V) { return var(a, -1, {.correction = 0, .keep = true}); }},
       {"permute", [](V a, V, V) { return permute(a, {2, 0, -1, 1}); }},
       {"squeeze", [](V a, V, V) { return squeeze(a, 2); }},
       {"squeeze_all", [](V a, V, V) { return squeeze(first_of(a, 1)); }},
@@ -83,6 +90,26 @@ OpTable differentiable_ops() {
       {"attention", [](V a, V b, V) { return attention(as_rows(a), as_rows(b), first_of(as_rows(a * b), 2, 3)); }},
       {"layer_norm", [](V a, V, V w) { return layer_norm(as_rows(a), part_of(w, 0, {4}), part_of(w, 4, {4})); }},
       {"group_norm", [](V a, V, V w) { return group_norm(a, 2, part_of(w, 0, {4}), part_of(w, 4, {4})); }},
+      {"flatten", [](V a, V, V) { return flatten(a, 1, 2); }},
+      {"flatten_all", [](V a, V, V) { return flatten(transpose(a)); }},
+      {"flip", [](V a, V, V) { return flip(a, {1, -1}); }},
+      {"clamp_min", [](V a, V, V) { return clamp(a, {.min = 0.25}); }},
+      {"clamp_max", [](V a, V, V) { return clamp(a, {.max = 0.25}); }},
+      {"norm", [](V a, V, V) { return norm(a, 2, -1, true); }},
+      {"norm_1", [](V a, V, V) { return norm(a, 1, {0, 1}); }},
+      {"norm_3", [](V a, V, V) { return norm(a, 3); }},
+      {"normalize", [](V a, V, V) { return normalize(a + 2); }},
+      {"masked_fill", [](V a, V b, V) { return masked_fill(a, first_of(b, 0) > 0, 7); }},
+      {"steps", [](V a, V b, V) { return a * sign(b) + floor(3 * a); }},
+      {"erf", [](V a, V, V) { return erf(a); }},
+      {"log1p", [](V a, V, V) { return log1p(a * a); }},
+      {"nearest", [](V a, V, V) { return interpolate(first_of(a, 1), {5, 3}); }},
+      {"bilinear", [](V a, V, V) { return interpolate(as_image(a), {3, 7}, {.mode = "bilinear"}); }},
+      {"bicubic", [](V a, V, V) { return interpolate(as_image(a), {3, 7}, {.mode = "bicubic"}); }},
+      {"bilinear_antialias", [](V a, V, V) { return interpolate(as_image(a), {3, 7}, {"bilinear", true}); }},
+      {"bicubic_antialias", [](V a, V, V) { return interpolate(as_image(a), {3, 7}, {"bicubic", true}); }},
+      {"max_pool2d_padded", [](V a, V, V) { return MaxPool2d(3, {.stride = 2, .padding = 1})(a); }},
+      {"attention_masked", [](V a, V b, V) { return attend_backwards(as_image(a), as_image(b)); }},
       {"batch_norm_eval", [](V a, V, V w) { return batch_norm_and_statistics(a, w, false); }},
   };
   // clang-format on
@@ -149,11 +176,11 @@ TEST_CASE("ops agree with PyTorch, with ties, axes of size one and scattered inp
   }
 }
 
-TEST_CASE("the ops that are compared with PyTorch pass gradcheck") {
+TEST_CASE("the ops that are compared with PyTorch pass gradgradcheck") {
   manual_seed(2);
   const Tensor a = randn({2, 4, 1, 2}), b = randn({2, 4, 1, 2}), w = randn({54});
   for (const auto& [name, op] : differentiable_ops()) {
     INFO(name);
-    CHECK_NOTHROW(gradcheck(op, a, b, w));
+    CHECK_NOTHROW(gradgradcheck(op, a, b, w));
   }
 }

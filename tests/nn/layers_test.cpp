@@ -10,7 +10,7 @@ TEST_CASE("the normalisation and attention layers pass gradcheck, and can be clo
   };
   check(LayerNorm(4, 0.1));
   check(LayerNorm(Shape{2, 4}));
-  check(BatchNorm(4, 0.5, 0.1));
+  check(BatchNorm(4, {.eps = 0.1, .momentum = 0.5}));
   check(GroupNorm(2, 4, 0.1));
   check(MultiheadAttention(4, 2));
   check(Conv2d(4, 2, 2, 1, 1, 2, 2));
@@ -21,7 +21,7 @@ TEST_CASE("the normalisation and attention layers pass gradcheck, and can be clo
 }
 
 TEST_CASE("BatchNorm's running statistics are part of its state, and serve in eval mode") {
-  BatchNorm trained(1, 1, 0), restored(1, 1, 0);
+  BatchNorm trained(1, {.eps = 0, .momentum = 1}), restored(1, {.eps = 0, .momentum = 1});
   trained(Tensor::from({3, 1}, {1, 3, 5}));
   restored.load_state(trained.state());
   restored.eval();

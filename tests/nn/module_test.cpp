@@ -151,14 +151,13 @@ TEST_CASE("a frozen part in eval mode stays so until its own train, or until it 
   CHECK(modes(net) == std::vector{true, true});
 }
 
-TEST_CASE("load_state lists every missing, misshapen and extra name, and then changes nothing") {
+TEST_CASE("load_state lists missing, misshapen and extra names, and then changes nothing") {
   Sequential net(Linear(2, 2), Linear(2, 1));
   const NamedTensors before = net.state();
   const NamedTensors other = {
       {"0.weight", randn({2, 2})}, {"0.bias", randn({3})}, {"a", randn({1})}, {"b", randn({1})}};
-  CHECK_THROWS_WITH(net.load_state(other), Says("no '1.weight'") && Says("no '1.bias'") &&
-                                               Says("'0.bias' is [3]") && Says("place for 'a'") &&
-                                               Says("place for 'b'"));
+  CHECK_THROWS_WITH(net.load_state(other),
+                    Says("no '1.bias', '1.weight'") && Says("'0.bias' is [3]") && Says("place for 'a', 'b'"));
   CHECK(distance(net.state(), before) == 0);
 }
 

@@ -34,7 +34,8 @@ void compare_with_twin(const std::string& key, const Architecture& architecture,
 
   const NamedTensors twin = load_safetensors(fixture("models.safetensors")).tensors;
   CHECK(distance(output.logits.value(), twin.at(key + ".logits")) < 1e-5);
-  CHECK(distance(output.weights(), twin.at(key + ".weights")) < 1e-5);
+  REQUIRE(output.pooled.shares.defined() == twin.contains(key + ".weights"));
+  if (output.pooled.shares.defined()) CHECK(distance(output.weights(), twin.at(key + ".weights")) < 1e-5);
   CHECK(distance(loss.value(), twin.at(key + ".loss")) < 1e-5);
   CHECK(distance(concat(gradients), twin.at(key + ".gradients")) < 1e-5);
 }

@@ -35,6 +35,14 @@ const std::map<std::string, Finding::Action> action_by_name = {
     {"other-scale", refused},   // some bags are in other units
     {"lost-digits", refused},   // float32 flattens a feature with a large offset
     {"zero-rows", refused},     // a bag is padded, or its file is half written
+    // Files.
+    {"masks", handled},           // drawn masks are no instances
+    {"unread-files", refused},    // files that are no bag, instance or known companion
+    {"folder-class", refused},    // a folder's class against the sheet's
+    {"split-folders", refused},   // train/ and test/ do not cover the bags, or contradict the sheet
+    {"mixed-features", refused},  // the files name different encoders or magnifications
+    {"slices-last", refused},     // the arrays look like [H, W, slices]
+    {"field-of-view", refused},   // a volume is far wider than the model's
     // A run.
     {"split-column", handled},      // `train` keeps to a split that the sheet has
     {"unclear-split", refused},     // it cannot tell how

@@ -40,7 +40,7 @@ include(cmake/tensor.cmake)
 milgrad_layer(autograd autograd autograd/ops)
 target_link_libraries(milgrad_autograd PUBLIC milgrad_tensor)
 
-milgrad_layer(nn nn nn/mil)
+milgrad_layer(nn nn nn/encoders nn/mil)
 target_link_libraries(milgrad_nn PUBLIC milgrad_autograd)
 
 milgrad_layer(datasets datasets)
@@ -58,7 +58,7 @@ add_library(milgrad::core ALIAS milgrad_core)
 set_target_properties(milgrad_core PROPERTIES EXPORT_NAME core)
 target_link_libraries(milgrad_core INTERFACE milgrad_training)
 target_precompile_headers(milgrad_core INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:<milgrad/core.hpp$<ANGLE-R>>")
-set(core_headers tensor autograd autograd/ops nn nn/mil datasets nn/tasks nn/training/fit.hpp nn/training/shortcuts.hpp
+set(core_headers tensor autograd autograd/ops nn nn/encoders nn/mil datasets nn/tasks nn/training/fit.hpp nn/training/shortcuts.hpp
   nn/training/scaling.hpp tensor/io)
 milgrad_umbrella_header(core.hpp ${core_headers})
 

@@ -1,7 +1,9 @@
-milgrad_layer(readers datasets/readers datasets/readers/sources datasets/readers/tables datasets/readers/labels datasets/readers/files)
+milgrad_layer(readers datasets/readers datasets/readers/sources datasets/readers/tables datasets/readers/labels datasets/readers/files
+  datasets/readers/encoders)
 add_library(milgrad::readers ALIAS milgrad_readers)
 target_link_libraries(milgrad_readers PUBLIC milgrad_study
-  PRIVATE milgrad::png milgrad::jpeg milgrad::tiff milgrad::zlib milgrad::utf8proc $<BUILD_INTERFACE:FastFloat::fast_float>)
+  PRIVATE milgrad::png milgrad::jpeg milgrad::tiff milgrad::zlib milgrad::utf8proc nlohmann_json::nlohmann_json
+  $<BUILD_INTERFACE:FastFloat::fast_float>)
 # Defines MILGRAD_WITH_<option> and links the libraries, if all were found.
 function(milgrad_optional_reader option)
   foreach(library ${ARGN})
@@ -18,4 +20,4 @@ milgrad_optional_reader(XLSX milgrad::zip milgrad::pugixml)
 milgrad_optional_reader(NIFTI milgrad::nifti2)
 milgrad_optional_reader(BMP milgrad::leptonica)
 milgrad_optional_reader(CURL milgrad::curl)
-milgrad_umbrella_header(readers.hpp datasets/readers/read.hpp datasets/readers/sources/mnist.hpp)
+milgrad_umbrella_header(readers.hpp datasets/readers/read.hpp datasets/readers/sources/mnist.hpp datasets/readers/encoders/pretrained.hpp)

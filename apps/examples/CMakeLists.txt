@@ -41,4 +41,5 @@ add_dependencies(milgrad_tests own_model)
 milgrad_example(two_alike "gated_attention: 0\\.[4-7].*transformer${high}")
 milgrad_example(integrated_gradients "up to (99|100|101)% .* spot has [6-9].%")
 milgrad_example(gradient_penalty "strength 0: accuracy .* gradient [2-9]\\..*strength 0\\.1: accuracy (0\\.9|1\\.0).* gradient 0\\.")
-milgrad_example(resnet18 "122 tensors; training moved the features by 0\n")
+milgrad_example(fine_tune "frozen, training changed \\[\\].thawed, training changed \\[.layer4.1.conv1.weight., .layer4.1.conv2.weight.\\]"
+  ${PROJECT_SOURCE_DIR}/tests/fixtures/encoders/basic)

@@ -15,13 +15,13 @@ dependencies:
   # The readers and the command
   - cli11
   - fast_float
+  - glib
   - hdf5
-  - leptonica
   - libcurl
-  - libjpeg-turbo
   - libpng
   - libtiff
   - libutf8proc
+  - libvips
   - libzip
   - pugixml
   - zlib

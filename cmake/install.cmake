@@ -35,6 +35,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON) # what the command needs; the list below is what the static libraries need
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libopenblas-dev, libfmt-dev, libhwy-dev, nlohmann-json3-dev, zlib1g-dev, libpng-dev, \
-libjpeg-dev, libtiff-dev, libleptonica-dev, libutf8proc-dev, libzip-dev, libpugixml-dev, libnifti2-dev, libhdf5-dev, libcurl4-openssl-dev | libcurl-dev")
+libvips-dev, libutf8proc-dev, libzip-dev, libpugixml-dev, libnifti2-dev, libhdf5-dev, libcurl4-openssl-dev | libcurl-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS dataset-fashion-mnist)
 include(CPack)

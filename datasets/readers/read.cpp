@@ -2,6 +2,7 @@
 
 #include <milgrad/datasets/readers/cohort/patients.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
+#include <milgrad/datasets/readers/files/listing.hpp>
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
@@ -60,29 +61,40 @@ std::vector<std::string> share_columns(const Sheet& sheet, ReadOptions& for_shee
   return the_sheets;
 }
 
+/// labels.csv, or else labels.tsv or labels.xlsx, in any letter case. Empty if the folder has none.
+std::filesystem::path sheet_inside(const std::filesystem::path& folder, const ReadOptions& options) {
+  for (const std::filesystem::path& file : io::naming_file(folder, [&] { return entries_of(folder); })) {
+    std::error_code absent;
+    if (lower_case(id_of(file)) == "labels" && is_one_of(extension_of(file), ".csv .tsv .xlsx") &&
+        !std::filesystem::equivalent(file, options.instances, absent))
+      return file;
+  }
+  return {};
+}
+
 /// The bags, each with its cells from the table and the sheets.
 void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& reading) {
   require(std::filesystem::exists(path), "{}: no such file or folder", path.string());
   const bool is_folder = std::filesystem::is_directory(path);
-  const bool is_table =
-      !is_folder && !is_one_of(extension_of(path), ".npy .h5 .hdf5 .nii") && !is_image(path);
+  const bool is_table = !is_folder && !is_array_file(path) && !is_image(path);
   const bool has_rows = is_table || !options.instances.empty();  // one for each instance
   require(
       !is_table || (options.bag_pattern.empty() && options.instances.empty() && options.imaging.tile == 0),
       "{}, {} and {} are for image files, and {} is {}", option::tile, option::bag_pattern, option::instances,
       path.string(), foreign_format_advice(path).empty() ? "a table" : foreign_format_advice(path));
-  std::error_code absent;
-  if (options.labels.empty() && is_folder && std::filesystem::exists(path / "labels.csv") &&
-      !std::filesystem::equivalent(path / "labels.csv", options.instances, absent)) {
-    options.labels = path / "labels.csv";
-    reading.notes.push_back(fmt::format("the labels are from {}", options.labels.string()));
+  require(!has_rows || options.hdf5_key.empty(), "{} is for HDF5, .pt and .npz files", option::hdf5_key);
+  if (options.labels.empty() && is_folder && !options.ignores_labels) {
+    options.labels = sheet_inside(path, options);
+    if (!options.labels.empty())
+      reading.notes.push_back(fmt::format("the labels are from {}", options.labels.string()));
   }
-  if (!has_rows) io::naming_file(path, [&] { read_folder(path, options, reading); });
 
   ReadOptions for_sheet = options;
   if (has_rows) for_sheet.no_header = false;
   std::optional<Sheet> sheet;
   if (!options.labels.empty()) sheet = read_sheets(for_sheet, reading);
+  if (!has_rows)
+    io::naming_file(path, [&] { read_folder(path, sheet ? &*sheet : nullptr, options, reading); });
   if (has_rows) {
     const auto the_sheets = sheet ? share_columns(*sheet, for_sheet, options) : std::vector<std::string>();
     io::naming_file(is_table ? path : options.instances, [&] {
@@ -94,6 +106,7 @@ void read_bags(const std::filesystem::path& path, ReadOptions options, Reading& 
           option::labels);
   apply_group_pattern(options, reading);
   if (sheet) io::naming_file(sheet->file, [&] { apply_sheet(*sheet, for_sheet, reading); });
+  if (!is_table) read_folder_names(path, options, reading);
 }
 
 void take_level(const ReadOptions& options, Reading& reading) {
@@ -147,14 +160,17 @@ DataCheck check_data(const std::filesystem::path& path, const ReadOptions& optio
     app::require_valid(options);
     app::read_bags(path, options, reading);
     app::select_bags(options, reading);
+    app::compare_files(reading);
     app::assign_groups(options, reading);
     if (reading.data.has_classes()) app::assign_classes(options, reading);
     if (options.labels_required) app::look_for_leaks(options, reading);
   });
+  reading.data.imaging.is_of_model = false;
+  app::keep_in_memory(options, reading);
   app::check_contents(reading);
   reading.data.assign(reading.bags);
-  if (options.mpp > 0 && !reading.has_used_mpp)
-    reading.warnings.push_back(
+  if (options.mpp > 0 && !reading.has_used_mpp && reading.problems.empty())
+    reading.problems.push_back(
         fmt::format("{} changes nothing, as no file has coordinates in micrometres", app::option::mpp));
   for (const std::string& gap : reading.gaps)
     (reading.problems.empty() ? reading.notes : reading.problems).push_back(gap);

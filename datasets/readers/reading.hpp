@@ -33,6 +33,13 @@ struct Record {
   /// Why its file cannot be used; the bag then has no `read`. It is a problem only if the bag is selected.
   std::string fault;
   bool is_empty = false;
+  /// The names of those between the data's folder and the bag.
+  std::vector<std::string> folders;
+  /// As in `Imaging`.
+  std::map<std::string, std::string> made_with;
+  Index blank_tiles = 0, edge_tiles = 0;
+  /// A volume that is far wider than the model's field of view.
+  bool is_cropped = false;
   /// False if `ReadOptions::where` leaves it out.
   bool is_picked = true;
   /// Its cells, as they were written. `group` is from a column that ties bags, but is not the patient's.
@@ -73,12 +80,20 @@ struct Reading : DataCheck {
 };
 
 class TextTable;
+struct Sheet;
 
 /// One table with a row for each instance. Columns with one of `other_uses` for a name are no features.
 void read_table(TextTable table, const std::string& file, const ReadOptions& options, Reading& reading,
                 const std::vector<std::string>& other_uses = {});
-/// A folder of bags, or a single bag.
-void read_folder(const std::filesystem::path& path, const ReadOptions& options, Reading& reading);
+/// A folder of bags, or a single bag. The sheet, if there is one, tells which files or folders are the bags.
+void read_folder(const std::filesystem::path& path, const Sheet* sheet, ReadOptions options,
+                 Reading& reading);
+/// Takes a split from the folders around the bags, and their classes too, or compares those with the sheet's.
+void read_folder_names(const std::filesystem::path& path, const ReadOptions& options, Reading& reading);
+/// Refuses files that were made in different ways, and counts the tiles.
+void compare_files(Reading& reading);
+/// As many bags as are worth it, and fit.
+void keep_in_memory(const ReadOptions& options, Reading& reading);
 /// The images in a folder that `ReadOptions::instances` lists.
 void read_listed_images(const std::filesystem::path& path, const ReadOptions& options, Reading& reading);
 /// Takes each bag's patient from its id.
@@ -108,8 +123,7 @@ void join_groups(Specimens& bags, const std::vector<std::pair<std::size_t, std::
 /// The shape of a bag from that of an array: [K, H, W] gets a channel axis. Refuses what is past the limits.
 Shape bag_shape(const Shape& array);
 
-/// What a file that milgrad does not read is, and how to convert it, or with `whole_folder` all of its kind
-/// beside it. Empty for an unknown kind.
-std::string foreign_format_advice(const std::filesystem::path& path, bool whole_folder = false);
+/// What a file that is no table is, and how to convert it. Empty for an unknown kind.
+std::string foreign_format_advice(const std::filesystem::path& path);
 
 }  // namespace milgrad::app

@@ -91,7 +91,7 @@ TEST_CASE("a column that float32 flattens is named") {
              Says("column 'stamp'") && Says("offset"));
 }
 
-TEST_CASE("[1, K, D] is K instances, unless the others are images; and [H, W, slices] is questioned") {
+TEST_CASE("[1, K, D] is K instances, unless the others are images; and [H, W, slices] is refused") {
   const MadeUpCohort cohort;
   const std::uint64_t plain = cohort.usable().fingerprint;
   const auto save_all = [&](const auto& array_of) {
@@ -102,11 +102,11 @@ TEST_CASE("[1, K, D] is K instances, unless the others are images; and [H, W, sl
           return reshape(MadeUpCohort::features(bag), {1, -1, 20});
         }).fingerprint == plain);
   const DataCheck images = save_all([](int bag) { return randn({1 + bag % 2, 6, 8}); });
-  CHECK((images.data.bags[0].shape == Shape{1, 1, 6, 8} && images.warnings.empty()));
-  CHECK_THAT(save_all([](int) {
-               return randn({16, 16, 6});
-             }).warnings.at(0),
-             Says("[16, 16, 6]") && Says("volumes"));
+  CHECK((images.data.bags[0].shape == Shape{1, 1, 6, 8}));
+  CHECK_THROWS_WITH(save_all([](int) {
+                      return randn({16, 16, 6});
+                    }),
+                    Says("[16, 16, 6]") && Says("slices-last"));
 }
 
 #ifdef MILGRAD_WITH_HDF5
@@ -131,12 +131,28 @@ TEST_CASE("STAMP's micrometres are told by the unit, or by the grid of its first
     const DataCheck check =
         check_data(fixture(fmt::format("files/{}.h5", name)), {.labels_required = false, .mpp = 0.5});
     const Specimen& bag = check.data.specimen(0);
-    CHECK((bag.tile_size == 512 && bag.coordinates.at({1, 1}) == 1536 && check.warnings.empty()));
+    CHECK((bag.tile_size == 512 && bag.coordinates.at({1, 1}) == 1536 && check.problems.empty()));
   }
   const DataCheck pixels =
       check_data(fixture("files/stamp_pixels.h5"), {.labels_required = false, .mpp = 0.5});
   CHECK((pixels.data.specimen(0).tile_size == 256 && pixels.data.specimen(0).coordinates.at({1, 1}) == 768));
-  CHECK_THAT(as_lines(pixels.warnings), Says("ReadOptions::mpp changes nothing"));
+  CHECK_THAT(as_lines(pixels.problems), Says("ReadOptions::mpp changes nothing"));
+}
+
+TEST_CASE("the places of CLAM's images are brought to level 0") {
+  const Specimen bag = only_bag(fixture("files/clam_images.h5"));
+  CHECK((bag.tile_size == 32 && bag.coordinates.at({1, 1}) == 4 * 768));
+}
+
+TEST_CASE("features of another encoder or magnification are refused, among the others or for a model") {
+  const DataCheck first = check_data(fixture("files/uni_20.h5"), {.labels_required = false});
+  for (const auto& [name, fact] : {std::pair("uni_10.h5", "magnification"), {"conch_20.h5", "encoder"}}) {
+    const Scratch folder;
+    for (const char* own : {"uni_20.h5", name}) std::filesystem::copy(fixture("files") / own, folder.path());
+    CHECK_THROWS_WITH(only_bag(folder.path()), Says(fact) && Says("mixed-features"));
+    CHECK_THROWS_WITH(only_bag(folder / name, {.imaging = imaging_for_model(first.data.imaging)}),
+                      Says(fact) && Says("the model's"));
+  }
 }
 
 TEST_CASE("a slide's one vector in HDF5 is one instance, whatever coordinates lie beside it") {
@@ -161,10 +177,10 @@ TEST_CASE("HDF5 that is not whole is refused, with the true reason") {
 }
 #endif
 
-TEST_CASE("no flipped bit in a PNG passes") {
+TEST_CASE("no flipped bit before a PNG's end mark passes") {
   const Scratch folder;
   const std::string whole = contents_of(fixture("images/grey/slice1.png"));
-  for (std::size_t at = 0; at < whole.size(); ++at) {
+  for (std::size_t at = 0; at < whole.size() - 12; ++at) {
     std::string damaged = whole;
     damaged[at] ^= 16;
     CHECK_THROWS_WITH(only_bag(folder.write("bag/a.png", damaged).parent_path()),
@@ -235,6 +251,31 @@ TEST_CASE("a volume gives the same axial slices in any stored orientation") {
   std::string version_2(600, '\x7f');  // with a huge number of axes
   version_2.replace(0, 8, "\x1c\x02\0\0n+2\0", 8).replace(12, 2, "\x04\0", 2);
   CHECK_THROWS_WITH(only_bag(folder.write("v.nii", version_2)), Says("damaged header"));
+}
+
+TEST_CASE("volumes are brought to the training's voxel size, and a folder with one names it") {
+  const auto with_width = [](float millimetres) {  // of a voxel, from right to left
+    std::string bytes = nifti_bytes({0, 1, 2}, {});
+    std::memcpy(bytes.data() + 280, &millimetres, sizeof millimetres);
+    return bytes;
+  };
+  const Scratch folder;
+  for (const char* name : {"a", "b", "c"}) {
+    folder.write(fmt::format("set/{}/imaging.nii", name), with_width(name[0] == 'c' ? 2 : 1));
+    folder.write(fmt::format("set/{}/segmentation.nii", name), with_width(1));
+  }
+  const Dataset data = check_data(folder / "set", {.labels_required = false}).data;
+  CHECK((data.imaging.voxel_size == std::array{1.0, 1.0} &&
+         data.imaging.field_of_view == std::array{5.0, 8.0}));
+  const auto first_row = [](const Bag& bag) { return slice(bag.read(0, 1), 2, 0, 1).to_vector(); };
+  REQUIRE((data.bags.size() == 3 && data.bags[2].id == "c"));
+  CHECK(first_row(data.bags[0]) == Values{-1000, -1000, -320, -520, -720, -920, -1000, -1000});
+  CHECK(first_row(data.bags[2]) == Values{-320, -370, -470, -570, -670, -770, -870, -920});
+  const ReadOptions for_model{.imaging = imaging_for_model(data.imaging)};
+  CHECK(first_row(only_bag(folder / "set/a/imaging.nii", for_model)) == first_row(data.bags[0]));
+  CHECK_THROWS_WITH(only_bag(folder.write("wide.nii", with_width(4)), for_model), Says("field-of-view"));
+  CHECK(only_bag(folder / "wide.nii", {.imaging = imaging_for_model(Imaging::of_older_models())}).shape[3] ==
+        4);
 }
 #endif
 

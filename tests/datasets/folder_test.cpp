@@ -90,7 +90,7 @@ TEST_CASE("images come in natural order, and grey among colour becomes colour") 
 }
 
 TEST_CASE("another format is named, with what to convert it to") {
-  const std::string extension = GENERATE(".pt", ".arff", ".mat", ".xls", ".npz");
+  const std::string extension = GENERATE(".arff", ".mat", ".xls", ".gif");
   const Scratch folder;
   CHECK_THROWS_WITH(read_dataset(folder.write("a" + extension, "x")),
                     Says(extension) && Says("convert it to"));
@@ -117,15 +117,17 @@ TEST_CASE("a sheet beside a table gives patients in any letter case, and must ag
                     Says("conflicting labels"));
 }
 
-TEST_CASE("a cohort too large for memory is read a part at a time") {
+TEST_CASE("a cohort too large for memory is read a part at a time, unless it has changed") {
   const Scratch folder;
   const std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (40000, 1024)}";
   const auto path =
       folder.write("big.npy", std::string("\x93NUMPY\x01\x00", 8) + char(header.size()) + '\0' + header);
   std::filesystem::resize_file(path, 10 + header.size() + 4 * 40000 * 1024);
-  const Bag bag = read_dataset(path, no_labels).bags.at(0);
-  std::fstream(path).seekp(-4, std::ios::end).write("\0\0\x80\x3f", 4);  // 1.0, after the check
+  std::fstream(path).seekp(-4, std::ios::end).write("\0\0\x80\x3f", 4);  // 1.0
+  const Bag bag = check_data(path, no_labels).data.bags.at(0);
   const Tensor rows = bag.read(38000, 40000);
   CHECK(rows.at({1999, 1023}) == 1);
   CHECK(sum(rows).item() == 1);
+  std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) + std::chrono::seconds(5));
+  CHECK_THROWS_WITH(bag.read(0, 1), Says("big.npy") && Says("changed"));
 }

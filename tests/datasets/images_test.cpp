@@ -48,12 +48,13 @@ TEST_CASE("an image is a bag of its tiles that are not blank, and its folder is 
   const Scratch folder;
   for (int i = 0; i < 4; ++i)
     folder.write(fmt::format("{}/s{}.png", i < 2 ? "benign" : "malignant", i), tissue_png(i));
-  const Dataset data = read_dataset(folder.path() / "", {.imaging = {.tile = 8}});
+  const Dataset data = read_dataset(folder.path() / "", {.imaging = {.tile = 8, .drops_white_tiles = true}});
   CHECK(labels_of(data.bags) == std::vector{0, 0, 1, 1});
   CHECK((data.bags[0].id == "s0" && data.bags[0].shape == Shape{4, 1, 8, 8} &&
          data.specimen(0).tile_size == 8));
   CHECK(data.specimen(0).coordinates.to_vector() == Values{8, 0, 16, 0, 0, 8, 8, 8});
   CHECK(first_pixels(data.bags[1]) == Values{9, 17, 25, 33});
+  CHECK(read_dataset(folder.path(), {.imaging = {.tile = 8}}).bags[0].size() == 5);  // white holds something
   CHECK_THROWS_WITH(read_dataset(folder.path(), {.imaging = {.tile = 20}}), Says("less than one tile"));
   folder.write("benign/white.png", grey_png(8, 8, [](int x, int) { return 230 + x; }));
   CHECK_THROWS_WITH(read_dataset(folder.path(), {.imaging = {.tile = 8}}), Says("all its tiles are blank"));
@@ -158,9 +159,11 @@ TEST_CASE("a model remembers its tiling, and predicts on one image") {
 TEST_CASE("a heat map lies over its image, at that image's size and origin") {
   const Scratch folder;
   for (const char* name : {"set/p_a.png", "set/p_b.png"}) folder.write(name, tissue_png(name[6]));
-  const Dataset data = read_dataset(
-      folder.path() / "set",
-      {.labels_required = false, .group_pattern = "^p", .level = "patient", .imaging = {.tile = 8}});
+  const Dataset data =
+      read_dataset(folder.path() / "set", {.labels_required = false,
+                                           .group_pattern = "^p",
+                                           .level = "patient",
+                                           .imaging = {.tile = 8, .drops_white_tiles = true}});
   write_heatmaps(folder.path(), data, {{{1}, {}, Tensor::from({8}, Values{0, 0, 0, 0, 1, 0, 0, -1})}});
   const app::Raster file = app::read_image(folder.path() / "p_b.png");
   REQUIRE(file.shape() == Shape{3, 18, 27});

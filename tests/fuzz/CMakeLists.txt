@@ -1,4 +1,4 @@
-foreach(parser idx npy safetensors table)
+foreach(parser idx npy pickle safetensors table)
   add_executable(fuzz_${parser} parsers.cpp)
   target_compile_definitions(fuzz_${parser} PRIVATE MILGRAD_FUZZED_PARSER="${parser}")
   target_link_libraries(fuzz_${parser} PRIVATE milgrad::readers -fsanitize=fuzzer)

@@ -1,6 +1,7 @@
 // libFuzzer's entry for the parsers. Any bytes must give a result or an Error, and nothing else.
 #include <sstream>
 
+#include <milgrad/datasets/readers/files/pickle.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/sources/idx.hpp>
 #include <milgrad/datasets/readers/tables/columns.hpp>
@@ -10,7 +11,7 @@
 namespace {
 
 using namespace milgrad;
-using namespace milgrad::detail;
+using namespace milgrad::app;
 
 ByteSource bytes_in_memory(const std::string& bytes) {
   return bytes_of(std::make_shared<std::istringstream>(bytes));
@@ -39,6 +40,7 @@ void parse_table(const std::string& bytes) {
 void parse(std::string_view parser, const std::string& bytes) {
   std::istringstream in(bytes);
   if (parser == "idx") read_idx(bytes_in_memory(bytes), bytes.size() % 2 == 0 ? 3 : 1);
+  if (parser == "pickle") tensors_in_pickle(bytes);
   if (parser == "safetensors") read_safetensors(in);
   if (parser == "table") parse_table(bytes);
   if (parser == "npy") {

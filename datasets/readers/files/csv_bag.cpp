@@ -34,8 +34,8 @@ bool is_a_sheet(const TextTable& table, const Columns& columns, const std::set<s
 
 }  // namespace
 
-std::optional<Specimen> read_csv_bag(const std::filesystem::path& path, Folder& folder) {
-  const TextTable table = TextTable::from_file(path);
+std::optional<Specimen> read_csv_bag(const WatchedFile& file, Folder& folder) {
+  const TextTable table = TextTable::from_file(file.path);
   Specimen bag;
   bag.shape = {0};
   if (table.rows() == 0) return bag;
@@ -43,6 +43,7 @@ std::optional<Specimen> read_csv_bag(const std::filesystem::path& path, Folder& 
   if (is_a_sheet(table, columns, folder.ids)) return std::nullopt;
   for (const std::string& name : folder.options.ignore_columns) {
     if (is_number(name)) columns.require_column(name, option::ignore_columns);
+    if (find_column(columns.names, name)) folder.reading.used_columns.push_back(name);
   }
   find_features(table, folder.options, folder.options.ignore_columns, columns);
   if (columns.first_row == table.rows()) return bag;
@@ -55,12 +56,9 @@ std::optional<Specimen> read_csv_bag(const std::filesystem::path& path, Folder& 
   bag.shape = bag_shape(read_finite(table, columns, columns.features).shape());
   if (!columns.coordinates.empty()) bag.coordinates = read_finite(table, columns, columns.coordinates);
   columns.names = std::vector<std::string>();  // a cohort has thousands of files with the same long header
-  bag.read = reading_whole([path, columns, size = bag.size()] {
-    return io::naming_file(path, [&] {
-      const TextTable again = TextTable::from_file(path);
-      require(again.rows() - columns.first_row == size, "the file has changed since it was checked");
-      return read_finite(again, columns, columns.features);
-    });
+  bag.read = reading_whole([file, columns] {
+    return file.reading(
+        [&] { return read_finite(TextTable::from_file(file.path), columns, columns.features); });
   });
   return bag;
 }

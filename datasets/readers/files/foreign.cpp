@@ -1,10 +1,16 @@
-// Files that milgrad does not read, and how to convert them.
+// The kinds of file, and how to convert those that milgrad does not read.
 #include <fstream>
 
 #include <milgrad/datasets/readers/files/bag_files.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
 
 namespace milgrad::app {
+
+bool is_array_file(const std::filesystem::path& path) {
+  return is_one_of(extension_of(path), ".npy .npz .pt .pth .h5 .hdf5 .nii");
+}
+
+bool is_text_file(const std::filesystem::path& path) { return is_one_of(extension_of(path), ".csv .tsv"); }
 
 bool is_dicom(const std::filesystem::path& path) {
   if (is_one_of(extension_of(path), ".dcm .dicom .ima")) return true;
@@ -13,28 +19,16 @@ bool is_dicom(const std::filesystem::path& path) {
   return start.ends_with("DICM") && start.find('\0') != std::string::npos;
 }
 
-std::string foreign_format_advice(const std::filesystem::path& path, bool whole_folder) {
+std::string foreign_format_advice(const std::filesystem::path& path) {
   const std::string extension = extension_of(path), table = "a CSV table with a row for each instance";
   const std::string folder = shell_word(path.has_parent_path() ? path.parent_path().string() : ".");
   const auto advice = [&](std::string_view what, std::string_view remedy) {
     return fmt::format("{} ({}), which milgrad does not read; convert it to {}", what, extension, remedy);
   };
-  const auto by_python = [&](std::string_view modules, std::string_view array) {
-    return fmt::format(
-        ".npy: python3 -c \"import sys, {}; [numpy.save(f.rsplit('.', 1)[0] + '.npy', {}) for f in "
-        "sys.argv[1:]]\" {}",
-        modules, array,
-        whole_folder ? folder + "/*" + shell_word(path.extension().string()) : shell_word(path.string()));
-  };
-  if (is_one_of(extension, ".pt .pth")) {
-    return advice(
-        "a PyTorch file",
-        by_python("numpy, torch",
-                  "(lambda x: x['features'] if isinstance(x, dict) else x)"
-                  "(torch.load(f, map_location='cpu', weights_only=True)).detach().float().numpy()"));
-  }
-  if (extension == ".npz")
-    return advice("a NumPy archive", by_python("numpy", "max(numpy.load(f).values(), key=numpy.size)"));
+  if (is_array_file(path))
+    return fmt::format("a file of arrays ({}), where a table is needed: save it as CSV", extension);
+  if (is_one_of(extension, ".gif .jp2 .j2k .jxl .heic .avif .ppm .pgm .pnm .tga"))
+    return advice("an image", "PNG");
   if (is_one_of(extension, ".xls .xlsb .ods .numbers"))
     return advice("a spreadsheet", ".xlsx, or save it as 'CSV UTF-8'");
   if (extension == ".zip")

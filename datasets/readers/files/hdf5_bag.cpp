@@ -3,7 +3,7 @@
 
 #ifndef MILGRAD_WITH_HDF5
 
-milgrad::Specimen milgrad::app::read_hdf5_bag(const std::filesystem::path&, Folder&) {
+milgrad::Specimen milgrad::app::read_hdf5_bag(const WatchedFile&, Folder&, Record&) {
   fail(
       "this milgrad was built without HDF5: install libhdf5-dev and build it again, or convert the file to "
       ".npy");
@@ -13,36 +13,32 @@ milgrad::Specimen milgrad::app::read_hdf5_bag(const std::filesystem::path&, Fold
 
 #include <cmath>
 
-#include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/datasets/readers/files/hdf5_file.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/tensor/elementwise.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad::app {
 namespace {
 
-/// `features` or `feats`; or else the only array that may hold them.
-std::string features_key(const Hdf5File& file, Folder& folder) {
-  const std::string& given = folder.options.hdf5_key;
-  if (!given.empty()) {
-    if (!file.has(given)) fail("it has no array {}, but {}", in_quotes(given), in_quotes(file.array_names()));
-    return given;
+/// TRIDENT and STAMP name the encoder, and what the tiles were cut for. CLAM's level and size are no such
+/// facts: they rightly differ between slides that were scanned at different magnifications.
+std::map<std::string, std::string> making_of(const Hdf5File& file, const std::string& features,
+                                             const std::string& coordinates) {
+  std::map<std::string, std::string> facts;
+  for (const char* name : {"encoder", "extractor"}) {
+    for (const std::string& owner : {features, std::string("/")}) {
+      const std::string text = file.text_attribute(name, owner);
+      if (!text.empty() && is_utf8(text)) facts.try_emplace("encoder", text);
+    }
   }
-  for (const char* name : {"features", "feats"}) {
-    if (file.has(name)) return name;
+  for (const std::string name : {"target_magnification", "tile_size_um", "patch_size"}) {
+    const double value =
+        file.attribute(coordinates.empty() ? features : coordinates, name.c_str()).value_or(0);
+    if (value > 0 && (name != "patch_size" || facts.contains("target_magnification")))
+      facts[name] = fmt::format("{:.4g}", value);
   }
-  std::vector<std::string> all = file.array_names(), likely;
-  const bool has_coordinates =
-      std::erase_if(all, [&](const std::string& name) { return has_part(name, "coord"); }) > 0;
-  std::copy_if(all.begin(), all.end(), std::back_inserter(likely),
-               [&](const std::string& name) { return has_part(name, "feat emb"); });
-  if (likely.empty()) likely = all;
-  require(!likely.empty(), "it has no array of features{}",
-          has_coordinates ? ", only coordinates: extract the features first" : "");
-  require(likely.size() == 1, "any of {} may hold the features: choose one with {}", in_quotes(likely),
-          option::hdf5_key);
-  folder.reading.note_once(fmt::format("the features are the HDF5 array {}", in_quotes(likely[0])));
-  return likely[0];
+  return facts;
 }
 
 /// Only the copying holds the library's lock, and numbers that lie in one piece need no library at all.
@@ -86,36 +82,42 @@ bool is_on_first_stamp_grid(const Specimen& bag) {
 
 }  // namespace
 
-Specimen read_hdf5_bag(const std::filesystem::path& path, Folder& folder) {
+Specimen read_hdf5_bag(const WatchedFile& watched, Folder& folder, Record& record) {
+  const std::filesystem::path& path = watched.path;
   Specimen bag;
   Hdf5Array features, places;
+  double downsample = 0;  // CLAM's files of images have their places at the level that was read
   {
     const Hdf5File file(path);
-    features = file.array(features_key(file, folder));
+    const auto has = [&](const std::string& name) { return file.has(name); };
+    features = file.array(features_key(
+        has, [&] { return file.array_names(); }, folder));
     bag.shape = folder.shape_of(features.shape);
     if (bag.size() == 0) return bag;
-    if (file.has("coords") || file.has("coordinates")) {
-      places = file.array(file.has("coords") ? "coords" : "coordinates");
-      find_tile_size(file, places.name, bag);
+    if (const std::string key = coordinates_key(has); !key.empty()) {
+      places = file.array(key);
+      find_tile_size(file, key, bag);
     }
+    if (features.name == "imgs" && features.shape.rank() == 4)
+      downsample = file.attribute(features.name, "downsample").value_or(0);
+    record.made_with = making_of(file, features.name, places.name);
   }
   if (features.shape.rank() == 1)  // one vector for the slide, to which no tile's coordinates belong
     return {"", reshape(read_instances(path, features, features.shape, 0, bag.shape[1]), bag.shape),
             Bag::unlabelled};
   features.axis = features.shape[0] == bag.size() ? 0 : 1;
-  bag.read = [path, features, shape = bag.shape](Index begin, Index end) {
-    return io::naming_file(path, [&] { return read_instances(path, features, shape, begin, end); });
+  bag.read = [watched, features, shape = bag.shape](Index begin, Index end) {
+    return watched.reading([&] { return read_instances(watched.path, features, shape, begin, end); });
   };
   if (places.name.empty()) return bag;
 
-  places.axis = places.shape.rank() == 3 && places.shape[0] == 1 ? 1 : 0;
-  const Shape shape = places.axis == 1 ? places.shape.without(0) : places.shape;
-  require(shape.rank() == 2 && shape[0] == bag.size() && shape[1] >= 2 && shape[1] <= 16,
-          "{} is {}, but there are {} instances", in_quotes(places.name), places.shape, bag.size());
-  if (shape[1] > 2)
-    folder.reading.note_once(
-        fmt::format("of the {} columns of coordinates, the first two are x and y", shape[1]));
+  const Shape shape = shape_of_coordinates(places.name, places.shape, bag, folder);
+  places.axis = places.shape.rank() - 2;
   bag.coordinates = slice(read_instances(path, places, shape, 0, bag.size()), 1, 0, 2).contiguous();
+  if (std::isfinite(downsample) && downsample > 0) {
+    bag.coordinates = bag.coordinates * downsample;
+    bag.tile_size = double(bag.shape[2]) * downsample;
+  }
   if (features.name == "feats" && is_on_first_stamp_grid(bag)) {
     folder.reading.note_once("the grid of 224 is taken for that of STAMP 1, with tiles of 256 micrometres");
     bag.coordinates = bag.coordinates / 224 * 256;

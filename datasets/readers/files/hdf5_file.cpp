@@ -173,12 +173,12 @@ std::optional<double> Hdf5File::attribute(const std::string& owner, const char* 
   return std::nullopt;
 }
 
-std::string Hdf5File::text_attribute(const char* name) const {
-  if (H5Aexists(file_, name) <= 0) return "";
-  const Hdf5Handle attribute(H5Aopen(file_, name, H5P_DEFAULT)), type(H5Aget_type(attribute)),
-      space(H5Aget_space(attribute));
+std::string Hdf5File::text_attribute(const char* name, const std::string& owner) const {
+  if (H5Aexists_by_name(file_, owner.c_str(), name, H5P_DEFAULT) <= 0) return "";
+  const Hdf5Handle attribute(H5Aopen_by_name(file_, owner.c_str(), name, H5P_DEFAULT, H5P_DEFAULT)),
+      type(H5Aget_type(attribute)), space(H5Aget_space(attribute));
   if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return "";
-  std::array<char, 64> text{};
+  std::array<char, 1024> text{};
   char* own = nullptr;  // the library allocates text of variable length
   if (H5Tis_variable_str(type) > 0) H5Aread(attribute, type, static_cast<void*>(&own));
   if (H5Tis_variable_str(type) == 0 && H5Tget_size(type) < text.size()) H5Aread(attribute, type, text.data());

@@ -52,8 +52,8 @@ class Hdf5File {
   Hdf5Array array(const std::string& name) const;
   /// The first number of an attribute of `owner`, or else of the file; 0 if it is no number.
   std::optional<double> attribute(const std::string& owner, const char* name) const;
-  /// An attribute of the file, if it is a short text.
-  std::string text_attribute(const char* name) const;
+  /// An attribute of `owner`, if it is a text.
+  std::string text_attribute(const char* name, const std::string& owner = "/") const;
   /// Instances [begin, end), as `array.type`, or else as floats.
   void read(const Hdf5Array& array, Index begin, Index end, char* to) const;
 

@@ -1,186 +1,236 @@
-// libpng and libjpeg report an error to a function that must not return. Here it throws.
+// libvips decodes. It is told which loader to use, so its other formats never see a user's file.
 #include <milgrad/datasets/readers/files/image_file.hpp>
 
-#include <cmath>
-#include <cstdio>  // <jpeglib.h> needs it first
+#include <dlfcn.h>
+#include <tiffio.h>
+#include <vips/vips.h>
+
 #include <cstring>
-
-#include <jpeglib.h>
-#include <png.h>
-
-#include <jerror.h>  // its codes depend on <jpeglib.h>
-
-#ifdef MILGRAD_WITH_BMP
-#include <allheaders.h>  // Leptonica's
-#endif
+#include <mutex>
+#include <shared_mutex>
 
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
-#include <milgrad/tensor/views.hpp>
 
 namespace milgrad::app {
 namespace {
 
-Raster decode_png(std::FILE* file, bool header_only) {
-  struct Decoder {
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
-    png_infop info = png_create_info_struct(png);
-    ~Decoder() { png_destroy_read_struct(&png, &info, nullptr); }
-  } decoder;
-  const auto [png, info] = std::pair(decoder.png, decoder.info);
-  if (info == nullptr) throw std::bad_alloc();
-  png_set_error_fn(
-      png, nullptr, [](png_structp, const char* cause) { fail_as_damaged(cause); },
-      [](png_structp, const char*) {});
-  png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
-  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);  // text and profiles stay packed,
-  png_set_chunk_malloc_max(png, 0);                                       // so they may have any size
-  png_init_io(png, file);
-  png_read_info(png, info);
-  Raster raster =
-      within_limits({png_get_image_height(png, info),
-                     png_get_image_width(png, info),
-                     (png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1,
-                     {io::StoredType::unsigned_integer, png_get_bit_depth(png, info) == 16 ? 2 : 1, true}});
-  if (header_only) return raster;
-  png_set_expand(png);
-  png_set_strip_alpha(png);
-  raster.bytes.resize(raster.height * raster.row_bytes());
-  std::vector<png_bytep> rows(raster.height);
-  for (Index y = 0; y < raster.height; ++y) rows[y] = &raster.bytes[y * raster.row_bytes()];
-  png_read_image(png, rows.data());
-  png_read_end(png, nullptr);
-  return raster;
+/// libvips brings a hundred libraries, which would double the time that every command takes to start. So it
+/// is opened at the first image, and its functions, with those of its GLib and libtiff, are found by name.
+void* vips_symbol(const char* name) {
+  static void* const library = dlopen(MILGRAD_VIPS_LIBRARY, RTLD_LAZY);
+  void* symbol = library == nullptr ? nullptr : dlsym(library, name);
+  require(symbol != nullptr, "images need libvips, but {} cannot be loaded", MILGRAD_VIPS_LIBRARY);
+  return symbol;
+}
+#define LATE(function) reinterpret_cast<decltype(&(function))>(vips_symbol(#function))
+
+using VipsOwner = std::unique_ptr<VipsImage, void (*)(void*)>;
+
+thread_local bool has_made_up_pixels = false;
+
+void start_vips() {
+  LATE(g_log_set_handler)
+  (
+      "VIPS", G_LOG_LEVEL_WARNING, [](auto...) {}, nullptr);
+  require(LATE(vips_init)("milgrad") == 0, "libvips does not start");
+  LATE(vips_cache_set_max)(0);  // or it would give a changed file's old pixels
+  LATE(vips_concurrency_set)(1);
+  LATE(TIFFSetWarningHandler)
+  ([](const char* module, const char*, va_list) {  // these only warn of damage
+    if (module != nullptr && is_one_of(module, "JPEGLib PackBitsDecode")) has_made_up_pixels = true;
+  });
 }
 
-void fail_with_jpeg_message(j_common_ptr jpeg) {
-  std::array<char, JMSG_LENGTH_MAX> cause{};
-  jpeg->err->format_message(jpeg, cause.data());
-  fail_as_damaged(cause.data());
+void require_intact(bool holds) {
+  if (holds) return;
+  const std::string_view cause = trimmed(LATE(vips_error_buffer)());
+  fail("the image is damaged or cut off: {}", cause.substr(0, cause.find('\n')));
 }
 
-Raster decode_jpeg(std::FILE* file, bool header_only) {
-  jpeg_error_mgr errors{};
-  jpeg_decompress_struct jpeg{};
-  jpeg.err = jpeg_std_error(&errors);
-  errors.error_exit = fail_with_jpeg_message;
-  errors.emit_message = [](j_common_ptr state, int) {  // after these warnings, libjpeg would make pixels up
-    for (const int code : {JWRN_JPEG_EOF, JWRN_HIT_MARKER, JWRN_HUFF_BAD_CODE, JWRN_MUST_RESYNC}) {
-      if (state->err->msg_code == code) fail_with_jpeg_message(state);
-    }
+void require_within_limits(Index width, Index height) {
+  require(std::max(width, height) <= 2 * max_image_side,
+          "the image is {}x{}, past the limit of {} pixels a side. {}", width, height, 2 * max_image_side,
+          whole_slide_advice);
+}
+
+template <class In, class... Options>
+VipsOwner call_vips(const char* operation, In in, Options... options) {
+  VipsImage* out = nullptr;
+  require_intact(LATE(vips_call)(operation, in, &out, options..., nullptr) == 0);
+  return {out, LATE(g_object_unref)};
+}
+
+/// What libvips does not tell of a file.
+struct Tags {
+  bool is_colour = false, has_data_last = false;
+};
+
+Tags tags_of_tiff(const std::filesystem::path& path) {
+  const std::unique_ptr<TIFF, void (*)(TIFF*)> tiff(LATE(TIFFOpen)(path.c_str(), "rm"), LATE(TIFFClose));
+  require_intact(tiff != nullptr);
+  const auto tag = [&](std::uint32_t name, auto value) {
+    LATE(TIFFGetFieldDefaulted)(tiff.get(), name, &value);
+    return value;
   };
-  const std::unique_ptr<jpeg_decompress_struct, void (*)(j_decompress_ptr)> owner(&jpeg,
-                                                                                  jpeg_destroy_decompress);
-  jpeg_create_decompress(&jpeg);
-  jpeg_stdio_src(&jpeg, file);
-  jpeg_read_header(&jpeg, TRUE);
-  Raster raster = within_limits({jpeg.image_height, jpeg.image_width, jpeg.num_components});
-  require(raster.channels != 2 && raster.channels <= 4, "the JPEG has {} channels", raster.channels);
-  if (header_only) return raster;
-  jpeg_start_decompress(&jpeg);
-  raster.bytes.resize(raster.height * raster.row_bytes());
-  for (Index y = 0; y < raster.height; ++y) {
-    JSAMPROW row = &raster.bytes[y * raster.row_bytes()];
-    jpeg_read_scanlines(&jpeg, &row, 1);
+  std::uint16_t extras = 0, *kinds = nullptr;
+  LATE(TIFFGetFieldDefaulted)(tiff.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
+  const Tags tags{tag(TIFFTAG_PHOTOMETRIC, std::uint16_t{}) > PHOTOMETRIC_MINISBLACK,
+                  extras != 1 || kinds[0] == EXTRASAMPLE_UNSPECIFIED};
+  if (LATE(TIFFLastDirectory)(tiff.get()) != 0) return tags;
+  // A second page may be a thumbnail. Any other would be left out unseen.
+  const std::uint32_t width = tag(TIFFTAG_IMAGEWIDTH, std::uint32_t{});
+  const bool is_tiled = LATE(TIFFIsTiled)(tiff.get()) != 0;
+  require_intact(LATE(TIFFReadDirectory)(tiff.get()) != 0);
+  require(tag(TIFFTAG_IMAGEWIDTH, std::uint32_t{}) < width,
+          "the TIFF is a stack of pages: save each as a file, in a folder for the bag");
+  require(!is_tiled && LATE(TIFFLastDirectory)(tiff.get()) != 0, "the TIFF is a pyramid. {}",
+          whole_slide_advice);
+  return tags;
+}
+
+/// ImageMagick reads BMP. It gets bytes that start as one, and no name, since a name can choose its format.
+VipsOwner load_bmp(const std::string& bytes, Tags& tags) {
+  std::array<std::int32_t, 4> header{};  // its own size; the width and the height; the planes and the bits
+  std::uint32_t first_pixel = 0;
+  std::memcpy(&first_pixel, &bytes[10], sizeof first_pixel);
+  std::memcpy(header.data(), &bytes[14], sizeof header);
+  require(header[0] >= 12, "the BMP is damaged");
+  if (header[0] != 12) require_within_limits(std::abs(Index{header[1]}), std::abs(Index{header[2]}));
+  const std::unique_ptr<VipsArea, void (*)(VipsArea*)> blob(
+      &LATE(vips_blob_copy)(bytes.data(), bytes.size())->area, LATE(vips_area_unref));
+  VipsOwner image = call_vips("magickload_buffer", blob.get());
+  const int bits = header[3] >> 16;
+  tags.is_colour = header[0] == 12 || bits > 8;
+  const Index palette = 14 + Index{header[0]}, end = std::min<Index>(first_pixel, std::ssize(bytes));
+  for (Index i = palette; !tags.is_colour && i + 4 <= end; i += 4)
+    tags.is_colour = bytes[i] != bytes[i + 1] || bytes[i] != bytes[i + 2];
+  return tags.is_colour ? std::move(image) : call_vips("extract_band", image.get(), 0);
+}
+
+VipsOwner load_image(const std::filesystem::path& path, VipsFailOn fail_on, Tags& tags) {
+  std::ifstream in = io::open_file(path);
+  const Index size = io::stream_size(in);
+  require(size < 1 << 30, "the file is past the limit of 1 GiB");
+  const std::string start = size < 30 ? "" : io::read_at(in, 0, 12);
+  const auto load = [&](const char* loader) {
+    return call_vips(loader, path.c_str(), "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", fail_on);
+  };
+  if (start.starts_with("\x89PNG")) return load("pngload");
+  if (start.starts_with("\xff\xd8")) return load("jpegload");
+  if (start.starts_with("BM")) return load_bmp(io::read_at(in, 0, size), tags);
+  if (start.starts_with("RIFF") && start.ends_with("WEBP")) {
+    VipsOwner image = load("webpload");
+    require(LATE(vips_image_get_n_pages)(image.get()) == 1, "the WebP is a film: save each frame as a file");
+    return image;
   }
-  jpeg_finish_decompress(&jpeg);
-  // CMYK is stored inverted, so red is C K / 255, and so on.
-  for (std::size_t i = 0; raster.channels == 4 && i < raster.bytes.size(); ++i)
-    raster.bytes[i] = (raster.bytes[i] * raster.bytes[i / 4 * 4 + 3] + 127) / 255;
+  require(start.starts_with("II") || start.starts_with("MM"),
+          "not a PNG, JPEG, TIFF, WebP or BMP image, or a damaged one");
+  tags = tags_of_tiff(path);
+  return load("tiffload");
+}
+
+VipsOwner without_alpha(VipsOwner image, const Tags& tags, bool as_stored) {
+  const int colours = image->Bands < 3 ? 1 : 3;
+  if (image->Bands != colours + 1 || image->Type == VIPS_INTERPRETATION_CMYK) return image;
+  if (as_stored) return call_vips("extract_band", image.get(), 0, "n", colours);
+  if (tags.has_data_last || (image->BandFmt != VIPS_FORMAT_UCHAR && image->BandFmt != VIPS_FORMAT_USHORT))
+    return image;
+  const double white = image->BandFmt == VIPS_FORMAT_UCHAR ? 255 : 65535;
+  const std::unique_ptr<VipsArea, void (*)(VipsArea*)> background(
+      &LATE(vips_array_double_new)(&white, 1)->area, LATE(vips_area_unref));
+  return call_vips("flatten", image.get(), "background", background.get(), "max_alpha", white);
+}
+
+io::StoredType stored_type_of(const VipsImage& image) {
+  const VipsBandFormat format = image.BandFmt;
+  require(image.Coding == VIPS_CODING_NONE && LATE(vips_band_format_iscomplex)(format) == 0,
+          "its pixels are no plain numbers");
+  io::StoredType type{io::StoredType::floating, Index(LATE(vips_format_sizeof)(format))};
+  if (LATE(vips_band_format_isint)(format) != 0) type.kind = io::StoredType::signed_integer;
+  if (LATE(vips_band_format_isuint)(format) != 0) type.kind = io::StoredType::unsigned_integer;
+  return type;
+}
+
+/// A strip at a time, on this thread. Red is (1 - cyan)(1 - black), and so on.
+void fetch_pixels(VipsImage* image, Raster& raster) {
+  const std::unique_ptr<VipsRegion, void (*)(void*)> region(LATE(vips_region_new)(image),
+                                                            LATE(g_object_unref));
+  has_made_up_pixels = false;
+  raster.bytes.reserve(raster.height * raster.row_bytes());
+  for (VipsRect strip{0, 0, image->Xsize, 32}; strip.top < image->Ysize; strip.top += strip.height) {
+    strip.height = std::min(strip.height, image->Ysize - strip.top);
+    require_intact(LATE(vips_region_prepare)(region.get(), &strip) == 0 && !has_made_up_pixels);
+    for (Index y = strip.top - region->valid.top, end = y + strip.height; y < end; ++y) {
+      const unsigned char* row = region->data + y * region->bpl;
+      if (raster.channels == image->Bands)
+        raster.bytes.insert(raster.bytes.end(), row, row + raster.row_bytes());
+      for (Index i = 0; raster.channels != image->Bands && i < raster.row_bytes(); ++i)
+        raster.bytes.push_back(((255 - row[i / 3 * 4 + i % 3]) * (255 - row[i / 3 * 4 + 3]) + 127) / 255);
+    }
+  }
+}
+
+Raster decode_image(const std::filesystem::path& path, bool as_stored, bool has_pixels, VipsFailOn fail_on) {
+  Tags tags;
+  VipsOwner image = load_image(path, fail_on, tags);
+  require_within_limits(image->Xsize, image->Ysize);
+  require(Index{image->Xsize} * image->Ysize * image->Bands <= 1 << 28,
+          "it is past the limit of 2^28 numbers");
+  if (image->Type == VIPS_INTERPRETATION_LABQ) image = call_vips("LabQ2sRGB", image.get());
+  image = without_alpha(std::move(image), tags, as_stored);
+  if (tags.is_colour && image->Bands == 1)  // libvips makes a palette of greys grey
+    image = call_vips("colourspace", image.get(), VIPS_INTERPRETATION_sRGB);
+  if (!as_stored && LATE(vips_image_get_orientation)(image.get()) > 1) {
+    if (has_pixels) image.reset(LATE(vips_image_copy_memory)(image.get()));  // a turn reads out of order
+    require_intact(image != nullptr);
+    image = call_vips("autorot", image.get());
+  }
+  Raster raster{image->Ysize, image->Xsize, image->Bands, stored_type_of(*image)};
+  if (image->Type == VIPS_INTERPRETATION_CMYK && image->Bands == 4 && raster.type.bytes == 1)
+    raster.channels = 3;
+  if (has_pixels) fetch_pixels(image.get(), raster);
   return raster;
 }
 
-/// Leptonica has no reader of the header alone, but a BMP is no smaller than its pixels.
-Raster decode_bmp([[maybe_unused]] std::FILE* file, bool) {
-#ifdef MILGRAD_WITH_BMP
-  [[maybe_unused]] static const int severity = setMsgSeverity(L_SEVERITY_NONE);
-  using Owner = std::unique_ptr<Pix, decltype([](Pix* pix) { pixDestroy(&pix); })>;
-  const Owner stored(pixReadStreamBmp(file));
-  require(stored != nullptr, "the BMP is damaged, cut off or compressed");
-  Raster raster = within_limits({pixGetHeight(stored.get()), pixGetWidth(stored.get()), 3});
-  const Owner plain(pixConvertTo8Or32(stored.get(), L_CLONE, 0));  // without its palette
-  if (plain == nullptr) throw std::bad_alloc();
-  raster.channels = pixGetDepth(plain.get()) == 8 ? 1 : 3;
-  for (Index y = 0; y < raster.height; ++y) {
-    const l_uint32* row = pixGetData(plain.get()) + y * pixGetWpl(plain.get());
-    for (Index i = 0; i < raster.row_bytes(); ++i)  // a colour takes 4 bytes
-      raster.bytes.push_back(l_getDataByte(row, int(raster.channels == 1 ? i : i / 3 * 4 + i % 3)));
+/// libvips has one buffer for all threads' errors, so a file that fails is tried again alone.
+Raster decode_or_tell_why(const std::filesystem::path& path, bool as_stored, bool has_pixels) {
+  [[maybe_unused]] static const bool has_started = std::invoke([] {
+    start_vips();
+    return true;
+  });
+  static std::shared_mutex errors;
+  try {
+    const std::shared_lock shared(errors);
+    return decode_image(path, as_stored, has_pixels, VIPS_FAIL_ON_WARNING);
+  } catch (const Error&) {
+    const std::unique_lock alone(errors);
+    LATE(vips_error_clear)();
+    try {
+      return decode_image(path, as_stored, has_pixels, VIPS_FAIL_ON_WARNING);
+    } catch (const Error& error) {
+      // These warnings of libjpeg are about no pixel.
+      if (!has_part(error.what(), "extraneousbytes unknownjfif invalidsos unknownadobe")) throw;
+      return decode_image(path, as_stored, has_pixels, VIPS_FAIL_ON_TRUNCATED);
+    }
   }
-  return raster;
-#else
-  fail(
-      "this milgrad was built without BMP: install libleptonica-dev and build it again, or convert it to "
-      "PNG");
-#endif
 }
+
+#undef LATE
 
 }  // namespace
 
-Tensor Raster::crop(Index x, Index y, const Shape& size) const {
-  const Index pixel = channels * type.bytes, run = size[2] * pixel;
-  std::string part(size[1] * run, '\0');
-  for (Index row = 0; row < size[1]; ++row)
-    std::memcpy(&part[row * run], &bytes[(y + row) * row_bytes() + x * pixel], run);
-  const Tensor pixels = io::decode_numbers(part.data(), type, {size[1] * size[2], channels}, DType::float32);
-  return reshape(broadcast_to(transpose(slice(pixels, 1, 0, shape()[0])), {size[0], size[1] * size[2]}),
-                 size);
-}
-
-Picture Raster::picture(Index most) const {
-  const Index step = (std::max(width, height) + most - 1) / most;
-  const auto for_each_value = [&](const auto& visit) {
-    for (Index y = 0; y < height; y += step) {
-      const Tensor row = crop(0, y, {3, 1, width}).contiguous();
-      const float* values = row.data<float>();
-      for (Index x = 0; x < width; x += step) {
-        for (Index colour = 0; colour < 3; ++colour) visit(values[colour * width + x]);
-      }
-    }
-  };
-  double low = 0, high = 255;
-  if (type.bytes > 1 || type.kind != io::StoredType::unsigned_integer) {
-    low = std::numeric_limits<float>::max();
-    high = -low;
-    for_each_value([&](double value) {
-      low = std::isfinite(value) ? std::min(low, value) : low;
-      high = std::isfinite(value) ? std::max(high, value) : high;
-    });
-  }
-  Picture picture{(width + step - 1) / step, step};
-  picture.pixels.reserve(3 * picture.width * ((height + step - 1) / step));
-  for_each_value([&](double value) {
-    const double shade = std::isfinite(value) && high > low ? 255 * (value - low) / (high - low) : 0;
-    picture.pixels.push_back(static_cast<unsigned char>(shade));
-  });
-  return picture;
-}
-
 bool is_image(const std::filesystem::path& path) {
-  return is_one_of(extension_of(path), ".png .jpg .jpeg .tif .tiff .bmp");
+  return is_one_of(extension_of(path), ".png .jpg .jpeg .tif .tiff .webp .bmp");
 }
 
-Raster read_image(const std::filesystem::path& path, bool header_only) {
-  std::ifstream in = io::open_file(path);
-  const int first_byte = in.peek();
-  if (first_byte == 'I' || first_byte == 'M') return decode_tiff(path, header_only);
-  require(first_byte == 0x89 || first_byte == 0xff || first_byte == 'B',
-          "not a PNG, JPEG, TIFF or BMP image, or a damaged one");
-  require(io::stream_size(in) < 1 << 30, "the image is past the limit of 1 GiB");
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  require(file != nullptr, "cannot be opened");
-  const auto decode = first_byte == 0x89 ? decode_png : first_byte == 0xff ? decode_jpeg : decode_bmp;
-  return decode(file.get(), header_only);
+Raster read_image(const std::filesystem::path& path, const Imaging& imaging) {
+  return decode_or_tell_why(path, imaging.as_stored, true);
 }
 
-Raster within_limits(Raster raster) {
-  if (std::min(raster.width, raster.height) <= 0) fail_as_damaged("it has no pixels");
-  require(std::max(raster.width, raster.height) <= 2 * max_image_side,
-          "the image is {}x{}, past the limit of {} pixels a side. {}", raster.width, raster.height,
-          2 * max_image_side, whole_slide_advice);
-  return raster;
+Raster read_image_header(const std::filesystem::path& path, const Imaging& imaging) {
+  return decode_or_tell_why(path, imaging.as_stored, false);
 }
-
-void fail_as_damaged(std::string_view cause) { fail("the image is damaged or cut off: {}", cause); }
 
 }  // namespace milgrad::app

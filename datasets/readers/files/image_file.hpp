@@ -1,5 +1,4 @@
-// One PNG, JPEG, TIFF or BMP file, told by its first bytes. Values and rows stay as stored, with no gamma and
-// no turn, and alpha is dropped.
+// One PNG, JPEG, TIFF, WebP or BMP file, told by its first bytes. Its values get no gamma and no profile.
 #pragma once
 
 #include <milgrad/datasets/readers/cohort/dataset.hpp>
@@ -10,25 +9,21 @@ namespace milgrad::app {
 /// Rows of pixels, each with its channels side by side.
 struct Raster {
   Index height, width, channels;
-  io::StoredType type = {io::StoredType::unsigned_integer, 1};
+  io::StoredType type;
   std::vector<unsigned char> bytes = {};
 
   Index row_bytes() const { return width * channels * type.bytes; }
-  /// [1 or 3, height, width]
-  Shape shape() const { return {channels < 3 ? 1 : 3, height, width}; }
-  /// The part of `size`, [1 or 3, rows, columns], whose corner is (x, y). Grey is repeated to fill 3
-  /// channels.
+  Shape shape() const { return {channels, height, width}; }
+  /// The part of `size`, [channels, rows, columns], whose corner is (x, y). Grey is repeated to fill them.
   Tensor crop(Index x, Index y, const Shape& size) const;
-  /// With no side above `most`. Numbers of more than 8 bits are spread over the range of a byte.
+  /// With no side above `most`. Numbers other than bytes are spread over a byte's range.
   Picture picture(Index most) const;
 };
 
 bool is_image(const std::filesystem::path& path);
-Raster read_image(const std::filesystem::path& path, bool header_only = false);
-
-/// For `read_image`.
-Raster decode_tiff(const std::filesystem::path& path, bool header_only);
-Raster within_limits(Raster raster);
-[[noreturn]] void fail_as_damaged(std::string_view cause);
+/// As a viewer shows it, unless `Imaging::as_stored`: turned by its tag, and over white where it has alpha.
+Raster read_image(const std::filesystem::path& path, const Imaging& imaging = {});
+/// The same without its `bytes`.
+Raster read_image_header(const std::filesystem::path& path, const Imaging& imaging = {});
 
 }  // namespace milgrad::app

@@ -1,6 +1,6 @@
-// Which image files make a bag, where no folder says so: each on its own, by their names, or by a sheet.
-#include <milgrad/datasets/readers/files/bag_files.hpp>
+// Which image files make a bag, where no folder says so: by their names, or by a sheet.
 #include <milgrad/datasets/readers/files/image_file.hpp>
+#include <milgrad/datasets/readers/files/listing.hpp>
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
@@ -10,20 +10,7 @@
 namespace milgrad::app {
 namespace {
 
-using Paths = std::vector<std::filesystem::path>;
-
 constexpr std::string_view file_names = "file filename image imageid imagename path";
-
-/// In natural order, from the folder and those in it. The depth's limit ends a loop of links.
-void find_images(const std::filesystem::path& path, Paths& images, Reading& reading, int depth = 4) {
-  if (is_image(path)) return images.push_back(path);
-  if (depth > 0 && std::filesystem::is_directory(path)) {
-    for (const std::filesystem::path& entry : entries_of(path))
-      find_images(entry, images, reading, depth - 1);
-  } else if (!is_one_of(extension_of(path), ".csv .tsv .xlsx")) {
-    reading.note_once(fmt::format("files that end in {} are no images", in_quotes(extension_of(path))));
-  }
-}
 
 /// It stops the run, unless `skip_missing` is set.
 void report_strays(const std::vector<std::string>& names, std::string_view what, const ReadOptions& options,
@@ -32,7 +19,7 @@ void report_strays(const std::vector<std::string>& names, std::string_view what,
   const std::string text =
       fmt::format("{} {}: {}", counted(names.size(), "image"), what, in_quotes(names, 5));
   require(options.skip_missing, "{}. {} leaves them out", text, option::skip_missing);
-  reading.warnings.push_back("left out " + text);
+  reading.audit.add("skipped", "left out " + text);
 }
 
 /// The one whose cells are images' names, or else the one with a usual name: any numbers might fit 1.png.
@@ -96,35 +83,36 @@ int instance_label_in(const TextTable& table, Index row, Index column) {
 
 }  // namespace
 
-std::vector<BagFiles> list_image_bags(const std::filesystem::path& path, const ReadOptions& options,
-                                      Reading& reading) {
-  Paths images;
-  find_images(path, images, reading);
+std::vector<BagFiles> bags_by_pattern(const Listing& listing, const ReadOptions& options, Reading& reading) {
+  const Paths& images = listing.images;
   std::vector<BagFiles> bags;
-  if (options.bag_pattern.empty()) {
-    for (const std::filesystem::path& image : images) bags.push_back({image.stem().string(), image});
-    return bags;
-  }
   std::vector<std::string> names, strays;
   for (const std::filesystem::path& image : images) names.push_back(image.filename().string());
   const std::vector<std::string> ids = matches_in(names, options.bag_pattern, option::bag_pattern);
   std::map<std::pair<std::filesystem::path, std::string>, std::size_t> places;
   for (std::size_t i = 0; i < images.size(); ++i) {
     const auto [place, is_new] = places.try_emplace({images[i].parent_path(), ids[i]}, bags.size());
-    if (is_new) bags.push_back({ids[i], images[i].parent_path() / ""});
+    if (is_new) bags.push_back({ids[i], images[i].parent_path() / "", listing.folders_of(images[i])});
     bags[place->second].images.push_back(images[i]);
-    if (ids[i].empty()) strays.push_back(names[i]);
+    if (!ids[i].empty()) continue;
+    strays.push_back(names[i]);
+    account_for({images[i]}, "unread", reading);
   }
   std::erase_if(bags, [](const BagFiles& bag) { return bag.id.empty(); });
   require(!bags.empty(), "{} matches the name of none of the {}", option::bag_pattern,
           counted(names.size(), "image"));
   report_strays(strays, fmt::format("that {} does not match", option::bag_pattern), options, reading);
+  leave_unread(listing.files, "beside the images", reading);
+  account_for(listing.empty_folders, "litter", reading);
   return bags;
 }
 
 void read_listed_images(const std::filesystem::path& path, const ReadOptions& options, Reading& reading) {
-  Paths images;
-  find_images(path, images, reading);
+  const Listing listing = list_files(path, options, reading);
+  leave_unread(listing.files, "beside the images", reading);
+  account_for(listing.empty_folders, "litter", reading);
+  Paths images = listing.images;  // and then the masks, whose rows are passed over
+  images.insert(images.end(), listing.masks.begin(), listing.masks.end());
   Sheet sheet{TextTable::from_file(options.instances), {}, options.instances.string()};
   Columns& columns = sheet.columns = require_header(sheet.table, options, reading);
   const TextTable& table = sheet.table;
@@ -145,21 +133,26 @@ void read_listed_images(const std::filesystem::path& path, const ReadOptions& op
     const BagIndex::Positions found = index.bag(table.cell(row, file_column));
     if (id.empty() || found.empty()) {
       strays.push_back(where);
-    } else {
+    } else if (*found.begin() < listing.images.size()) {
       require(listed.insert(*found.begin()).second, "{}: an earlier row has that image too",
               in_quotes(where));
       by_bag[natural_key(id) + '\0' + id][*found.begin()] = row;
     }
   }
   report_strays(strays, fmt::format("with no bag, or no file in {}", path.string()), options, reading);
-  if (options.where.empty() && listed.size() < images.size())
-    reading.warnings.push_back("left out " + counted(images.size() - listed.size(), "image") +
-                               " with no row");
+  for (std::size_t i = 0; i < listing.images.size(); ++i) {
+    if (!listed.contains(i)) account_for({images[i]}, "unread", reading);
+  }
+  if (options.where.empty() && listed.size() < listing.images.size())
+    reading.audit.add("skipped",
+                      "left out " + counted(listing.images.size() - listed.size(), "image") + " with no row");
 
   std::vector<BagFiles> files;
   for (const auto& [key, rows] : by_bag) {
     files.push_back({key.substr(key.rfind('\0') + 1), path / ""});
     for (const auto& entry : rows) files.back().images.push_back(images[entry.first]);
+    const std::vector<std::string> first = listing.folders_of(files.back().images[0]);
+    if (first == listing.folders_of(files.back().images.back())) files.back().folders = first;
   }
   read_bag_files(files, options, reading);
   const bool labels_bags = label && options.labels.empty() && !columns.has_outcome() && columns.has_classes;
@@ -177,7 +170,6 @@ void read_listed_images(const std::filesystem::path& path, const ReadOptions& op
   if (!label && columns.label && !reading.problems.empty())
     reading.problems.push_back(
         fmt::format("if the labels are the images' own, give {}", option::instance_label));
-  if (label) reading.used_columns.push_back(columns.names[*label]);
   if (labels_bags)
     reading.data.schema.columns.push_back({"label", "any " + columns.names[*label], sheet.file});
   reading.has_labels = reading.has_labels || labels_bags;

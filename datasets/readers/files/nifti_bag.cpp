@@ -4,11 +4,13 @@
 
 #ifndef MILGRAD_WITH_NIFTI
 
-milgrad::Specimen milgrad::app::read_nifti_bag(const std::filesystem::path&, Folder&) {
+milgrad::Specimen milgrad::app::read_nifti_bag(const WatchedFile&, Folder&, Record&) {
   fail(
       "this milgrad was built without NIfTI: install libnifti2-dev and build it again, or convert it to "
       ".npy");
 }
+
+void milgrad::app::settle_voxels(const std::vector<BagFiles>&, Imaging&) {}
 
 #else
 
@@ -17,7 +19,7 @@ milgrad::Specimen milgrad::app::read_nifti_bag(const std::filesystem::path&, Fol
 #include <cmath>
 #include <cstring>
 
-#include <milgrad/datasets/readers/sources/bytes.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/io/stored_type.hpp>
 
@@ -32,7 +34,7 @@ struct Volume {
   Index first = 0, offset = 0;
   io::StoredType type = {io::StoredType::floating, 4};
   double slope = 1, intercept = 0;
-  /// Between slices, rows and columns, in the header's units.
+  /// Between slices, rows and columns, in millimetres.
   std::array<double, 3> spacing = {1, 1, 1};
 };
 
@@ -89,6 +91,11 @@ std::array<int, 3> directions_of(const nifti_image& header) {
   return directions;
 }
 
+double millimetres_in(int unit) {
+  if (unit == NIFTI_UNITS_METER) return 1000;
+  return unit == NIFTI_UNITS_MICRON ? 0.001 : 1;
+}
+
 Volume volume_in(const std::filesystem::path& path) {
   const NiftiHeader header = read_nifti_header(path);
   Shape stored;
@@ -114,7 +121,7 @@ Volume volume_in(const std::filesystem::path& path) {
       volume.shape[ours] = stored[axis];
       const auto& to_world = (header->sform_code > 0 ? header->sto_xyz : header->qto_xyz).m;
       const double step = std::hypot(to_world[0][axis], to_world[1][axis], to_world[2][axis]);
-      if (std::isnormal(step)) volume.spacing[ours] = step;
+      if (std::isnormal(step)) volume.spacing[ours] = step * millimetres_in(header->xyz_units);
       volume.strides[ours] = backwards ? -stride : stride;
       if (backwards) volume.first += stride * (stored[axis] - 1);
     }
@@ -140,12 +147,32 @@ std::string voxel_bytes(const std::filesystem::path& path, const Volume& volume)
   return bytes;
 }
 
+/// How many voxels of this size fill the field of view: [down, across].
+Shape voxels_in_view(const Imaging& imaging, double down, double across) {
+  const double rows = imaging.field_of_view[0] / down, columns = imaging.field_of_view[1] / across;
+  require(rows <= max_image_side && columns <= max_image_side,
+          "its voxels of {:.3g} x {:.3g} mm are too small for a field of view of {:.4g} mm: are the headers' "
+          "units right?",
+          down, across, fmt::join(imaging.field_of_view, " x "));
+  return {std::max<Index>(1, std::lround(rows)), std::max<Index>(1, std::lround(columns))};
+}
+
+/// [K, 1, H, W], as the model sees them.
+Shape shape_of_slices(const Volume& volume, const Imaging& imaging) {
+  const Shape stored = bag_shape(volume.shape);
+  if (imaging.voxel_size[0] == 0 || imaging.resize > 0) return imaged_shape(stored, imaging);
+  const Shape view = voxels_in_view(imaging, imaging.voxel_size[0], imaging.voxel_size[1]);
+  return {stored[0], 1, view[0], view[1]};
+}
+
 /// A slice at a time, so that the volume is never held as floats at its full size.
 Tensor read_slices(const std::filesystem::path& path, const Volume& volume, const Imaging& imaging) {
   const std::string bytes = voxel_bytes(path, volume);
   const Shape plane = volume.shape.without(0);
   const Index size = volume.type.bytes;
-  Tensor slices = Tensor::empty(imaged_shape(volume.shape.inserting(1, 1), imaging));
+  Tensor slices = Tensor::empty(shape_of_slices(volume, imaging));
+  const Shape view =
+      imaging.voxel_size[0] > 0 ? voxels_in_view(imaging, volume.spacing[1], volume.spacing[2]) : plane;
   std::string gathered(plane.count() * size, '\0');
   for (Index k = 0; k < volume.shape[0]; ++k) {
     char* to = gathered.data();
@@ -160,7 +187,8 @@ Tensor read_slices(const std::filesystem::path& path, const Volume& volume, cons
     float* values = image.mutable_data<float>();
     std::transform(values, values + image.count(), values,
                    [&](float value) { return float(value * volume.slope + volume.intercept); });
-    image = apply_imaging(image, imaging, volume.spacing[1] / volume.spacing[2]);
+    image = apply_imaging(framed(image, view[0], view[1]), imaging, volume.spacing[1] / volume.spacing[2]);
+    image = resized(image, slices.size(2), slices.size(3));
     std::copy_n(image.data<float>(), image.count(), slices.mutable_data<float>() + k * image.count());
   }
   return slices;
@@ -168,13 +196,35 @@ Tensor read_slices(const std::filesystem::path& path, const Volume& volume, cons
 
 }  // namespace
 
-Specimen read_nifti_bag(const std::filesystem::path& path, Folder& folder) {
-  const Volume volume = volume_in(path);
-  const Imaging imaging = folder.options.imaging;
+void settle_voxels(const std::vector<BagFiles>& files, Imaging& imaging) {
+  std::vector<Volume> volumes;
+  for (const BagFiles& file : files) {
+    try {
+      if (extension_of(file.path) == ".nii") volumes.push_back(volume_in(file.path));
+    } catch (const Error&) {
+      continue;  // its bag will tell why
+    }
+  }
+  for (int axis = 0; axis < 2 && !volumes.empty(); ++axis) {
+    std::ranges::sort(volumes, {}, [&](const Volume& volume) { return volume.spacing[axis + 1]; });
+    imaging.voxel_size[axis] = volumes[volumes.size() / 2].spacing[axis + 1];
+    for (const Volume& volume : volumes)
+      imaging.field_of_view[axis] =
+          std::max(imaging.field_of_view[axis], volume.spacing[axis + 1] * double(volume.shape[axis + 1]));
+  }
+}
+
+Specimen read_nifti_bag(const WatchedFile& file, Folder& folder, Record& record) {
+  const Volume volume = volume_in(file.path);
+  const Imaging& imaging = folder.options.imaging;
+  for (int axis = 0; axis < 2 && imaging.voxel_size[0] > 0; ++axis) {
+    const double millimetres = volume.spacing[axis + 1] * double(volume.shape[axis + 1]);
+    record.is_cropped = record.is_cropped || millimetres > 1.25 * imaging.field_of_view[axis];
+  }
   Specimen bag;
-  bag.shape = imaged_shape(bag_shape(volume.shape), imaging);
-  bag.read = reading_whole(
-      [=] { return io::naming_file(path, [&] { return read_slices(path, volume, imaging); }); });
+  bag.shape = shape_of_slices(volume, imaging);
+  bag.read =
+      reading_whole([=] { return file.reading([&] { return read_slices(file.path, volume, imaging); }); });
   return bag;
 }
 

@@ -34,24 +34,34 @@ Tensor resize_rows(const Tensor& images, Index size) {
   return to;
 }
 
+/// A margin has the darkest value of the `source`.
+Tensor frame_rows(const Tensor& images, Index size, const Tensor& source) {
+  const Index spare = size - images.size(-2);
+  if (spare <= 0) return slice(images, -2, -spare / 2, -spare / 2 + size);
+  const Tensor margin = Tensor::full(images.shape().with(images.rank() - 2, spare), -max(-source).item());
+  return slice(concat({margin, images, margin}, -2), -2, spare - spare / 2, spare - spare / 2 + size);
+}
+
 /// The longer side gets `size` pixels. The other has a margin of the darkest value at both ends.
 Tensor fit_in_square(const Tensor& images, Index size, double height_to_width) {
   const auto pixels = [size](double share) {
     return std::clamp<Index>(std::lround(double(size) * std::min(share, 1.0)), 1, size);
   };
   Tensor result = images;
-  for (const double share : {height_to_width, 1 / height_to_width}) {
-    result = resize_rows(result, pixels(share));
-    if (const Index spare = size - pixels(share); spare > 0) {
-      const Tensor margin = Tensor::full(result.shape().with(result.rank() - 2, spare), -max(-images).item());
-      result = slice(concat({margin, result, margin}, -2), -2, spare - spare / 2, spare - spare / 2 + size);
-    }
-    result = transpose(result);
-  }
+  for (const double share : {height_to_width, 1 / height_to_width})
+    result = transpose(frame_rows(resize_rows(result, pixels(share)), size, images));
   return result;
 }
 
 }  // namespace
+
+Tensor framed(const Tensor& images, Index height, Index width) {
+  return transpose(frame_rows(transpose(frame_rows(images, height, images)), width, images));
+}
+
+Tensor resized(const Tensor& images, Index height, Index width) {
+  return transpose(resize_rows(transpose(resize_rows(images, height)), width)).contiguous();
+}
 
 Shape imaged_shape(const Shape& images, const Imaging& imaging) {
   if (imaging.resize == 0) return images;

@@ -85,4 +85,14 @@ std::size_t most_bytes_in(const std::filesystem::path& path) {
   return ratio * std::filesystem::file_size(path);
 }
 
+WatchedFile::State WatchedFile::state() const {
+  std::error_code gone;  // then both are values that no file has
+  return {std::filesystem::file_size(path, gone), std::filesystem::last_write_time(path, gone)};
+}
+
+void WatchedFile::require_unchanged() const {
+  require(state() == state_,
+          "the file has been changed or removed since it was checked: run the command again");
+}
+
 }  // namespace milgrad::app

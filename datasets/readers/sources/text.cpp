@@ -64,12 +64,13 @@ std::string extension_of(const std::filesystem::path& path) {
   return last == ".gz" ? lower_case(path.stem().extension().string()) : last;
 }
 
-std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder) {
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder, bool with_hidden) {
   std::error_code error;
   std::vector<std::pair<std::string, std::filesystem::path>> keyed;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename().string();
-    if (!name.starts_with('.') && name != "__MACOSX") keyed.emplace_back(natural_key(name), entry.path());
+    if (with_hidden || (!name.starts_with('.') && name != "__MACOSX"))
+      keyed.emplace_back(natural_key(name), entry.path());
   }
   require(!error, "the folder cannot be listed: {}", error.message());
   std::sort(keyed.begin(), keyed.end());

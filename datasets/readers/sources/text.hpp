@@ -23,7 +23,7 @@ std::string shell_word(std::string_view text);
 
 /// In lower case, and looking through a ".gz".
 std::string extension_of(const std::filesystem::path& path);
-/// In natural order, without hidden files.
-std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
+/// In natural order, and without hidden files unless they are asked for.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder, bool with_hidden = false);
 
 }  // namespace milgrad::app

@@ -23,6 +23,14 @@ void accumulate(Tensor& total, Tensor part) {
 
 }  // namespace
 
+void detail::BackwardPass::start_at(const Variable& y, const Tensor& dy) {
+  require(y.requires_grad(), "backward: the value depends on no parameter, or was computed under NoGrad");
+  require(dy.shape() == y.shape() && dy.dtype() == y.dtype(),
+          "backward: the gradient is {} {}, but the value is {} {}", name_of(dy.dtype()), dy.shape(),
+          name_of(y.dtype()), y.shape());
+  gradient_of(node_of(y)) = dy.clone();
+}
+
 Tensor& detail::BackwardPass::gradient_of(const std::shared_ptr<Node>& node) {
   Waiting& entry = (node->is_leaf ? leaves : ops)[node->time];
   entry.node = node;
@@ -36,12 +44,20 @@ void detail::BackwardPass::run(Time start) {
     require(bool(node.backward),
             "backward: op '{}' has run already, and its graph is freed; run forward again", node.op);
     if (node.retains_grad) node.grad = youngest.gradient.clone();
-    const ReadAsOf saved_tensors(node.time, node.op);
+    const ReadAsOf saved_tensors(node.time, node.op, began);
     InputGrads grads(node, *this);
     node.backward(youngest.gradient, grads);
     node.backward = nullptr;
     node.inputs.clear();
     after_backward(node.op);
+  }
+}
+
+void detail::BackwardPass::add_to_parameters() {
+  const ReadAsOf unchecked(0, "");  // they are meant to change, also if this pass runs inside another
+  for (auto& [time, leaf] : leaves) {
+    if (leaf.node->is_frozen) continue;  // since the forward pass
+    accumulate(leaf.node->grad, is_own(leaf.gradient) ? std::move(leaf.gradient) : leaf.gradient.clone());
   }
 }
 
@@ -52,17 +68,10 @@ void Variable::backward() const {
 }
 
 void Variable::backward(const Tensor& dy) const {
-  require(requires_grad(), "backward: the value depends on no parameter, or was computed under NoGrad");
-  require(dy.shape() == shape() && dy.dtype() == dtype(),
-          "backward: the gradient is {} {}, but the value is {} {}", name_of(dy.dtype()), dy.shape(),
-          name_of(dtype()), shape());
   detail::BackwardPass pass;
-  pass.gradient_of(node_) = dy.clone();
+  pass.start_at(*this, dy);
   pass.run();
-  // The parameters come last, so that a pass that fails changes none of their gradients.
-  const detail::ReadAsOf unchecked(0, "");  // they are meant to change, also if this pass runs inside another
-  for (auto& [time, leaf] : pass.leaves)
-    accumulate(leaf.node->grad, is_own(leaf.gradient) ? std::move(leaf.gradient) : leaf.gradient.clone());
+  pass.add_to_parameters();
 }
 
 bool InputGrads::wants(std::size_t i) const { return node_.input(i) != nullptr; }
@@ -70,6 +79,7 @@ bool InputGrads::wants(std::size_t i) const { return node_.input(i) != nullptr; 
 void InputGrads::add(std::size_t i, Tensor gradient) {
   if (!wants(i)) return;
   detail::check_gradient(node_, i, gradient);
+  if (gradient.version() <= pass_.began) gradient = gradient.clone();  // older ops may not read a saved one
   accumulate(pass_.gradient_of(node_.inputs[i]), std::move(gradient));
 }
 

@@ -7,6 +7,7 @@ namespace milgrad {
 
 /// The gradient of the single number y with respect to x, which is a parameter or depends on one. The result
 /// is part of the graph, and is 0 if y does not depend on x. No `.grad()` changes, and the graph stays.
+/// A y with no graph at all, as after NoGrad, is an Error.
 Variable grad(const Variable& y, const Variable& x);
 /// The same for several, in one pass.
 std::vector<Variable> grad(const Variable& y, const std::vector<Variable>& xs);

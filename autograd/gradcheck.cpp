@@ -40,7 +40,7 @@ struct Checked {
   Variable evaluate(const Tensors& values, std::vector<Variable>& x) const {
     x.resize(values.size());
     std::ranges::transform(values, x.begin(), parameter);
-    manual_seed(1);
+    generator() = Random(1);
     return f(x);
   }
 

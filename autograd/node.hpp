@@ -13,6 +13,7 @@ struct Node {
   std::vector<std::shared_ptr<Node>> inputs;  // null for a constant
   Backward backward;                          // empty once it has run
   bool is_leaf = false, is_frozen = false, retains_grad = false;
+  bool is_in_module = false;
   Tensor grad;        // kept by leaves, and on request
   Tensor leaf_value;  // here, so that every handle of a parameter sees a change of its dtype
   Tensor shown;       // for the viewer alone
@@ -39,16 +40,21 @@ bool& is_recording();
 /// The nodes that have a gradient waiting, by their time of birth.
 class BackwardPass {
  public:
+  /// Gives y its gradient.
+  void start_at(const Variable& y, const Tensor& dy);
   /// The sum of what the node has been sent so far; undefined before the first part.
   Tensor& gradient_of(const std::shared_ptr<Node>& node);
   /// Runs the ops that were born after `start`, and frees them.
   void run(Time start = 0);
+  /// It comes last, so that a pass that fails changes no parameter's gradient.
+  void add_to_parameters();
 
   struct Waiting {
     std::shared_ptr<Node> node;
     Tensor gradient;
   };
   std::map<Time, Waiting> ops, leaves;
+  const Time began = tick();
 };
 
 }  // namespace milgrad::detail

@@ -40,7 +40,7 @@ Variable make_op(std::string name, Tensor value, const std::vector<Variable>& in
   return detail::add_node(std::move(name), std::move(value), inputs, std::move(on_contiguous));
 }
 
-const Tensor& Variable::value() const { return node_ && node_->is_leaf ? node_->leaf_value : value_; }
+const Tensor& Variable::value() const { return node_ && !value_.defined() ? node_->leaf_value : value_; }
 
 bool Variable::requires_grad() const { return node_ && !node_->is_frozen; }
 

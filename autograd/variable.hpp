@@ -77,9 +77,11 @@ class InputGrads {
   Tensor total(std::size_t i);
   /// In place of `add`: hands the gradient to a graph that was built just now, from the op's inputs.
   void add_through(const Variable& y, Tensor gradient);
-  /// These say that a saved tensor is the op's input i, or its output. Here that changes nothing.
+  /// These say what a saved tensor is: the op's input i, its output, or a constant such as a mask. Here that
+  /// changes nothing.
   Tensor input(std::size_t, const Tensor& saved) const { return saved; }
   Tensor output(const Tensor& saved) const { return saved; }
+  Tensor constant(const Tensor& saved) const { return saved; }
 
   /// Its twin, if it is `grad` that runs the derivative.
   RecordedGrads* recorded = nullptr;
@@ -100,6 +102,9 @@ class RecordedGrads {
   /// These give a saved tensor its place in the graph again, so that a second derivative flows through it.
   Variable input(std::size_t i, const Tensor& saved) const;
   Variable output(const Tensor& saved) const;
+  /// For one that a small change of the inputs leaves as it is. If a derivative reads a saved tensor without
+  /// any of the three, a second derivative through it is an Error.
+  Tensor constant(const Tensor& saved) const;
 
   const Variable dy;
 
@@ -108,32 +113,37 @@ class RecordedGrads {
   detail::RecordedPass& pass_;
 };
 
-/// Given dy, the gradient of an op's output, hands on those of its inputs. It captures Tensors, never
-/// Variables, and changes none of them.
+/// Given dy, the gradient of an op's output, hands on those of its inputs. It captures Tensors by value,
+/// never Variables, and changes none of them.
 using Backward = std::function<void(const Tensor& dy, InputGrads& grads)>;
 
 namespace detail {
 Variable add_node(std::string name, Tensor value, const std::vector<Variable>& inputs, Backward backward);
 }
 
-/// Records that `value` was computed from `inputs`. The derivative is a Backward with `auto` parameters:
-/// `backward` runs it on Tensors, and `grad` on Variables, so that its result can be differentiated in turn.
+/// `record_op` for a derivative that takes only Tensors.
+Variable make_op(std::string name, Tensor value, const std::vector<Variable>& inputs, Backward backward);
+
+/// Records that `value` was computed from `inputs`. The derivative is a Backward. If it has `auto`
+/// parameters, `backward` runs it on Tensors, and `grad` on Variables, so that its result can be
+/// differentiated in turn. If it names their types, as for a loop over memory, its dy is contiguous, and a
+/// second derivative through it is an Error.
 template <class Derivative>
 Variable record_op(std::string name, Tensor value, const std::vector<Variable>& inputs,
                    Derivative derivative) {
-  auto backward = [run = std::move(derivative)](const Tensor& dy, InputGrads& grads) {
-    if (grads.recorded == nullptr) {
-      run(dy, grads);
-    } else {
-      run(grads.recorded->dy, *grads.recorded);
-    }
-  };
-  return detail::add_node(std::move(name), std::move(value), inputs, std::move(backward));
+  if constexpr (std::is_invocable_v<const Derivative&, const Variable&, RecordedGrads&>) {
+    auto backward = [run = std::move(derivative)](const Tensor& dy, InputGrads& grads) {
+      if (grads.recorded == nullptr) {
+        run(dy, grads);
+      } else {
+        run(grads.recorded->dy, *grads.recorded);
+      }
+    };
+    return detail::add_node(std::move(name), std::move(value), inputs, std::move(backward));
+  } else {
+    return make_op(std::move(name), std::move(value), inputs, std::move(derivative));
+  }
 }
-
-/// The same for a derivative that needs Tensors, such as a loop over their memory. Its dy is contiguous.
-/// A second derivative through such an op is an Error.
-Variable make_op(std::string name, Tensor value, const std::vector<Variable>& inputs, Backward backward);
 
 }  // namespace milgrad
 

@@ -47,6 +47,11 @@ const void* address_of(const Tensor& x) {
 
 }  // namespace
 
+bool& detail::is_predicting() {
+  thread_local bool predicting = false;
+  return predicting;
+}
+
 NamedVariables Module::named_parameters() const {
   NamedVariables all;
   std::set<const detail::Node*> seen;
@@ -174,7 +179,9 @@ void Module::train(bool on) {
 Variable& Module::add_parameter(const std::string& name, const Tensor& value) {
   require_new(name);
   if (!value.defined()) return *left_out_.emplace_back(name, std::make_shared<Variable>()).second;
-  return *parameters_.emplace_back(name, std::make_shared<Variable>(parameter(value))).second;
+  const Variable leaf = parameter(value);
+  detail::node_of(leaf)->is_in_module = true;
+  return *parameters_.emplace_back(name, std::make_shared<Variable>(leaf)).second;
 }
 
 Tensor& Module::add_buffer(const std::string& name, const Tensor& value) {

@@ -8,7 +8,9 @@ namespace milgrad {
 
 namespace detail {
 struct ModuleInternals;
-}
+/// Set while this thread runs `predict`. All modules then count as in eval mode, and none is changed.
+bool& is_predicting();
+}  // namespace detail
 
 struct LoadOptions {
   /// Parts to pass over, such as "fc" for "fc.weight" and "fc.bias". They may be in the weights, in the
@@ -50,7 +52,7 @@ class Module {
   /// such a part, call its own `train`.
   void train(bool on = true);
   void eval() { train(false); }
-  bool is_training() const { return detail::as_in_first_run(mode_->training); }
+  bool is_training() const { return detail::as_in_first_run(mode_->training && !detail::is_predicting()); }
 
   /// Whether each row of the output depends on the same row of the input alone, in the mode that the module
   /// has now. If so, several bags may go through it at once, and a large bag in chunks.

@@ -51,6 +51,12 @@ std::function<void()> ModuleInternals::save_modes(const Module& module) {
   };
 }
 
+bool ModuleInternals::owns(const Module& module, const Node& parameter) {
+  const auto is_it = [&](const auto& named) { return node_of(*named.second).get() == &parameter; };
+  const auto has_it = [&](const auto& named) { return owns(*named.second, parameter); };
+  return std::ranges::any_of(module.parameters_, is_it) || std::ranges::any_of(module.children_, has_it);
+}
+
 std::string ModuleInternals::describe(const Module& module, const std::string& indent) {
   std::vector<std::string> own;
   for (const auto& [name, variable] : module.parameters_)
@@ -77,6 +83,13 @@ void ModuleInternals::gradcheck(Module handle, const ListFunction& f, const std:
   std::erase_if(trained, [](const auto& named) { return !named.second.requires_grad(); });
   try {
     check_gradients(f, inputs, order, {trained, convert});
+  } catch (const Error& error) {
+    convert(dtype);
+    if (std::string_view(error.what()).find("mixed dtypes") == std::string_view::npos) throw;
+    fail(
+        "gradcheck: a part of the module stayed float32; register it with add_module, add_parameter or "
+        "add_buffer ({})",
+        error.what());
   } catch (...) {
     convert(dtype);
     throw;

@@ -25,6 +25,7 @@ struct detail::ModuleInternals {
   static std::function<void()> save_modes(const Module& module);
   static bool overlap(const Module& a, const Module& b) { return a.shares_parameters_with(b); }
   static std::string type_name(const Module& module) { return module.type_name(); }
+  static bool owns(const Module& module, const Node& parameter);
   static std::string describe(const Module& module, const std::string& indent);
   static void gradcheck(Module handle, const ListFunction& f, const std::vector<Tensor>& inputs, int order);
 

@@ -56,11 +56,11 @@ void Optimizer::zero_grad() {
 }
 
 NamedTensors Optimizer::state() const {
-  NamedTensors state;
+  NamedTensors state = {{"learning_rate", Tensor::full({}, learning_rate, DType::float64)}};
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     state[fmt::format("{}.steps", i)] = Tensor::full({}, double(slots_[i].steps), DType::float64);
-    if (slots_[i].mean.defined()) state[fmt::format("{}.mean", i)] = slots_[i].mean;
-    if (slots_[i].square.defined()) state[fmt::format("{}.square", i)] = slots_[i].square;
+    if (slots_[i].mean.defined()) state[fmt::format("{}.mean", i)] = slots_[i].mean.clone();
+    if (slots_[i].square.defined()) state[fmt::format("{}.square", i)] = slots_[i].square.clone();
   }
   return state;
 }
@@ -84,6 +84,7 @@ void Optimizer::load_state(const NamedTensors& state) {
             "of optimiser",
             i, parameters_[i].shape());
   }
+  if (state.contains("learning_rate")) learning_rate = state.at("learning_rate").item();
   slots_ = std::move(loaded);
 }
 

@@ -15,7 +15,7 @@ class Optimizer {
   void step();
   void zero_grad();
 
-  /// What it remembers between steps, for a checkpoint. The tensors are shared, not copied.
+  /// A copy of its rate, and of what it remembers between steps.
   NamedTensors state() const;
   /// The state of other parameters is an Error, and changes nothing.
   void load_state(const NamedTensors& state);
@@ -38,7 +38,9 @@ class Optimizer {
 };
 
 struct SgdOptions {
-  double lr = 1e-2, momentum = 0, weight_decay = 0;
+  double lr = 1e-2, momentum = 0;
+  detail::ByName by_name = {};
+  double weight_decay = 0;
 };
 
 class Sgd : public Optimizer {
@@ -52,7 +54,9 @@ class Sgd : public Optimizer {
 };
 
 struct AdamOptions {
-  double lr = 1e-3, weight_decay = 0, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8;
+  double lr = 1e-3;
+  detail::ByName by_name = {};
+  double weight_decay = 0, beta1 = 0.9, beta2 = 0.999, epsilon = 1e-8;
 };
 
 /// The weight decay is added to the gradient.

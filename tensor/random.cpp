@@ -1,6 +1,8 @@
 #include <milgrad/tensor/random.hpp>
 
+#include <atomic>
 #include <cmath>
+#include <thread>
 
 #include <milgrad/tensor/runtime/threads.hpp>
 #include <milgrad/tensor/runtime/vectorised.hpp>
@@ -16,6 +18,14 @@ std::uint32_t bits_at(std::uint32_t position, std::uint64_t key) {
   z = (z ^ (z >> 13)) * 0xc2b2ae35U;
   return (z ^ (z >> 16)) * 0x85ebca6bU;
 }
+
+std::atomic<std::uint64_t> main_seed = 0, streams_taken = 0;
+
+bool on_main_thread() {
+  static const std::thread::id first = std::this_thread::get_id();
+  return std::this_thread::get_id() == first;
+}
+[[maybe_unused]] const bool asked_before_main = on_main_thread();
 
 }  // namespace
 
@@ -33,23 +43,33 @@ Index Random::below(Index count) {
 }
 
 Random& generator() {
-  thread_local Random random;
+  thread_local Random random = on_main_thread() ? Random() : Random(main_seed, ~streams_taken++);
   return random;
 }
 
-/// Each draw of 64 bits gives two numbers of 24 bits, which a float holds exactly.
+void manual_seed(std::uint64_t seed) {
+  generator() = Random(seed);
+  if (!on_main_thread()) return;
+  main_seed = seed;
+  streams_taken = 0;
+}
+
+/// Each draw of 64 bits gives one double, or two floats of 24 bits.
 Tensor uniform(const Shape& shape, double low, double high, DType dtype) {
   Tensor result = Tensor::empty(shape, dtype);
-  with_dtype(dtype, [&]<class T>(T) {
-    T* values = result.mutable_data<T>();
-    Random& random = generator();
-    const T start = T(low), step = T((high - low) * 0x1p-24);
-    std::uint64_t bits = 0;
-    for (Index i = 0, count = shape.count(); i < count; ++i) {
-      if (i % 2 == 0) bits = random.bits();
-      values[i] = start + step * T(std::int32_t(i % 2 == 0 && i + 1 < count ? bits >> 40 : bits & 0xffffff));
-    }
-  });
+  Random& random = generator();
+  if (dtype == DType::float64) {
+    std::generate_n(result.mutable_data<double>(), shape.count(), [&] { return random.uniform(low, high); });
+    return result;
+  }
+  auto* values = result.mutable_data<float>();
+  const auto start = float(low), step = float((high - low) * 0x1p-24);
+  std::uint64_t bits = 0;
+  for (Index i = 0, count = shape.count(); i < count; ++i) {
+    if (i % 2 == 0) bits = random.bits();
+    values[i] =
+        start + step * float(std::int32_t(i % 2 == 0 && i + 1 < count ? bits >> 40 : bits & 0xffffff));
+  }
   return result;
 }
 

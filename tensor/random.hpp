@@ -11,6 +11,8 @@ class Random {
   /// One of many independent generators for a seed: one for each epoch, say.
   Random(std::uint64_t seed, std::uint64_t stream) : state_(Random(Random(seed).bits() ^ stream).bits()) {}
 
+  bool operator==(const Random&) const = default;
+
   std::uint64_t bits() {
     std::uint64_t z = state_ += increment;
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
@@ -37,9 +39,10 @@ class Random {
   std::uint64_t state_;
 };
 
-/// This thread's generator, which initial weights, dropout and the functions below draw from.
+/// This thread's generator, which initial weights, dropout and the functions below draw from. A new thread
+/// starts on a stream of its own, made from the main thread's last seed.
 Random& generator();
-inline void manual_seed(std::uint64_t seed) { generator() = Random(seed); }
+void manual_seed(std::uint64_t seed);
 
 Tensor uniform(const Shape& shape, double low = 0, double high = 1, DType dtype = DType::float32);
 Tensor randn(const Shape& shape, DType dtype = DType::float32);

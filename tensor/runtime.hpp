@@ -15,7 +15,8 @@ int threads();
 
 /// Calls job(0), ..., job(count - 1) side by side. A thread that finds no job left takes pieces of the
 /// others'. Inside a job, work is cut by its size alone, so a job's result does not depend on the thread
-/// count. After an exception no further job starts.
+/// count. Each job has a random stream of its own, made from the caller's. After an exception no further job
+/// starts.
 void parallel_jobs(Index count, const std::function<void(Index)>& job);
 
 /// Runs the plain definition of every op, and no hand-written kernel. Products stay on BLAS.

@@ -9,6 +9,7 @@ namespace {
 
 std::atomic<Time> now = 1;
 thread_local const ReadAsOf* reader = nullptr;
+thread_local bool read_saved = false;
 
 }  // namespace
 
@@ -17,8 +18,16 @@ Time tick() { return now++; }
 Storage::Storage(std::size_t bytes) : bytes_(bytes), created_(now), version_(created_) {}
 
 const std::byte* Storage::read() const {
-  if (reader != nullptr && created_ <= reader->time_ && version_ > reader->time_) {
-    fail("{}: a tensor that its backward needs was changed in place after the forward pass", reader->op_);
+  if (reader == nullptr) return bytes_.data();
+  if (created_ <= reader->time_) {
+    if (version_ > reader->time_)
+      fail("{}: a tensor that its backward needs was changed in place after the forward pass", reader->op_);
+    read_saved = true;
+  } else if (created_ <= reader->pass_start_) {
+    fail(
+        "{}: its backward reads a tensor that was made after the forward pass; capture by value, not by "
+        "reference",
+        reader->op_);
   }
   return bytes_.data();
 }
@@ -28,6 +37,9 @@ std::byte* Storage::write() {
   return bytes_.data();
 }
 
-ReadAsOf::ReadAsOf(Time time, std::string_view op) : time_(time), op_(op), as_reader_(reader, this) {}
+ReadAsOf::ReadAsOf(Time time, std::string_view op, Time pass_start)
+    : time_(time), pass_start_(pass_start), op_(op), as_reader_(reader, this) {}
+
+bool& has_read_saved() { return read_saved; }
 
 }  // namespace milgrad::detail

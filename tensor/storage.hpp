@@ -23,17 +23,21 @@ class Storage {
   Time created_, version_;
 };
 
-/// While `op`'s backward runs, reading storage that changed after its forward (at `time`) is an error.
+/// While `op`'s backward runs, reading storage that changed after its forward (at `time`) is an error. So is
+/// reading storage that was made between then and `pass_start`: the op cannot have saved that.
 /// So an op need not declare what it saves: whatever its closure reads is checked.
 class ReadAsOf {
  public:
-  ReadAsOf(Time time, std::string_view op);
+  ReadAsOf(Time time, std::string_view op, Time pass_start = 0);
 
  private:
   friend class Storage;
-  Time time_;
+  Time time_, pass_start_;
   std::string_view op_;
   ScopedValue<const ReadAsOf*> as_reader_;
 };
+
+/// Set on this thread whenever an op's backward reads storage from before its forward.
+bool& has_read_saved();
 
 }  // namespace milgrad::detail

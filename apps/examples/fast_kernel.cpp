@@ -41,7 +41,7 @@ Tensor softsign(const Tensor& x) {
 /// y = x / (1 + |x|),  dx = dy (1 - |y|)^2
 Variable softsign(const Variable& x) {
   const Tensor y = softsign(x.value());
-  return make_op("softsign", y, {x}, [y](const Tensor& dy, InputGrads& grads) {
+  return record_op("softsign", y, {x}, [y](const Tensor& dy, InputGrads& grads) {
     grads.add(0, dy * map(y, [](auto v) { return std::pow(1 - std::abs(v), 2); }));
   });
 }

@@ -18,10 +18,10 @@ Variable stochastic_pool(const Variable& x, bool training) {
     y = sum(windows * windows, inside, true) / total;
     slope = (2 * windows - y) / total;
   }
-  return make_op("stochastic_pool", reshape(y, inside.dropped(y.shape())), {x},
-                 [slope, kept = y.shape(), shape = x.shape()](const Tensor& dy, InputGrads& grads) {
-                   grads.add(0, reshape(reshape(dy, kept) * slope, shape));
-                 });
+  return record_op("stochastic_pool", reshape(y, inside.dropped(y.shape())), {x},
+                   [slope, kept = y.shape(), shape = x.shape()](const Tensor& dy, InputGrads& grads) {
+                     grads.add(0, reshape(reshape(dy, kept) * slope, shape));
+                   });
 }
 
 struct StochasticPool : Layer {

@@ -15,9 +15,11 @@ T only_where(const Tensor& mask, bool wanted, const T& x) {
 /// y is a or b.  da = dy where a won, dy / 2 on a tie; likewise db
 Variable winner(const char* name, const Tensor& y, const Variable& a, const Variable& b) {
   return record_op(name, y, {a, b}, [y, a = a.value(), b = b.value()](const auto& dy, auto& grads) {
-    const auto share = dy / (1 + (a == b));
-    if (grads.wants(0)) grads.add(0, sum_to(where(y == a, share, 0), a.shape()));
-    if (grads.wants(1)) grads.add(1, sum_to(where(y == b, share, 0), b.shape()));
+    const Tensor a_won = grads.constant(y) == grads.constant(a),
+                 b_won = grads.constant(y) == grads.constant(b);
+    const auto share = dy / (1 + a_won * b_won);
+    if (grads.wants(0)) grads.add(0, sum_to(where(a_won, share, 0), a.shape()));
+    if (grads.wants(1)) grads.add(1, sum_to(where(b_won, share, 0), b.shape()));
   });
 }
 
@@ -31,8 +33,9 @@ Tensor where(const Tensor& mask, const Tensor& a, const Tensor& b) {
 Variable where(const Tensor& mask, const Variable& a, const Variable& b) {
   return record_op("where", where(mask, a.value(), b.value()), {a, b},
                    [mask, a = a.shape(), b = b.shape()](const auto& dy, auto& grads) {
-                     if (grads.wants(0)) grads.add(0, sum_to(only_where(mask, true, dy), a));
-                     if (grads.wants(1)) grads.add(1, sum_to(only_where(mask, false, dy), b));
+                     const Tensor holds = grads.constant(mask);
+                     if (grads.wants(0)) grads.add(0, sum_to(only_where(holds, true, dy), a));
+                     if (grads.wants(1)) grads.add(1, sum_to(only_where(holds, false, dy), b));
                    });
 }
 
@@ -63,7 +66,7 @@ Tensor clamp(const Tensor& x, double low, double high) {
 Variable clamp(const Variable& x, double low, double high) {
   const Tensor y = clamp(x.value(), low, high);
   return record_op("clamp", y, {x}, [x = x.value(), y](const auto& dy, auto& grads) {
-    grads.add(0, only_where(x == y, true, dy));
+    grads.add(0, only_where(grads.constant(x) == grads.constant(y), true, dy));
   });
 }
 
@@ -81,8 +84,9 @@ Tensor abs(const Tensor& x) {
 
 /// dx = dy sign(x), which is 0 at 0
 Variable abs(const Variable& x) {
-  return record_op("abs", abs(x.value()), {x},
-                   [x = x.value()](const auto& dy, auto& grads) { grads.add(0, dy * ((x > 0) - (x < 0))); });
+  return record_op("abs", abs(x.value()), {x}, [x = x.value()](const auto& dy, auto& grads) {
+    grads.add(0, dy * sign(grads.constant(x)));
+  });
 }
 
 }  // namespace milgrad

@@ -19,7 +19,11 @@ template <class Apply>
 Variable linear_op(const char* name, const Variable& x, Apply apply, bool back = false) {
   Tensor y = apply(x.value(), back);
   return record_op(name, std::move(y), {x}, [name, back, m = std::move(apply)](const auto& dy, auto& grads) {
-    grads.add(0, linear_op(name, dy, m, !back));
+    const auto dx = [&] {
+      const ScopedValue as_it_was(has_read_saved(), has_read_saved());  // all that M has saved is constant
+      return linear_op(name, dy, m, !back);
+    };
+    grads.add(0, dx());
   });
 }
 

@@ -64,13 +64,12 @@ Variable conv2d_dfilters(const Patches& patches, const Variable& x, const Variab
 
 /// dx = dy at each window's first maximum
 Variable max_pool(const char* name, const Variable& x, const Windows& windows) {
-  auto route = [windows, x = x.value()](const Tensor& t, bool back) {
-    return back ? windows.pick(t, x) : windows.route(t, x);
-  };
-  return record_op(name, windows.max(x.value()), {x},
-                   [route = std::move(route)](const auto& dy, auto& grads) {
-                     grads.add(0, detail::linear_op("max_unpool", dy, route));
-                   });
+  return record_op(name, windows.max(x.value()), {x}, [windows, x = x.value()](const auto& dy, auto& grads) {
+    auto route = [windows, pixels = grads.constant(x)](const Tensor& t, bool back) {
+      return back ? windows.pick(t, pixels) : windows.route(t, pixels);
+    };
+    grads.add(0, detail::linear_op("max_unpool", dy, std::move(route)));
+  });
 }
 
 /// dx = dy / the window's area

@@ -1,5 +1,6 @@
 // The cross-entropies are computed from logits: a probability would round to 0 or 1 and lose the gradient.
-// Each is the mean over the rows, every row times its `weights` entry if those are given.
+// Each is the mean over the rows, every row times its `weights` entry if those are given. A row of weight 0
+// may hold anything.
 #pragma once
 
 #include <milgrad/autograd/variable.hpp>

@@ -1,5 +1,5 @@
 // A derivative that uses x or y says so, with `grads.input` or `grads.output`: its own derivative depends on
-// it.
+// it. One that only asks where y is positive says `grads.constant`.
 #include <milgrad/autograd/ops/pointwise.hpp>
 
 #include <numbers>
@@ -83,7 +83,7 @@ Variable cos(const Variable& x) {
 Variable relu(const Variable& x) {
   const Tensor y = relu(x.value());
   return record_op("relu", y, {x}, [y](const auto& dy, auto& grads) {
-    grads.add(0, scale_by(dy, y, [](auto d, auto v) { return v <= 0 ? 0 : d; }));
+    grads.add(0, scale_by(dy, grads.constant(y), [](auto d, auto v) { return v <= 0 ? 0 : d; }));
   });
 }
 

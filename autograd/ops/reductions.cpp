@@ -2,11 +2,25 @@
 #include <milgrad/autograd/ops/reductions.hpp>
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/comparisons.hpp>
 #include <milgrad/autograd/ops/pointwise.hpp>
 #include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/tensor/kernels/fast.hpp>
 
 namespace milgrad {
+namespace {
+
+/// A softmax over several axes. Elements of -inf get 0, even if all are, and those of +inf share everything.
+template <class T>
+T shares_of_exp(const T& x, const Axes& axes) {
+  const Tensor top = max(detail::value_of(x), axes, true);
+  T shifted = x - top;
+  if (!all_finite(top)) shifted = where((x == top) * (abs(top) == HUGE_VAL), minimum(top, 0), shifted);
+  const T e = exp(shifted);
+  return e / (sum(e, axes, true) + (top == -HUGE_VAL));
+}
+
+}  // namespace
 
 /// dx = dy
 Variable sum(const Variable& x, const Axes& axes, bool keep) {
@@ -33,7 +47,7 @@ Variable mean(const Variable& x, const Axes& axes, bool keep) {
 Variable max(const Variable& x, const Axes& axes, bool keep) {
   return record_op("max", max(x.value(), axes, keep), {x},
                    [x = x.value(), axes](const auto& dy, auto& grads) {
-                     grads.add(0, reshape(dy, axes.kept(x.shape())) * max_mask(x, axes));
+                     grads.add(0, reshape(dy, axes.kept(x.shape())) * max_mask(grads.constant(x), axes));
                    });
 }
 
@@ -41,8 +55,7 @@ Variable max(const Variable& x, const Axes& axes, bool keep) {
 Variable logsumexp(const Variable& x, const Axes& axes, bool keep) {
   return record_op("logsumexp", logsumexp(x.value(), axes, keep), {x},
                    [x = x.value(), axes](const auto& dy, auto& grads) {
-                     const auto e = exp(grads.input(0, x) - max(x, axes, true));
-                     grads.add(0, reshape(dy, axes.kept(x.shape())) * e / sum(e, axes, true));
+                     grads.add(0, reshape(dy, axes.kept(x.shape())) * shares_of_exp(grads.input(0, x), axes));
                    });
 }
 

@@ -40,8 +40,9 @@ Variable segment_logsumexp(const Variable& x, const Segments& segments) {
 Variable segment_softmax(const Variable& x, const Segments& segments) {
   const Tensor y = join_segments(segments, [&](Index i) { return softmax(segments.rows(x.value(), i), 0); });
   return record_op("segment_softmax", y, {x}, [y, segments](const auto& dy, auto& grads) {
+    const auto all = grads.output(y);
     grads.add(0, join_segments(segments, [&](Index i) {
-                const auto y_i = segments.rows(grads.output(y), i), dy_i = segments.rows(dy, i);
+                const auto y_i = segments.rows(all, i), dy_i = segments.rows(dy, i);
                 return y_i * (dy_i - sum(dy_i * y_i, 0, true));
               }));
   });
@@ -56,11 +57,10 @@ Variable segment_weighted_sum(const Variable& a, const Variable& h, const Segmen
   return record_op(
       "segment_weighted_sum", z, {a, h},
       [a = a.value(), h = h.value(), segments](const auto& dy, auto& grads) {
+        const auto weights = grads.input(0, a), embeddings = grads.input(1, h);
         const auto dz = [&](Index i) { return reshape(slice(dy, 0, i, i + 1), {a.size(1), h.size(1)}); };
-        const auto da = [&](Index i) {
-          return matmul(segments.rows(grads.input(1, h), i), transpose(dz(i)));
-        };
-        const auto dh = [&](Index i) { return matmul(segments.rows(grads.input(0, a), i), dz(i)); };
+        const auto da = [&](Index i) { return matmul(segments.rows(embeddings, i), transpose(dz(i))); };
+        const auto dh = [&](Index i) { return matmul(segments.rows(weights, i), dz(i)); };
         if (grads.wants(0)) grads.add(0, join_segments(segments, da));
         if (grads.wants(1)) grads.add(1, join_segments(segments, dh));
       });

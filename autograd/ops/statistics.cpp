@@ -50,7 +50,7 @@ Tensor logcumsumexp(const Tensor& x, Index axis) {
 /// Out of other ops. In each round, y_i takes in the y that covers the stretch before its own.
 Variable logcumsumexp(const Variable& x, Index axis) {
   const Tensor exact = logcumsumexp(x.value(), axis);
-  Variable y = clamp(x, -1e38, HUGE_VAL);  // the logsumexp of two -inf has no gradient
+  Variable y = clamp(x, -1e38, HUGE_VAL);  // so that -inf passes on no gradient
   for (Index step = 1; step < x.size(axis); step *= 2)
     y = logsumexp(stack({y, pad(slice(y, axis, 0, -step), axis, step, 0, -HUGE_VAL)}), 0);
   return where(exact < -1e38, exact, y);

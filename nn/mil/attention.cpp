@@ -1,6 +1,7 @@
 #include <milgrad/nn/mil/attention.hpp>
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/comparisons.hpp>
 #include <milgrad/autograd/ops/reductions.hpp>
 
 namespace milgrad {
@@ -30,7 +31,9 @@ Pooled SoftmaxPooling::forward(const Variable& h, const Segments& bags) const {
 /// For each branch, the chunk's own z, and then the logarithm of its softmax's denominator.
 Variable SoftmaxPooling::summarise(const Variable& h) const {
   const Variable s = scores(h);
-  const Variable z = matmul(transpose(softmax(s, 0)), h);
+  const Tensor all_masked =
+      max(s.value(), 0, true) == -HUGE_VAL;  // then z gets no weight, but must be a number
+  const Variable z = matmul(transpose(softmax(masked_fill(s, all_masked, 0), 0)), h);
   return reshape(concat({z, transpose(logsumexp(s, 0, true))}, 1), {1, -1});
 }
 

@@ -1,8 +1,15 @@
 // CLAM: Lu et al., "Data-efficient and weakly supervised computational pathology on whole-slide images", 2021
 // Gated attention with one branch (SB) or a branch for each class (MB), and a loss on the instances that the
 // attention ranks first and last. A task without classes has no such loss.
-// torchmil has only SB, with the one logit s_1 - s_0. It adds the losses unweighted, always has the other
-// class's term, lets a small bag's first and last overlap, and its SVM loss reads each pseudo-label as 0.
+//
+// The authors' code (github.com/mahmoodlab/CLAM) differs in these ways:
+// - Its instance loss is a cross-entropy, unless it is told `--inst_loss svm`. This one is always the SVM's.
+// - Each of its instance classifiers has two outputs. Here each has one, which stands for their difference.
+// - It counts the other classes' top instances as negative under `--subtyping`; this does for over two
+// classes.
+// - It always takes 8 instances from each end. This takes fewer from a bag of under 16, so none is at both.
+// - With dropout, it also drops the attention's hidden units. This drops only the embedding's.
+// - Its widths are 512 and 256. These are `embed` and `hidden`.
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>

@@ -2,9 +2,13 @@
 // classification with self-supervised contrastive learning", CVPR 2021.
 // One stream finds the critical instance, which has the highest score. The other attends to those like it.
 //
-// As by default in torchmil, the query is linear and scaled, and the value is h itself. torchmil has one
-// critical instance where this has one for each logit, and it adds the streams' losses where this averages
-// them.
+// The authors' code (github.com/binli123/dsmil-wsi) differs in these ways:
+// - By default its query has two layers of 128, with a ReLU and a tanh. This is one linear layer of `hidden`.
+// - It takes the features as they are. Here they pass the encoder first. In both, the value is h itself.
+// - It predicts from the second stream or, with `--average`, from the mean of the streams' probabilities.
+// This
+//   takes the mean of their logits, so that the contributions add up.
+// - It has a sigmoid and a binary loss for each class. This has the task's loss, and so a softmax.
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>

@@ -1,11 +1,36 @@
 #include <milgrad/nn/mil/model.hpp>
 
 #include <milgrad/autograd/ops/arithmetic.hpp>
+#include <milgrad/autograd/ops/comparisons.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>
 #include <milgrad/tensor/matmul.hpp>
 #include <milgrad/tensor/reduce.hpp>
 
 namespace milgrad {
+
+Output Model::operator()(const Variable& x, const Segments& bags) const {
+  return detail::calibrated(uncalibrated(x, bags), calibration);
+}
+
+Output detail::calibrated(Output output, const Calibration& calibration) {
+  output.calibration = calibration;
+  if (calibration.range) output.raw_logits = output.logits.value();
+  if (calibration.slope == 1 && calibration.intercepts.empty()) return output;
+  const Shape row = {output.logits.size(1)};
+  const Tensor intercepts = calibration.intercepts.empty()
+                                ? Tensor::zeros(row, DType::float64)
+                                : Tensor::from(row, calibration.intercepts, DType::float64);
+  const double slope = calibration.slope;
+  output.logits = slope * output.logits.to(DType::float64) + intercepts;
+  if (output.extras.contains("members"))
+    output.extras["members"] = slope * output.extras["members"] + intercepts;
+  if (!output.contributions) return output;
+  output.contributions = [raw = output.contributions, slope, intercepts](Index column) {
+    const Contributions own = raw(column);
+    return Contributions{slope * own.parts, slope * own.bias + intercepts.at({column})};
+  };
+  return output;
+}
 
 Variable Model::scaled(const Variable& x) const {
   if (!normalization) return x;
@@ -61,12 +86,16 @@ Tensor detail::linear_contributions(const Linear& head, const Tensor& h, const T
 
 Tensor Output::probabilities() const {
   const Tensor& x = logits.value();
-  return x.size(1) == 1 ? concat({sigmoid(-x), sigmoid(x)}, 1) : softmax(x, 1);
+  if (!calibration.range) return x.size(1) == 1 ? concat({sigmoid(-x), sigmoid(x)}, 1) : softmax(x, 1);
+  const Tensor held = clamp(x.size(1) == 1 ? sigmoid(x) : softmax(x, 1), calibration.range->least,
+                            calibration.range->greatest);
+  return x.size(1) == 1 ? concat({1 - held, held}, 1) : held / sum(held, 1, true);
 }
 
 std::vector<int> Output::predictions() const {
-  const Tensor& x = logits.value();
-  const Tensor classes = x.size(1) == 1 ? map(x, [](auto logit) { return logit >= 0; }) : argmax(x, 1);
+  const Tensor x = logits.value().to(DType::float64);
+  const Tensor classes =
+      x.size(1) == 1 ? x >= calibration.threshold : argmax(raw_logits.defined() ? raw_logits : x, 1);
   const std::vector<double> numbers = classes.to_vector();
   return {numbers.begin(), numbers.end()};
 }

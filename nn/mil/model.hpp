@@ -21,7 +21,7 @@ struct ProbabilityRange {
   bool operator==(const ProbabilityRange&) const = default;
 };
 
-/// `predict` gives slope * logit + intercept: calibrated log-odds, or a regression's value in its own units.
+/// A model gives slope * logit + intercept: calibrated log-odds, or a regression's value in its own units.
 struct Calibration {
   double slope = 1;
   /// One for each logit, or none.
@@ -49,10 +49,13 @@ struct Output {
   std::function<Contributions(Index output)> contributions = nullptr;
   /// Whatever else the model's own `loss` needs.
   std::map<std::string, Variable> extras = {};
+  /// What `model(x)` applied to the logits. If that has a range, also the logits from before it.
+  Calibration calibration = {};
+  Tensor raw_logits = {};
 
-  /// [bags, classes]
+  /// [bags, classes], within the calibration's range
   Tensor probabilities() const;
-  /// The likeliest class of each bag; of two, class 1 if its probability is at least 0.5.
+  /// The likeliest class of each bag; of two, class 1 from the calibration's threshold on.
   std::vector<int> predictions() const;
   /// [instances]
   Tensor weights() const { return pooled.weights(); }
@@ -76,10 +79,13 @@ class Model : public Module {
     return targets.loss(output.logits);
   }
 
-  /// Scales raw instances, and calls `forward`.
-  Output operator()(const Variable& x, const Segments& bags) const { return forward(prepare(x), bags); }
+  /// Scales raw instances, calls `forward`, and calibrates: in eval mode, it gives the logits that `predict`
+  /// gives. Calibrated logits are float64.
+  Output operator()(const Variable& x, const Segments& bags) const;
   /// For a single bag.
   Output operator()(const Variable& x) const { return (*this)(x, Segments::single(x.size(0))); }
+  /// Without the calibration: what training sees, and so what `loss` takes.
+  Output uncalibrated(const Variable& x, const Segments& bags) const { return forward(prepare(x), bags); }
 
   /// Whether several bags may go through `forward` at once and, in a MilModel, a large bag in chunks. Unless
   /// the model says so, each bag goes whole and alone. `check_shortcuts` tests what it says.
@@ -109,6 +115,8 @@ class Model : public Module {
 Output read_out(const Linear& head, const Variable& h, const Pooled& pooled);
 
 namespace detail {
+
+Output calibrated(Output output, const Calibration& calibration);
 
 /// logit = bias + head . z = bias + the sum over k of head . (shares_k h_k)
 Tensor linear_contributions(const Linear& head, const Tensor& h, const Tensor& shares, Index output);

@@ -1,8 +1,14 @@
 // Wagner et al., "Transformer-based biomarker prediction from colorectal cancer histology", Cancer Cell 2023.
 // A class token joins the bag, and two blocks let every token look at every other. Nothing encodes position.
-// The authors' tokens are 512 wide; these are `hidden` wide, in up to 8 heads. Train it at a rate near 1e-4.
+// Train it at a rate near 1e-4.
 // The logit is no sum over the instances, so there are no contributions. There are no weights either: after
 // the first block any token may carry the evidence, so the class token's attention does not point to it.
+//
+// The authors' code (github.com/peng-lab/HistoBistro) differs in these ways:
+// - Its tokens are 512 wide, in 8 heads. These are `hidden` wide, in up to 8.
+// - One linear layer and a ReLU make its tokens. Here a linear projection follows the encoder's.
+// - Its queries, keys and values have no bias, and its class token starts at a deviation of 1, not 0.02.
+// - It has two layer norms in a row before the head, and can add positions and drop units in its blocks.
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>
 #include <milgrad/nn/mil/model_registry.hpp>

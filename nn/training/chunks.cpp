@@ -1,12 +1,8 @@
 #include <milgrad/nn/training/chunks.hpp>
 
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include <fstream>
-
 #include <milgrad/autograd/inspect.hpp>
 #include <milgrad/tensor/elementwise.hpp>
+#include <milgrad/tensor/runtime/cores.hpp>
 
 namespace milgrad::detail {
 namespace {
@@ -18,27 +14,16 @@ Index bytes_for_an_instance(const Bag& bag) {
   return Index(sizeof(float)) * (3 * instance.count() + maps + 3072);
 }
 
-/// The machine's, or the process's or the container's limit if that is less.
-double bytes_of_memory() {
-  rlimit own{};
-  getrlimit(RLIMIT_AS, &own);
-  const double most =
-      std::min(double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE)), double(own.rlim_cur));
-  double allowed = 0;
-  return std::ifstream("/sys/fs/cgroup/memory.max") >> allowed ? std::min(most, allowed) : most;
-}
-
 void require_room_for(const Bag& bag) {
   if (bag.size() <= instances_at_once(bag, 0)) return;
   const double needed = double(bag.size()) * double(bytes_for_an_instance(bag));
-  require(needed <= bytes_of_memory(),
+  require(needed <= usable_memory(),
           "bag '{}' cannot fit: its {} instances need about {:.1f} GB of memory, and there are {:.1f} GB. It "
           "cannot be cut into chunks, since this model's instances may see each other; use fewer instances",
-          bag.id, bag.size(), needed / 1e9, bytes_of_memory() / 1e9);
+          bag.id, bag.size(), needed / 1e9, usable_memory() / 1e9);
 }
 
 std::vector<Variable> summarise_chunks(const MilModel& model, const Bag& bag, Index chunk) {
-  const std::vector<Variable> parameters = model.parameters();
   std::vector<Variable> summaries;
   for (const auto& range : chunks_of(bag, chunk)) {
     const auto summary = [&model, &bag, range] {
@@ -46,7 +31,7 @@ std::vector<Variable> summarise_chunks(const MilModel& model, const Bag& bag, In
       Profiler::lap("(data)");
       return model.pooling().summarise(model.embed(x));
     };
-    summaries.push_back(recompute(summary, parameters));
+    summaries.push_back(recompute(summary));
   }
   return summaries;
 }
@@ -67,7 +52,9 @@ std::pair<Tensor, Tensor> share_out(const MilModel& model, const Bag& bag, Index
     const Index rows = summaries[weights.size()].size(0);
     Pooled own{{}, slice(shares, 0, row, row + rows)};
     // A summary of one row has the chunk's share of the bag, which its instances divide among themselves.
-    if (rows != h.size(0)) own.shares = own.shares * model.pooling()(h).shares;
+    // A chunk that is all masked has a share of 0, and NaN to divide it by.
+    const auto part = [](auto share, auto within) { return share == 0 ? 0 : share * within; };
+    if (rows != h.size(0)) own.shares = zip(own.shares, model.pooling()(h).shares, part);
     weights.push_back(own.weights());
     parts.push_back(model.contributions(h.value(), own.shares, output));
     row += rows;
@@ -82,7 +69,7 @@ Index instances_at_once(const Bag& bag, Index chunk) {
   return chunk > 0 ? chunk : std::max<Index>(1, budget / bytes_for_an_instance(bag));
 }
 
-Index instances_that_fit(const Bag& bag) { return Index(bytes_of_memory()) / bytes_for_an_instance(bag); }
+Index instances_that_fit(const Bag& bag) { return Index(usable_memory()) / bytes_for_an_instance(bag); }
 
 std::vector<std::pair<Index, Index>> chunks_of(const Bag& bag, Index chunk) {
   Index rows = instances_at_once(bag, chunk);
@@ -108,7 +95,7 @@ Output run_whole(const Model& model, std::span<const Bag> bags) {
   const Tensor x = concat(instances);
   instances.clear();
   Profiler::lap("(data)");
-  Output output = model(x, segments_of(bags));
+  Output output = model.uncalibrated(x, segments_of(bags));
   require(output.logits.rank() == 2 && output.logits.size(0) == std::ssize(bags),
           "the model's forward must give logits of [bags, outputs]; for {} it gives {}",
           bags.size() == 1 ? "one bag" : "several bags", output.logits.shape());

@@ -17,7 +17,7 @@ Index instances_that_fit(const Bag& bag);
 std::vector<std::pair<Index, Index>> chunks_of(const Bag& bag, Index chunk);
 
 Segments segments_of(std::span<const Bag> bags);
-/// One call of the model. It refuses a bag that cannot fit in this machine's memory.
+/// One call of the model, with no calibration. It refuses a bag that cannot fit in this machine's memory.
 Output run_whole(const Model& model, std::span<const Bag> bags);
 
 /// The logits and the embedding, with the gradients of the whole bag. In both functions, the model and the

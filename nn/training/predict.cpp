@@ -24,14 +24,14 @@ Tensor one_for_each_instance(const Tensor& values, const Bag& bag, std::string_v
 
 }  // namespace
 
-Prediction predict(Model& model, const Bag& bag, Index chunk) {
+Prediction predict(const Model& model, const Bag& bag, Index chunk) {
   const NoGrad no_grad;
-  model.eval();
-  const Output raw = run_on_bag(model, bag, chunk), output = detail::calibrated(raw, model.calibration);
+  const detail::ScopedValue as_in_eval_mode(detail::is_predicting(), true);
+  const Output output = detail::calibrated(run_on_bag(model, bag, chunk), model.calibration);
   Prediction prediction{.logits = output.logits.value().to_vector(),
                         .threshold = model.calibration.threshold,
                         .range = model.calibration.range};
-  if (prediction.range) prediction.raw_logits = raw.logits.value().to_vector();
+  if (prediction.range) prediction.raw_logits = output.raw_logits.to_vector();
   if (output.pooled.shares.defined())
     prediction.weights = one_for_each_instance(output.weights(), bag, "weights");
   if (output.pooled.embedding.value().defined())
@@ -49,7 +49,7 @@ Prediction predict(Model& model, const Bag& bag, Index chunk) {
   return prediction;
 }
 
-std::vector<Prediction> predict(Model& model, const Bags& bags, Index chunk) {
+std::vector<Prediction> predict(const Model& model, const Bags& bags, Index chunk) {
   std::vector<Prediction> predictions;
   predictions.reserve(bags.size());
   for (const Bag& bag : bags) predictions.push_back(predict(model, bag, chunk));

@@ -1,8 +1,5 @@
 #include <milgrad/nn/training/preparation.hpp>
 
-#include <set>
-
-#include <milgrad/autograd/node.hpp>
 #include <milgrad/nn/training/chunks.hpp>
 #include <milgrad/nn/training/scaling.hpp>
 #include <milgrad/nn/training/step.hpp>
@@ -10,19 +7,14 @@
 namespace milgrad::detail {
 namespace {
 
-/// The shapes of the parameters that `loss` depends on and the model does not have.
-std::vector<Shape> unregistered_parameters(const Model& model, const Variable& loss) {
-  std::set<const Node*> seen = {nullptr};
-  for (const Variable& variable : model.parameters()) seen.insert(node_of(variable).get());
-  std::vector<Shape> shapes;
-  for (std::vector<const Node*> waiting = {node_of(loss).get()}; !waiting.empty();) {
-    const Node* node = waiting.back();
-    waiting.pop_back();
-    if (!seen.insert(node).second) continue;
-    if (node->is_leaf) shapes.push_back(node->shape);
-    for (const auto& input : node->inputs) waiting.push_back(input.get());
+/// Frozen weights were trained on other numbers than the data's scaling would give. In a model with no part
+/// named "encoder", any of them may be the first to see the input.
+bool has_frozen_encoder(const Model& model) {
+  const Module* encoder = &model;
+  for (const auto& [name, part] : model.named_modules()) {
+    if (name == "encoder" && !part->parameters().empty()) encoder = part;
   }
-  return shapes;
+  return !std::ranges::all_of(encoder->parameters(), &Variable::requires_grad);
 }
 
 }  // namespace
@@ -48,7 +40,7 @@ Split split_for_training(const Bags& bags, const TrainOptions& options) {
 }
 
 Objective prepare_model(Model& model, const Split& split, const TrainOptions& options) {
-  if (options.normalize && !model.normalization) {
+  if (options.normalize && !model.normalization && !has_frozen_encoder(model)) {
     const Normalization usual = fit_normalization(split.kept, options.robust_scaling);
     model.normalization = options.quartile_scaling ? fit_quartiles(split.kept, usual) : usual;
   }
@@ -66,14 +58,6 @@ Objective prepare_model(Model& model, const Split& split, const TrainOptions& op
         "fit: only two classes have negative bags to redraw");
     require(loss.trained.requires_grad(),
             "fit: the loss depends on no parameter: all are frozen, or it runs under NoGrad");
-    const std::vector<Shape> strays = unregistered_parameters(model, loss.trained);
-    if (!strays.empty()) {
-      warn_through(
-          options,
-          fmt::format("parameters of {} get a gradient, but no module has registered them, so they are "
-                      "neither trained nor saved: use add_module or add_parameter",
-                      fmt::join(strays, ", ")));
-    }
   }
   model.calibration = objective.units;
   return objective;
@@ -81,12 +65,11 @@ Objective prepare_model(Model& model, const Split& split, const TrainOptions& op
 
 std::unique_ptr<Optimizer> optimizer_for(const Model& model, const TrainOptions& o) {
   if (o.make_optimizer) return o.make_optimizer(model.parameters());
-  if (o.optimizer == "adam")
-    return std::make_unique<Adam>(model.parameters(), AdamOptions{o.lr, o.weight_decay});
-  if (o.optimizer == "adamw")
-    return std::make_unique<AdamW>(model.parameters(), AdamOptions{o.lr, o.weight_decay});
-  if (o.optimizer == "sgd")
-    return std::make_unique<Sgd>(model.parameters(), SgdOptions{o.lr, o.momentum, o.weight_decay});
+  const AdamOptions adam{.lr = o.lr, .weight_decay = o.weight_decay};
+  const SgdOptions sgd{.lr = o.lr, .momentum = o.momentum, .weight_decay = o.weight_decay};
+  if (o.optimizer == "adam") return std::make_unique<Adam>(model.parameters(), adam);
+  if (o.optimizer == "adamw") return std::make_unique<AdamW>(model.parameters(), adam);
+  if (o.optimizer == "sgd") return std::make_unique<Sgd>(model.parameters(), sgd);
   fail("there is no optimizer '{}'; there are: adam, adamw, sgd", o.optimizer);
 }
 

@@ -9,7 +9,7 @@ namespace milgrad::detail {
 
 /// Checks the bags and the options, and sets the validation bags apart.
 Split split_for_training(const Bags& bags, const TrainOptions& options);
-/// Gives the model its scaling and units, from the training bags alone. Warns of what would not train.
+/// Gives the model its scaling and units, from the training bags alone. A frozen encoder gets no scaling.
 Objective prepare_model(Model& model, const Split& split, const TrainOptions& options);
 std::unique_ptr<Optimizer> optimizer_for(const Model& model, const TrainOptions& options);
 

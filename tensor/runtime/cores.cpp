@@ -1,12 +1,15 @@
 #include <milgrad/tensor/runtime/cores.hpp>
 
 #include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <sstream>
 #include <thread>
+#include <vector>
 
 namespace milgrad::detail {
 namespace {
@@ -37,23 +40,47 @@ std::optional<int> cores_in_quota(const std::filesystem::path& group) {
   return int(std::min(std::ceil(quota / period), 1e6));
 }
 
-}  // namespace
-
-std::optional<int> cgroup_cores(const std::filesystem::path& root) {
-  std::optional<int> fewest;
+/// The folders of this process's groups that may limit a resource, and those of their parents.
+std::vector<std::filesystem::path> cgroups_for(const std::string& resource,
+                                               const std::filesystem::path& root) {
+  std::vector<std::filesystem::path> folders;
   std::ifstream groups(root / "proc/self/cgroup");
   // Each line is "id:controllers:/path". Version 2 names no controllers.
   std::string id, controllers, path;
   while (getline(groups, id, ':') && getline(groups, controllers, ':') && getline(groups, path)) {
-    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    const std::filesystem::path mount = root / "sys/fs/cgroup" / (controllers.empty() ? "" : "cpu");
+    if (!controllers.empty() && ("," + controllers + ",").find("," + resource + ",") == std::string::npos)
+      continue;
+    const std::filesystem::path mount = root / "sys/fs/cgroup" / (controllers.empty() ? "" : resource);
     for (auto group = std::filesystem::path(path).relative_path();; group = group.parent_path()) {
-      if (const auto cores = cores_in_quota(mount / group))
-        fewest = std::min(*cores, fewest.value_or(*cores));
+      folders.push_back(mount / group);
       if (group.empty()) break;
     }
   }
+  return folders;
+}
+
+}  // namespace
+
+std::optional<int> cgroup_cores(const std::filesystem::path& root) {
+  std::optional<int> fewest;
+  for (const std::filesystem::path& group : cgroups_for("cpu", root)) {
+    if (const auto cores = cores_in_quota(group)) fewest = std::min(*cores, fewest.value_or(*cores));
+  }
   return fewest;
+}
+
+double usable_memory(const std::filesystem::path& root) {
+  rlimit own{};
+  getrlimit(RLIMIT_AS, &own);
+  double least =
+      std::min(double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE)), double(own.rlim_cur));
+  for (const std::filesystem::path& group : cgroups_for("memory", root)) {
+    for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
+      double bytes = 0;
+      if (std::ifstream(group / file) >> bytes) least = std::min(least, bytes);  // "max" is no limit
+    }
+  }
+  return least;
 }
 
 int usable_cores() {

@@ -11,4 +11,7 @@ int usable_cores();
 /// The tightest CPU quota of this process's cgroups (v1 or v2) and their parents, rounded up to whole cores.
 std::optional<int> cgroup_cores(const std::filesystem::path& root = "/");
 
+/// The fewest bytes that any of these allows: the machine, `ulimit -v`, those cgroups and their parents.
+double usable_memory(const std::filesystem::path& root = "/");
+
 }  // namespace milgrad::detail

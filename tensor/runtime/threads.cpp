@@ -1,5 +1,7 @@
 #include <milgrad/tensor/runtime/threads.hpp>
 
+#include <pthread.h>
+
 #include <atomic>
 #include <bit>
 #include <chrono>
@@ -7,6 +9,7 @@
 #include <mutex>
 #include <thread>
 
+#include <milgrad/tensor/random.hpp>
 #include <milgrad/tensor/runtime.hpp>
 #include <milgrad/tensor/runtime/cores.hpp>
 
@@ -130,10 +133,21 @@ class alignas(64) Worker {
   std::thread thread_;
 };
 
+struct Pool {
+  std::mutex in_use;
+  std::vector<std::unique_ptr<Worker>> workers;
+};
+
+/// A forked child has none of its parent's threads. It starts afresh, or it would wait for them as it exits.
+Pool& the_pool() {
+  static Pool pool;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { new (&pool) Pool; });
+  return pool;
+}
+
 void run_on_pool(Work& work) {
-  static std::mutex pool_in_use;
-  static std::vector<std::unique_ptr<Worker>> workers;
-  const std::unique_lock pool(pool_in_use, std::try_to_lock);
+  std::vector<std::unique_ptr<Worker>>& workers = the_pool().workers;
+  const std::unique_lock pool(the_pool().in_use, std::try_to_lock);
   if (!pool.owns_lock()) return work.run_from(work.next++);
 
   const Index wanted = std::min<Index>(work.count, threads()) - 1;
@@ -197,6 +211,30 @@ class Team {
 
 thread_local Team* team = nullptr;  // set inside a job
 
+void run_jobs(Index count, const std::function<void(Index)>& job) {
+  if (alone || team != nullptr) {
+    for (Index i = 0; i < count; ++i) job(i);
+    return;
+  }
+  Team everyone;
+  std::atomic<Index> next = 0;
+  run_pieces(threads(), [&](Index) {
+    std::exception_ptr error;
+    everyone.start_jobs();
+    team = &everyone;
+    alone = false;
+    try {
+      for (Index i = next++; i < count; i = next++) job(i);
+    } catch (...) {
+      next = count;
+      error = std::current_exception();
+    }
+    team = nullptr;
+    everyone.help_until_all_are_done();
+    if (error) std::rethrow_exception(error);
+  });
+}
+
 }  // namespace
 
 Index pieces_for(Index count, Index grain) {
@@ -229,28 +267,15 @@ FlushDenormals::~FlushDenormals() { set_float_mode(saved_); }
 }  // namespace milgrad::detail
 
 void milgrad::parallel_jobs(Index count, const std::function<void(Index)>& job) {
-  using namespace detail;
-  if (alone || team != nullptr) {
-    for (Index i = 0; i < count; ++i) job(i);
-    return;
-  }
-  Team everyone;
-  std::atomic<Index> next = 0;
-  run_pieces(threads(), [&](Index) {
-    std::exception_ptr error;
-    everyone.start_jobs();
-    team = &everyone;
-    alone = false;
-    try {
-      for (Index i = next++; i < count; i = next++) job(i);
-    } catch (...) {
-      next = count;
-      error = std::current_exception();
-    }
-    team = nullptr;
-    everyone.help_until_all_are_done();
-    if (error) std::rethrow_exception(error);
+  const std::uint64_t seed = Random(generator()).bits();
+  std::atomic<bool> has_drawn = false;
+  detail::run_jobs(count, [&](Index i) {
+    const Random numbers(seed, i);
+    const UseGenerator own_numbers(numbers);
+    job(i);
+    if (generator() != numbers) has_drawn = true;
   });
+  if (has_drawn) generator().skip(1);  // so that the next jobs get other numbers
 }
 
 void milgrad::set_threads(int count) {

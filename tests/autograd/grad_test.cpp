@@ -45,7 +45,6 @@ TEST_CASE("grad takes several values: inner ones, repeated ones, and ones that y
   for (std::size_t i = 0; i < expected.size(); ++i) CHECK(all.at(i).value().to_vector() == expected[i]);
   CHECK(grad(y, {a}).size() == 1);
   CHECK(grad(y, std::vector<Variable>()).empty());
-  CHECK(grad(Tensor::ones({}), a).value().to_vector() == Values{0, 0});
 }
 
 TEST_CASE("grad refuses what would be a silent 0") {
@@ -61,7 +60,8 @@ TEST_CASE("grad refuses what would be a silent 0") {
 
 TEST_CASE("grad runs no op that does not lead to x") {
   const Variable x = parameter(Tensor::ones({})), w = parameter(Tensor::full({}, 2));
-  const Variable h = make_op("unwanted", w.value(), {w}, [](const Tensor&, InputGrads&) { fail("it ran"); });
+  const Variable h =
+      record_op("unwanted", w.value(), {w}, [](const Tensor&, InputGrads&) { fail("it ran"); });
   CHECK(grad(h * x, x).item() == 2);
 }
 
@@ -98,7 +98,7 @@ TEST_CASE("an op from make_op has a first derivative, and names itself for a sec
   CHECK_THROWS_WITH(jvp(first_order_cube, x.value(), x.value()), names_it);
   CHECK(grad(grad(first_order_cube(w) * x * x, x), x).item() == 2);  // here it is only a factor
 
-  const Variable doubled = make_op("by total", 2 * x.value(), {x}, [](const Tensor& dy, InputGrads& grads) {
+  const Variable doubled = record_op("by total", 2 * x.value(), {x}, [](const Tensor& dy, InputGrads& grads) {
     Tensor total = grads.total(0);
     total += 2 * dy;
   });

@@ -17,12 +17,13 @@ Tensor raw_product(const Tensor& a, const Tensor& b) {
 }
 
 Variable raw_square(V x) {
-  return make_op(
+  return record_op(
       "raw_square", raw_product(x.value(), x.value()), {x},
       [x = x.value()](const Tensor& dy, InputGrads& grads) { grads.add(0, 2 * raw_product(x, dy)); });
 }
 
-/// Checks an op with this forward and this backward. Unlike an op from make_op, it gets dy as it comes.
+/// Checks an op with this forward and this backward. Unlike a derivative for Tensors alone, it gets dy as it
+/// comes.
 void check_op(const OfTensor& forward, const OfTensor& backward, const Shape& shape = {3, 4}) {
   const auto derivative = [backward](const auto& dy, auto& grads) {
     grads.add(0, backward(Variable(dy).value()));
@@ -39,7 +40,7 @@ Tensor wrong_in_float32(const Tensor& x) { return x.dtype() == DType::float32 ? 
 
 }  // namespace
 
-TEST_CASE("the derivative of an op from make_op gets a contiguous dy") {
+TEST_CASE("a derivative for Tensors alone gets a contiguous dy") {
   const Variable x = parameter(Tensor::from({2, 2}, {1, 2, 3, 4}));
   sum(raw_square(x)).backward();
   CHECK(x.grad().to_vector() == Values{2, 4, 6, 8});
@@ -86,7 +87,8 @@ TEST_CASE("gradcheck finds a fault in float32 alone") {
 TEST_CASE("gradgradcheck finds a saved tensor that was taken for a constant") {
   const auto forgetful = [](V x) {
     const Tensor y = exp(x.value());
-    return record_op("exp", y, {x}, [y](const auto& dy, auto& grads) { grads.add(0, dy * y); });
+    return record_op("exp", y, {x},
+                     [y](const auto& dy, auto& grads) { grads.add(0, dy * grads.constant(y)); });
   };
   CHECK_NOTHROW(gradcheck(forgetful, randn({3})));
   CHECK_THROWS_WITH(gradgradcheck(forgetful, randn({3})), Says("second derivative: input 0"));

@@ -29,11 +29,6 @@ struct OfSquares : MeanPooling {
   }
 };
 
-struct Unregistered : Layer {
-  Linear fc{5, 6};
-  Variable forward(const Variable& x) const override { return relu(fc(x)); }
-};
-
 /// It ignores the segments, and has neither weights nor contributions.
 struct OneBagOnly : Model {
   Linear& head = add_module("head", Linear(5, 1));
@@ -130,14 +125,6 @@ TEST_CASE("checkpoints of other data, another model or other options are refused
   bytes[bytes.size() - 9] ^= 1;
   folder.write("checkpoint", bytes);
   CHECK_THROWS_WITH(fit(*make(), bags, {.epochs = 3, .checkpoint = file}), Says("checksum"));
-}
-
-TEST_CASE("a layer that was never registered gets a warning") {
-  MilModel model(Unregistered(), MeanPooling(), 6);
-  std::string told;
-  fit(model, noise_bags(4, 3, 5),
-      {.epochs = 1, .on_warning = [&](const std::string& text) { told += text; }});
-  CHECK_THAT(told, Says("registered") && Says("[6, 5]"));
 }
 
 TEST_CASE("a model's state and its clone have its scaling, and a frozen encoder stays") {

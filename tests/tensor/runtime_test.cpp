@@ -1,7 +1,10 @@
 // Memory, threads and cores.
 #include <milgrad/tests/tensor/settings.hpp>
 
+#include <sys/wait.h>
+
 #include <latch>
+#include <set>
 #include <thread>
 
 #include <milgrad/tensor/runtime/cores.hpp>
@@ -107,4 +110,57 @@ TEST_CASE("a cgroup's CPU quota is read in both versions, and from its parents")
   CHECK_FALSE(detail::cgroup_cores(root.path()));
   root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
   CHECK(detail::cgroup_cores(root.path()) == 1);
+}
+
+TEST_CASE("a cgroup's memory limit is read in both versions, and from its parents") {
+  const Scratch root;
+  root.write("proc/self/cgroup", "0::/slurm/job/step\n");
+  root.write("sys/fs/cgroup/slurm/job/step/memory.max", "max\n");
+  CHECK(detail::usable_memory(root.path()) > 5000);
+  root.write("sys/fs/cgroup/slurm/job/memory.max", "5000\n");
+  CHECK(detail::usable_memory(root.path()) == 5000);
+  root.write("proc/self/cgroup", "4:memory:/slurm/job\n");
+  root.write("sys/fs/cgroup/memory/slurm/job/memory.limit_in_bytes", "4000\n");
+  CHECK(detail::usable_memory(root.path()) == 4000);
+}
+
+TEST_CASE("each thread and each job has random numbers of its own, which a seed repeats") {
+  const auto draws = [](int thread_count) {
+    set_threads(thread_count);
+    manual_seed(7);
+    std::vector<std::uint64_t> numbers(9);
+    for (const int i : {0, 1}) std::thread([&] { numbers[i] = generator().bits(); }).join();
+    for (const int first : {2, 5})
+      parallel_jobs(3, [&](Index i) { numbers[first + i] = generator().bits(); });
+    numbers[8] = generator().bits();
+    set_threads(0);
+    return numbers;
+  };
+  const std::vector<std::uint64_t> numbers = draws(1);
+  CHECK(std::set(numbers.begin(), numbers.end()).size() == numbers.size());
+  CHECK(draws(3) == numbers);
+}
+
+TEST_CASE("uniform numbers in float64 do not repeat") {
+  manual_seed(1);
+  const Values numbers = uniform({30'000}, 0, 1, DType::float64).to_vector();
+  CHECK(std::set(numbers.begin(), numbers.end()).size() == numbers.size());
+}
+
+TEST_CASE("a forked child exits, though its parent has threads") {
+  set_threads(2);
+  parallel_jobs(2, [](Index) {});
+  std::this_thread::sleep_for(std::chrono::milliseconds(50));  // the worker falls asleep
+  std::fflush(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    close(STDERR_FILENO);  // a leak checker would list the parent's pool
+    parallel_jobs(2, [](Index) {});
+    std::exit(0);
+  }
+  int status = 0;
+  REQUIRE(waitpid(child, &status, 0) == child);
+  CHECK(WIFEXITED(status));
+  set_threads(0);
 }

@@ -158,3 +158,15 @@ TEST_CASE("a tensor prints to a stream, and with a format for its numbers") {
   CHECK(fmt::format("{:.3f} {:5.1f}", x, 2 * parameter(x)) == "[0.500, 2.000] [  1.0,   4.0] (multiply)");
   CHECK(fmt::format("{:>10}", x) == "  [0.5, 2]");
 }
+
+TEST_CASE("linspace, eye, zeros_like, ones_like and allclose") {
+  CHECK(linspace(1, -1, 5).to_vector() == Values{1, 0.5, 0, -0.5, -1});
+  CHECK(linspace(3, 9, 1).item() == 3);
+  const Tensor x = eye(2, DType::float64);
+  CHECK((x + ones_like(x) + zeros_like(parameter(x))).to_vector() == Values{2, 1, 1, 2});
+  CHECK(allclose(x, x * (1 + 5e-6)));
+  CHECK_FALSE(allclose(x, x + 5e-6));
+  CHECK(allclose(vector_of({HUGE_VAL}), vector_of({HUGE_VAL})));
+  CHECK_FALSE(allclose(vector_of({1}), vector_of({HUGE_VAL})));
+  CHECK_FALSE(allclose(vector_of({NAN}), vector_of({NAN})));
+}

@@ -49,20 +49,21 @@ inline void exercise_11() {
           const Tensor x = transpose(random_doubles({4, 3}, random)), f = random_doubles({2, 3, 3}, random);
           expect_tensor("The result", convolve_around(x, f).value(), wrapped_conv2d(x, f).value());
         });
-  check("so do the gradients",
-        "Make the unfolding an op, with make_op and fold_around, and compute with Variables from there on. A "
-        "plain Tensor is a constant.",
-        [] {
-          Random random(11);
-          const Tensor x = random_doubles({3, 4}, random), f = random_doubles({2, 3, 3}, random),
-                       dy = random_doubles({2, 3, 4}, random);
-          const Variable your_x = parameter(x), your_f = parameter(f), right_x = parameter(x),
-                         right_f = parameter(f);
-          convolve_around(your_x, your_f).backward(dy);
-          wrapped_conv2d(right_x, right_f).backward(dy);
-          expect_tensor("dfilters", your_f.grad(), right_f.grad());
-          expect_tensor("dimage", your_x.grad(), right_x.grad());
-        });
+  check(
+      "so do the gradients",
+      "Make the unfolding an op, with record_op and fold_around, and compute with Variables from there on. A "
+      "plain Tensor is a constant.",
+      [] {
+        Random random(11);
+        const Tensor x = random_doubles({3, 4}, random), f = random_doubles({2, 3, 3}, random),
+                     dy = random_doubles({2, 3, 4}, random);
+        const Variable your_x = parameter(x), your_f = parameter(f), right_x = parameter(x),
+                       right_f = parameter(f);
+        convolve_around(your_x, your_f).backward(dy);
+        wrapped_conv2d(right_x, right_f).backward(dy);
+        expect_tensor("dfilters", your_f.grad(), right_f.grad());
+        expect_tensor("dimage", your_x.grad(), right_x.grad());
+      });
 }
 
 inline const bool has_11 = add_exercise(11, exercise_11);

@@ -21,10 +21,7 @@ inline void check_derivatives(const std::string& name, Variable (*op)(const Vari
           Variable y = op(input);
           for (std::size_t order = 1; order <= 3; ++order) {
             y = grad(y, input);
-            expect_tensor(fmt::format("Derivative {}", order), y.value(), doubles({1}, {right[order]}),
-                          {{{0},
-                            "The saved tensor counts as a constant, until grads.input or grads.output ties "
-                            "it to the graph."}});
+            expect_tensor(fmt::format("Derivative {}", order), y.value(), doubles({1}, {right[order]}));
           }
         });
 }

@@ -32,8 +32,8 @@ inline Tensor fold_around(const Tensor& columns, Index k, Index height, Index wi
 /// image: [H, W], filters: [O, k, k] -> [O, H, W], with gradients for both
 inline Variable convolve_around(const Variable& image, const Variable& filters) {
   const Index k = filters.size(1), height = image.size(0), width = image.size(1);
-  const Variable columns =
-      make_op("unfold_around", unfold_around(image.value(), k), {image},
-              [=](const Tensor& dy, InputGrads& grads) { grads.add(0, fold_around(dy, k, height, width)); });
+  const Variable columns = record_op(
+      "unfold_around", unfold_around(image.value(), k), {image},
+      [=](const Tensor& dy, InputGrads& grads) { grads.add(0, fold_around(dy, k, height, width)); });
   return reshape(matmul(reshape(filters, {-1, k * k}), columns), {-1, height, width});
 }

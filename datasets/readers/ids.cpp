@@ -27,6 +27,22 @@ std::string bare_id(std::string_view cell) {
   return folded(without_extension(without_extension(last_part(cell))));
 }
 
+std::string id_key(std::string_view cell) { return without_zero_decimals(folded(cell)); }
+
+std::map<std::string, std::string> respellings(const std::set<std::string>& ids,
+                                               const std::set<std::string>& others) {
+  std::multimap<std::string, std::string> own, theirs;
+  for (const std::string& id : ids) own.emplace(id_key(id), id);
+  for (const std::string& id : others) theirs.emplace(id_key(id), id);
+  std::map<std::string, std::string> spellings;
+  for (const auto& [key, id] : own) {
+    if (own.count(key) != 1 || theirs.count(key) != 1) continue;
+    const std::string& other = theirs.find(key)->second;
+    if (folded(other) != folded(id)) spellings[id] = other;
+  }
+  return spellings;
+}
+
 BagIndex::BagIndex(const Specimens& bags) {
   for (std::size_t i = 0; i < bags.size(); ++i) {
     std::set<std::string> ids = {bags[i].id};
@@ -35,14 +51,17 @@ BagIndex::BagIndex(const Specimens& bags) {
       exact_[id].insert(i);
       folded_[folded(trimmed(id))].insert(i);
       bare_[folded(without_extension(id))].insert(i);
+      keyed_[id_key(id)].insert(i);
       if (id.starts_with('0'))
         without_zeros_[id.substr(std::min(id.find_first_not_of('0'), id.size() - 1))] = id;
     }
-    if (!bags[i].patient.empty()) patients_[folded(bags[i].patient)].insert(i);
+    if (bags[i].patient.empty()) continue;
+    patients_[folded(bags[i].patient)].insert(i);
+    patients_by_key_[id_key(bags[i].patient)].insert(folded(bags[i].patient));
   }
 }
 
-BagIndex::Positions BagIndex::bag(std::string_view cell) const {
+BagIndex::Positions BagIndex::bag(std::string_view cell, bool as_written) const {
   const std::string_view name = last_part(cell), shorter = without_extension(name);
   for (const auto* index : {&exact_, &folded_}) {
     for (const std::string_view text : {cell, name, shorter, without_extension(shorter)}) {
@@ -51,16 +70,20 @@ BagIndex::Positions BagIndex::bag(std::string_view cell) const {
     }
   }
   const auto found = bare_.find(folded(name));
-  return found != bare_.end() && found->second.size() == 1 ? found->second : Positions();
+  if (found != bare_.end() && found->second.size() == 1) return found->second;
+  const auto keyed = keyed_.find(id_key(cell));
+  return !as_written && keyed != keyed_.end() && keyed->second.size() == 1 ? keyed->second : Positions();
 }
 
-BagIndex::Positions BagIndex::bags_of_patient(std::string_view cell) const {
-  const auto found = patients_.find(folded(cell));
-  return found == patients_.end() ? Positions() : found->second;
+BagIndex::Positions BagIndex::bags_of_patient(std::string_view cell, bool as_written) const {
+  if (const auto found = patients_.find(folded(cell)); found != patients_.end()) return found->second;
+  const auto keyed = patients_by_key_.find(id_key(cell));
+  if (as_written || keyed == patients_by_key_.end() || keyed->second.size() > 1) return {};
+  return patients_.at(*keyed->second.begin());
 }
 
 std::string BagIndex::hint(std::string_view cell) const {
-  const auto found = without_zeros_.find(std::string(cell));
+  const auto found = without_zeros_.find(without_zero_decimals(cell));
   if (found == without_zeros_.end()) return "";
   return fmt::format(", but there is {}: has a spreadsheet dropped the zeros?", in_quotes(found->second));
 }

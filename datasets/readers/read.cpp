@@ -3,6 +3,7 @@
 #include <milgrad/datasets/readers/cohort/patients.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/datasets/readers/files/listing.hpp>
+#include <milgrad/datasets/readers/labels/audit.hpp>
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
@@ -52,9 +53,11 @@ std::vector<std::string> share_columns(const Sheet& sheet, ReadOptions& for_shee
                             &ReadOptions::event_column, &ReadOptions::censored_column})
     (is_the_sheets(for_sheet.*option) ? for_table.*option : for_sheet.*option).clear();
   for (const auto list : {&ReadOptions::where, &ReadOptions::bag_columns}) {
-    std::erase_if(for_table.*list, [&](const std::string& entry) { return is_the_sheets(column_in(entry)); });
-    std::erase_if(for_sheet.*list,
-                  [&](const std::string& entry) { return !is_the_sheets(column_in(entry)); });
+    const auto fits = [&](const std::string& entry) {
+      return is_the_sheets(list == &ReadOptions::where ? column_in(entry) : entry);
+    };
+    std::erase_if(for_table.*list, fits);
+    std::erase_if(for_sheet.*list, std::not_fn(fits));
   }
   for_table.labels_required = false;
   for_sheet.bag_column.clear();
@@ -121,25 +124,6 @@ void take_level(const ReadOptions& options, Reading& reading) {
   reading.fingerprint = ~reading.fingerprint;
 }
 
-/// Warns where the data is not read as the model's training data was.
-void compare_with_training(const Schema& trained, Reading& reading) {
-  const auto outcome_in = [](const Schema& schema) {
-    std::set<std::string> names;
-    for (const Schema::Column& column : schema.columns) {
-      if (is_one_of(column.role, "label time event censored") && !is_number(column.name))
-        names.insert(column.role + " " + in_quotes(folded(column.name)));
-    }
-    return fmt::format("{}", fmt::join(names, " and "));
-  };
-  const Schema& own = reading.data.schema;
-  if (!outcome_in(own).empty() && !outcome_in(trained).empty() && outcome_in(own) != outcome_in(trained))
-    reading.warnings.push_back(fmt::format("the model was trained on {}, but is scored on {}",
-                                           outcome_in(trained), outcome_in(own)));
-  if (!trained.columns.empty() && own.level != trained.level)
-    reading.warnings.push_back(fmt::format("the model was trained with {} {}, but here each {} is scored",
-                                           option::level, trained.level, own.level));
-}
-
 }  // namespace
 }  // namespace app
 
@@ -163,21 +147,18 @@ DataCheck check_data(const std::filesystem::path& path, const ReadOptions& optio
     app::compare_files(reading);
     app::assign_groups(options, reading);
     if (reading.data.has_classes()) app::assign_classes(options, reading);
-    if (options.labels_required) app::look_for_leaks(options, reading);
+    app::look_for_leaks(options, reading);
   });
   reading.data.imaging.is_of_model = false;
   app::keep_in_memory(options, reading);
-  app::check_contents(reading);
+  app::check_contents(options, reading);
   reading.data.assign(reading.bags);
-  if (options.mpp > 0 && !reading.has_used_mpp && reading.problems.empty())
-    reading.problems.push_back(
-        fmt::format("{} changes nothing, as no file has coordinates in micrometres", app::option::mpp));
   for (const std::string& gap : reading.gaps)
     (reading.problems.empty() ? reading.notes : reading.problems).push_back(gap);
   if (reading.problems.empty())
     attempt([&] {
       app::take_level(options, reading);
-      app::compare_with_training(options.trained, reading);
+      app::check_options(options, reading);
     });
   return std::move(static_cast<DataCheck&>(reading));
 }

@@ -105,9 +105,4 @@ Dataset read_dataset(const std::filesystem::path& path, const ReadOptions& optio
 std::vector<std::vector<Fold>> read_splits(const std::filesystem::path& path, const Dataset& data,
                                            std::set<std::string>* absent = nullptr);
 
-/// The columns are bag, repeat, fold and role. A bag trains in those folds of a repeat that do not list it.
-/// The folds of one repeat need different names.
-void write_splits(const std::filesystem::path& path, const Bags& bags,
-                  const std::vector<std::vector<Fold>>& repeats);
-
 }  // namespace milgrad

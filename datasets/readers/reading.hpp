@@ -47,12 +47,6 @@ struct Record {
   /// What `ReadOptions::group_pattern` takes from its id.
   std::string stem;
   bool lacks_group = false, has_wrong_target = false;
-  /// The median size of a sample of its numbers other than 0; 0 if there are too few. For images it is
-  /// the ninth decile, as more than half may be a faint background.
-  float scale = 0;
-  /// Bags with few distinct values may be equal by chance. A padded bag ends in zeros that do not fit the
-  /// rest.
-  bool has_many_distinct_values = false, is_padded = false;
 };
 
 struct Reading : DataCheck {
@@ -61,12 +55,12 @@ struct Reading : DataCheck {
   /// One for each bag.
   std::vector<Record> records;
   bool has_labels = false;
-  /// The folded ids of a table before `ReadOptions::where` picked its rows: a sheet may still list them all.
+  /// The keys of the ids of a table before `ReadOptions::where` picked its rows: a sheet may still list them
+  /// all.
   std::set<std::string> unpicked_ids;
-  /// Stored runs have the groups in their fingerprint, and there a column with one of `first_patient_names`
-  /// gives groups even if it ties no two bags.
-  bool keeps_lone_groups = false;
-  /// The names in `Details::columns` that have a known use.
+  /// The features that have one value in all of a table's rows, as it is written.
+  std::set<std::size_t> constant_features;
+  /// Those of `ReadOptions::ignore_columns` that some file has.
   std::vector<std::string> used_columns;
   /// The bags are unpacked or resized, so that more memory is worth spending to do it only once.
   bool is_slow_to_read = false;
@@ -107,11 +101,8 @@ void select_bags(const ReadOptions& options, Reading& reading);
 void assign_groups(const ReadOptions& options, Reading& reading);
 /// Turns the labels' text into classes.
 void assign_classes(const ReadOptions& options, Reading& reading);
-/// Warns of what ties bags together without being used.
+/// Ties the bags that a stem or a column ties, and declares the columns of splits and sites.
 void look_for_leaks(const ReadOptions& options, Reading& reading);
-/// Looks at every number, and keeps a small cohort in memory.
-void check_contents(Reading& reading);
-void warn_of_odd_numbers(Reading& reading);
 
 /// For each id, the first group of the regular expression, or else its whole match, or else nothing.
 std::vector<std::string> matches_in(const std::vector<std::string>& ids, const std::string& pattern,

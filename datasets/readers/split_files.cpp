@@ -1,7 +1,7 @@
-// Splits in files: CLAM's two forms, and milgrad's own.
+// Splits in files: CLAM's two forms, a row for each bag, and milgrad's own.
 #include <milgrad/datasets/readers/labels/label_words.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
-#include <milgrad/datasets/readers/tables/columns.hpp>
+#include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
@@ -32,8 +32,6 @@ std::vector<Placement> clam_form(const TextTable& table, const Columns& columns,
   for (Index i = 0; i < std::ssize(columns.names); ++i) {
     if (const auto role = role_named(columns.names[i])) roles[i] = *role;
   }
-  require(roles.size() >= 2,
-          "it has neither the columns train, val and test, nor bag, repeat, fold and role");
   Index ids = 0;  // beside the flags
   while (roles.contains(ids)) ++ids;
   const auto holds = [&](Index row, Index i, double value) {
@@ -58,24 +56,68 @@ std::vector<Placement> clam_form(const TextTable& table, const Columns& columns,
   return placements;
 }
 
+Role role_in(const TextTable& table, Index row, Index column) {
+  const std::optional<Role> role = role_named(table.cell(row, column));
+  require(role.has_value(), "line {}: {} is not train, val, test or unused", table.line(row),
+          in_quotes(table.cell(row, column)));
+  return *role;
+}
+
+/// A row for each bag: with a column of roles for each fold, or with the number of the fold that tests it.
+std::vector<Placement> listed_form(const TextTable& table, const Columns& columns, const std::string& file) {
+  std::vector<Index> of_roles, of_folds;
+  std::optional<Index> ids;
+  for (Index i = 0; i < std::ssize(columns.names); ++i) {
+    std::vector<std::string> cells;
+    for (Index row = columns.first_row; row < table.rows(); ++row) cells.emplace_back(table.cell(row, i));
+    if (is_split(columns.names[i], cells))
+      (std::ranges::any_of(cells, names_a_role) ? of_roles : of_folds).push_back(i);
+  }
+  for (const std::string_view names : bag_names) {
+    for (Index i = 0; !ids && i < std::ssize(columns.names); ++i) {
+      if (is_one_of(plain_name(columns.names[i]), names)) ids = i;
+    }
+  }
+  const bool numbers_folds = of_folds.size() == 1 && has_part(columns.names[of_folds[0]], "fold") &&
+                             !has_part(columns.names[of_folds[0]], "0 1 2 3 4 5 6 7 8 9 is");
+  require(
+      ids && (of_roles.empty() ? numbers_folds : of_folds.empty()),
+      "it has neither the columns train, val and test, nor one of bags and one of their parts or folds. For "
+      "another sheet, give it as {} and name its column with {}. {}",
+      option::labels, option::split_column, columns.listing());
+  std::vector<Placement> placements;
+  for (const Index column : of_roles) {
+    const std::string& fold = of_roles.size() == 1 ? file : columns.names[column];
+    for (Index row = columns.first_row; row < table.rows(); ++row)
+      placements.push_back(
+          {row, *ids, table.cell(row, column).empty() ? Role::unused : role_in(table, row, column), fold});
+  }
+  for (Index row = columns.first_row; numbers_folds && row < table.rows(); ++row) {
+    const std::string fold = without_zero_decimals(table.cell(row, of_folds[0]));
+    require(!is_missing(fold) && fold != "-1", "line {}: {} is no fold", table.line(row), in_quotes(fold));
+    placements.push_back({row, *ids, Role::test, fold});
+  }
+  if (numbers_folds) std::ranges::stable_sort(placements, natural_less, &Placement::fold);
+  return placements;
+}
+
 std::vector<Placement> placements_in(const TextTable& table, const std::string& name) {
-  const auto names_roles = [&](Index row) {
+  const auto names_header = [&](Index row) {
     const std::vector<std::string_view> cells = table.cells(row);
-    return std::count_if(cells.begin(), cells.end(), role_named) >= 2 ||
-           std::ranges::count(cells, "role", plain_name) > 0;
+    const auto names_bags = [](std::string_view cell) { return is_among(plain_name(cell), bag_names); };
+    return std::ranges::count_if(cells, names_a_role) >= 2 ||
+           (cells.size() >= 2 && std::ranges::any_of(cells, names_bags));
   };
-  const Columns columns = find_header(table, false, names_roles, 1);  // pandas' index may come last
+  const Columns columns = find_header(table, false, names_header, 1);  // pandas' index may come last
   const auto bag = find_column(columns.names, "bag"), repeat = find_column(columns.names, "repeat"),
              fold = find_column(columns.names, "fold"), role = find_column(columns.names, "role");
-  if (!bag || !fold || !role) return clam_form(table, columns, name);
+  if (std::ranges::count_if(columns.names, names_a_role) >= 2) return clam_form(table, columns, name);
+  if (!bag || !fold || !role) return listed_form(table, columns, name);
   std::vector<Placement> placements;
   for (Index row = columns.first_row; row < table.rows(); ++row) {
     const double number = repeat ? label_number(table.cell(row, *repeat)).value_or(-1) : 1;
     require(number >= 0, "line {}: the repeat is no number", table.line(row));
-    const std::optional<Role> named = role_named(table.cell(row, *role));
-    require(named.has_value(), "line {}: {} is not train, val, test or unused", table.line(row),
-            in_quotes(table.cell(row, *role)));
-    placements.push_back({row, *bag, *named, unguarded(table.cell(row, *fold)), number});
+    placements.push_back({row, *bag, role_in(table, row, *role), unguarded(table.cell(row, *fold)), number});
   }
   return placements;
 }
@@ -89,13 +131,14 @@ Repeats read_split_file(const std::filesystem::path& path, const Specimens& bags
     std::vector<Role> unless_listed;
   };
   std::map<double, Repeat> by_number;
-  const TextTable table = TextTable::from_file(path);
+  const TextTable table = TextTable::from_sheet(path);
   for (const auto& [row, column, role, fold, number] : placements_in(table, path.stem().string())) {
     const std::string id = unguarded(table.cell(row, column));
-    BagIndex::Positions found = index.bag(id);
-    if (found.empty()) found = index.bags_of_patient(id);
-    // pandas writes 12 as 12.0 in a column that has empty cells.
-    if (found.empty() && id.ends_with(".0")) found = index.bag(id.substr(0, id.size() - 2));
+    BagIndex::Positions found;
+    for (const bool as_written : {true, false}) {
+      if (found.empty()) found = index.bag(id, as_written);
+      if (found.empty()) found = index.bags_of_patient(id, as_written);
+    }
     require(!found.empty() || (absent != nullptr && index.hint(id).empty()),
             "line {}: bag {} is not in the data{}", table.line(row), in_quotes(id), index.hint(id));
     if (found.empty()) absent->insert(id);

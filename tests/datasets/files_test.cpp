@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include <milgrad/tests/apps/shell.hpp>
-#include <milgrad/tests/datasets/cohort.hpp>
+#include <milgrad/tests/datasets/findings.hpp>
 
 namespace {
 
@@ -54,53 +54,32 @@ TEST_CASE("duplicates are found though all bags start with the same row") {
     cohort.save(MadeUpCohort::slide(bag),
                 concat({Tensor::zeros({1, 20}), MadeUpCohort::features(bag == 23 ? 19 : bag)}));
   const DataCheck check = cohort.usable();
-  CHECK_THAT(check.copies.at(0), Says("'s23' is a duplicate of bag 's19'"));
+  CHECK_THAT(findings_in(check), Says("'s23' is a duplicate of bag 's19'"));
   CHECK((group_count(check) == 23 && check.data.group_noun == "group"));
 }
 
-TEST_CASE("numbers that would ruin a run are pointed out, with their bag") {
-  const MadeUpCohort cohort;
-  const Tensor x = MadeUpCohort::features(17);
-  for (const auto& [odd, message] : {std::pair(x * 1000, "another scale"),
-                                     {x / 20, "another scale"},
-                                     {with_cell(x, 43, -9999), "-9999 in feature 3"},
-                                     {concat({x, x * 0}), "only zeros"}}) {
-    cohort.save("s17", odd);
-    const std::vector<std::string> warnings = cohort.usable().warnings;
-    REQUIRE(warnings.size() == 1);
-    CHECK_THAT(warnings[0], Says("bag 's17'") && Says(message));
-  }
-}
-
 TEST_CASE("a wild value is found beside a larger feature, and a rare feature is not wild") {
-  const auto warnings_with = [](int wild) {
+  const auto findings_with = [](int wild) {
     std::string text = "bag,label,area,ratio,rare\n";
     for (int i = 0; i < 24; ++i)
       text += fmt::format("b{},{},{},{},{}\n", i / 2, i / 2 % 2, 90'000 + i, i == 7 ? wild : 1 + i % 3,
                           i == 9 ? 5000 : 0);
-    return as_lines(check_data(Scratch().write("t.csv", text)).warnings);
+    return findings_in(check_data(Scratch().write("t.csv", text)));
   };
-  CHECK(warnings_with(2).empty());
-  CHECK_THAT(warnings_with(1234), Says("1234 in column 'ratio' of bag 'b3'"));
-}
-
-TEST_CASE("a column that float32 flattens is named") {
-  std::string text = "bag,label,a,stamp\n";
-  for (int i = 0; i < 12; ++i) text += fmt::format("b{},{},0.{},17000000{:02}\n", i / 2, i / 2 % 2, i, i);
-  CHECK_THAT(check_data(Scratch().write("t.csv", text)).warnings.at(0),
-             Says("column 'stamp'") && Says("offset"));
+  CHECK(findings_with(2).empty());
+  CHECK_THAT(findings_with(1234), Says("1234 in column 'ratio' of bag 'b3'"));
 }
 
 TEST_CASE("[1, K, D] is K instances, unless the others are images; and [H, W, slices] is refused") {
   const MadeUpCohort cohort;
-  const std::uint64_t plain = cohort.usable().fingerprint;
+  const std::string plain = bags_in(cohort.usable());
   const auto save_all = [&](const auto& array_of) {
     for (int bag = 0; bag < 24; ++bag) cohort.save(MadeUpCohort::slide(bag), array_of(bag));
     return cohort.usable();
   };
-  CHECK(save_all([](int bag) {
+  CHECK(bags_in(save_all([](int bag) {
           return reshape(MadeUpCohort::features(bag), {1, -1, 20});
-        }).fingerprint == plain);
+        })) == plain);
   const DataCheck images = save_all([](int bag) { return randn({1 + bag % 2, 6, 8}); });
   CHECK((images.data.bags[0].shape == Shape{1, 1, 6, 8}));
   CHECK_THROWS_WITH(save_all([](int) {
@@ -192,8 +171,8 @@ TEST_CASE("all members of a gzip file are read, and a damaged tail is refused") 
   const Shell shell;
   shell.run("head -40 bags.csv | gzip >first; tail -n +41 bags.csv >plain; gzip <plain >packed");
   const std::string first = shell.text("first"), packed = shell.text("packed");
-  CHECK(check_data(shell.write("t.csv.gz", first + packed + std::string(9, '\0'))).fingerprint ==
-        check_data(shell / "bags.csv").fingerprint);
+  CHECK(bags_in(check_data(shell.write("t.csv.gz", first + packed + std::string(9, '\0')))) ==
+        bags_in(check_data(shell / "bags.csv")));
   for (const std::string& tail : {shell.text("plain"), '\0' + packed.substr(1), packed.substr(0, 50)})
     CHECK_THROWS_WITH(read_dataset(shell.write("t.csv.gz", first + tail)), Says("the gzip file is"));
 }

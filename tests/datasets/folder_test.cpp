@@ -69,7 +69,7 @@ TEST_CASE("copies of a bag are reported, and put in one group") {
     std::filesystem::copy(fixture("faulty/good.npy"), folder / name);
   std::filesystem::copy(fixture("faulty/unlisted.npy"), folder / "c.npy");
   const DataCheck check = check_data(folder.path(), no_labels);
-  CHECK_THAT(check.copies.at(0), Says("'b' is a duplicate of bag 'a'"));
+  CHECK_THAT(check.audit.findings.at(0).text, Says("'b' is a duplicate of bag 'a'"));
   CHECK(groups_of(check.data.bags) == std::vector<std::vector<Index>>{{0, 1}, {2}});
 }
 

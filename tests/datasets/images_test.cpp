@@ -5,7 +5,7 @@
 #include <milgrad/datasets/readers/cohort/patients.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/tests/apps/shell.hpp>
-#include <milgrad/tests/datasets/cohort.hpp>
+#include <milgrad/tests/datasets/findings.hpp>
 
 namespace {
 
@@ -213,7 +213,7 @@ TEST_CASE("a faint background is not taken for another scale") {
     const Tensor slices = concat({1 + 0.1 * randn({i % 2 == 0 ? 3 : 7, 8, 8}), 100 + randn({5, 8, 8})});
     cohort.save(MadeUpCohort::slide(i), i == 5 ? slices / 255 : slices);
   }
-  CHECK_THAT(as_lines(cohort.check().warnings), Says("the numbers of bag 's05' are on another scale"));
+  CHECK_THAT(findings_in(cohort.check()), Says("the numbers of bag 's05' are on another scale"));
 }
 
 TEST_CASE("a warning about an image names it") {
@@ -225,7 +225,7 @@ TEST_CASE("a warning about an image names it") {
     cohort.save(MadeUpCohort::slide(i), slices);
     bags.emplace_back("", slices, 0);
   }
-  CHECK_THAT(as_lines(cohort.check().warnings), Says("9999 in slice 2 (from 0) of bag 's23'"));
+  CHECK_THAT(findings_in(cohort.check()), Says("9999 in slice 2 (from 0) of bag 's23'"));
   CHECK_THAT(
       familiarity({provenance_of({Bags(bags.begin(), bags.end() - 1)})}, {Bags{bags.back()}}).at(0).oddity,
       Says("slice 2") && Says("9999") && !Says("feature"));

@@ -1,16 +1,8 @@
 // What the columns and folders of published cohorts are taken to mean.
-#include <milgrad/tensor/random.hpp>
 #include <milgrad/tests/apps/shell.hpp>
-#include <milgrad/tests/datasets/cohort.hpp>
+#include <milgrad/tests/datasets/findings.hpp>
 
 namespace {
-
-std::string roles_in(const DataCheck& check) {
-  std::string text;
-  for (const Schema::Column& column : check.data.schema.columns)
-    text += column.role + "=" + column.name + " ";
-  return text;
-}
 
 std::string bag_number(int bag) { return std::to_string(bag); }
 
@@ -22,7 +14,7 @@ std::string endpoint_among(const std::vector<std::string>& names, ReadOptions op
   cohort.sheet(sheet);
   options.task = "survival";
   const DataCheck check = cohort.check(options);
-  return check.problems.empty() ? roles_in(check).substr(13) + as_lines(check.warnings) : check.problems[0];
+  return check.problems.empty() ? roles_in(check).substr(13) + findings_in(check) : check.problems[0];
 }
 
 }  // namespace
@@ -66,8 +58,9 @@ TEST_CASE("in a censored column, 1 is no event") {
                 {"status", cycling({"1:DECEASED"})}});
   const Bags bags = cohort.usable({.task = "survival", .censored_column = "censorship"}).data.bags;
   CHECK((bags[0].target == Values{0, 0} && bags[1].target == Values{1, 1} && bags[2].target == Values{2, 0}));
-  CHECK_THAT(cohort.usable({.task = "survival", .event_column = "censorship"}).warnings.at(0),
-             Says("ReadOptions::censored_column"));
+  CHECK_THROWS_WITH(cohort.usable({.task = "survival", .event_column = "censorship"}),
+             Says("ReadOptions::censored_column") && Says("reversed-event"));
+  CHECK(cohort.usable({.task = "survival", .event_column = "censorship", .allow = {"reversed-event"}}).data.bags[0].target == Values{0, 1});
   CHECK_THAT(cohort.check({.task = "survival", .censored_column = "status"}).problems.at(0),
              Says("ReadOptions::event_column"));
 }
@@ -85,7 +78,7 @@ TEST_CASE("classes are merged") {
   CHECK(cohort.usable({.merged_classes = {"1=1,0"}}).data.classes == std::vector<std::string>{"1", "2"});
 }
 
-TEST_CASE("new data is read with the model's schema, or gets a warning") {
+TEST_CASE("new data is read with the model's schema, or else it is said") {
   const Made cohort;
   cohort.sheet({{"slide_id", Made::slide},
                 {"block", Made::patient},
@@ -100,11 +93,16 @@ TEST_CASE("new data is read with the model's schema, or gets a warning") {
   ReadOptions options{
       .classes = trained.classes, .labels_required = false, .level = "", .trained = trained.schema};
   const DataCheck again = cohort.usable(options);
-  CHECK((labels_of(again.data.bags) == labels_of(trained.bags) && again.warnings.empty()));
+  CHECK((labels_of(again.data.bags) == labels_of(trained.bags) && findings_in(again).empty()));
   cohort.sheet({{"slide_id", Made::slide}, {"label", cycling({"1", "3"})}});
   CHECK_THAT(
-      as_lines(cohort.usable(options).warnings),
+      findings_in(cohort.usable(options)),
       Says("trained on label 'grade', but is scored on label 'label'") && Says("here each bag is scored"));
+  cohort.sheet({{"slide_id", Made::slide}, {"label", cycling({"0", "1"})}});
+  options = {.classes = {"0", "1"}, .labels_required = false, .trained = {{{"label", "response"}}}};
+  CHECK_THROWS_WITH(cohort.usable(options), Says("other-outcome") && Says("ReadOptions::label_column"));
+  options.label_column = "label";
+  CHECK(cohort.usable(options).data.bags[1].label == 1);
 }
 
 TEST_CASE("predict takes the endpoint and the level from the model's file") {
@@ -139,13 +137,14 @@ TEST_CASE("of two columns that name different bags, neither is guessed") {
             .data.bags.size() == 8);
 }
 
-TEST_CASE("a repeated row counts once, and a list of classes is pointed out") {
+TEST_CASE("a repeated row counts once, and a list of classes is refused") {
   const Made cohort;
-  const std::uint64_t expected = cohort.usable().fingerprint;
+  const std::string expected = bags_in(cohort.usable());
   cohort.write("labels.csv", contents_of(cohort / "labels.csv") + "s00,normal\n");
-  CHECK(cohort.usable().fingerprint == expected);
+  CHECK(bags_in(cohort.usable()) == expected);
   cohort.sheet({{"slide_id", Made::slide}, {"label", cycling({"0", "1", "0,1", "1,0"})}});
-  CHECK_THAT(cohort.usable().warnings.at(0), Says("'0,1'") && Says("list of classes"));
+  CHECK_THROWS_WITH(cohort.usable(), Says("'0,1'") && Says("list of classes"));
+  CHECK(cohort.usable({.keep_labels = {"0.1", "1"}}).data.classes.size() == 3);
 }
 
 TEST_CASE("folders of bags are the classes, unless they are the parts of a split or there is a sheet") {
@@ -172,28 +171,17 @@ TEST_CASE("only a name whose last word is id is an id") {
         std::vector<std::string>{"LIPID", "uric_acid"});
 }
 
-TEST_CASE("random ids share no stem, and measurements and findings are no patients") {
-  const bool has_dashes = GENERATE(true, false);
-  Random random(1);
-  std::string table = "bag,label,f\n";
-  for (int bag = 0; bag < 1000; ++bag) {
-    std::string id = fmt::format("{:016x}{:016x}", random.bits(), random.bits());
-    for (int at = 8; has_dashes && at <= 23; at += 5) id.insert(at, "-");
-    table += fmt::format("{},{},{}\n", id, int(bag % 20 == 0), bag % 7);
-  }
-  CHECK_THAT(as_lines(check_data(Scratch().write("t.csv", table)).warnings), !Says("stem"));
+TEST_CASE("the dead's and the living's times may be in two columns") {
   const Made cohort;
-  for (const char* form : {"{}", "{}.5", "{} mm", "2020-01-{}"}) {
-    const auto measured = [&](int bag) { return fmt::format(fmt::runtime(form), 10 + bag / 2); };
-    cohort.sheet(
-        {{"slide_id", Made::slide}, {"label", Made::label}, {"size", measured}, {"block", measured}});
-    CHECK_THAT(as_lines(cohort.usable().warnings), Says("'block'") && !Says("'size'"));
+  const auto days = [](int first, bool of_dead) {
+    return [=](int bag) { return (bag % 3 == 0) == of_dead ? std::to_string(first + bag) : "'--"; };
+  };
+  cohort.sheet({{"slide_id", Made::slide}, {"vital_status", cycling({"Dead", "Alive", "Alive"})},
+                {"days_to_death", days(100, true)}, {"days_to_last_follow_up", days(200, false)}});
+  for (const char* time : {"", "days_to_death", "days_to_last_follow_up"}) {
+    const Bags bags = cohort.usable({.task = "survival", .time_column = time}).data.bags;
+    CHECK((bags.at(3).target == Values{103, 1} && bags.at(4).target == Values{204, 0}));
   }
-  const auto two_pairs = starting_with({"a", "a", "b", "b"}, [](int bag) { return "x" + bag_number(bag); });
-  cohort.sheet({{"slide_id", Made::slide},
-                {"label", Made::label},
-                {"subtype", Made::patient},
-                {"town", two_pairs},
-                {"specimen", two_pairs}});
-  CHECK_THAT(as_lines(cohort.usable().warnings), Says("in column 'specimen' also"));
+  cohort.sheet({{"slide_id", Made::slide}, {"event", cycling({"Dead", "Alive", "Alive"})}, {"time", days(100, true)}});
+  CHECK_THROWS_WITH(cohort.usable({.skip_missing = true, .task = "survival"}), Says("'Alive'") && Says("skipped-outcome"));
 }

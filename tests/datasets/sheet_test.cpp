@@ -1,18 +1,5 @@
 #include <milgrad/tests/apps/shell.hpp>
-#include <milgrad/tests/datasets/cohort.hpp>
-
-TEST_CASE("a clean cohort gets no warning, whatever else its sheet has") {
-  const Made cohort;
-  cohort.sheet({{"slide_id", Made::slide},
-                {"label", Made::label},
-                {"sex", cycling({"f", "m"}, 12)},
-                {"age", [](int bag) { return std::to_string(40 + 7 * bag % 13); }},
-                {"grade", cycling({"0", "2", "0", "3"}, 2)}});
-  CHECK(as_lines(cohort.usable().warnings).empty());
-  CHECK(
-      as_lines(Made([](int bag) { return fmt::format("{}_{:03}", Made::label(bag), bag); }).usable().warnings)
-          .empty());
-}
+#include <milgrad/tests/datasets/findings.hpp>
 
 TEST_CASE("the patient's column is used in any spelling") {
   const Made cohort;
@@ -21,41 +8,8 @@ TEST_CASE("the patient's column is used in any spelling") {
     cohort.sheet(
         {{"case_id", Made::slide}, {name, Made::patient}, {"slide_id", Made::slide}, {"label", Made::label}});
     const DataCheck check = cohort.usable();
-    CHECK((group_count(check) == 12 && check.data.specimen(23).patient == "P11" && check.warnings.empty()));
+    CHECK((group_count(check) == 12 && check.data.specimen(23).patient == "P11" && findings_in(check).empty()));
   }
-}
-
-TEST_CASE("a patient's column that ties nothing leaves the fingerprint of stored runs") {
-  const Made cohort;
-  const std::uint64_t plain = cohort.usable().fingerprint;
-  cohort.sheet({{"participant_id", [](int bag) { return std::to_string(bag); }},
-                {"slide_id", Made::slide},
-                {"label", Made::label}});
-  CHECK(cohort.usable().fingerprint == plain);
-}
-
-TEST_CASE("a column that ties bags with one label, or splits them, is named unless it is used") {
-  const Made cohort;
-  cohort.sheet({{"slide_id", Made::slide},
-                {"label", Made::label},
-                {"block", Made::patient},
-                {"Set", cycling({"train", "test"}, 16)}});
-  CHECK_THAT(as_lines(cohort.usable().warnings),
-             Says("group_column 'block'") && Says("column 'Set' looks like a split"));
-  CHECK(cohort.usable({.group_column = "block", .bag_columns = {"set"}}).warnings.empty());
-  CHECK(cohort.usable({.bag_columns = {"block"}, .has_splits = true}).warnings.empty());
-}
-
-TEST_CASE("ids that share a stem are pointed out, with a pattern that takes it") {
-  const std::string form =
-      GENERATE("TCGA-A{2}-{0:04}-01Z-00-DX{1}", "patient_{0:03}_node_{1}", "C3L-{0:05}-2{1}", "P{0}x{1}");
-  const auto id = [&](int bag) { return fmt::format(fmt::runtime(form), bag / 2, bag % 2, bag / 8); };
-  const Made cohort(id);
-  cohort.sheet({{"case_id", id}, {"slide_id", id}, {"label", Made::label}});
-  const std::string warning = cohort.usable().warnings.at(0), before = "group_pattern '";
-  const std::size_t start = warning.find(before) + before.size();
-  const DataCheck check = cohort.usable({.group_pattern = warning.substr(start, warning.size() - start - 1)});
-  CHECK((group_count(check) == 12 && check.warnings.empty()));
 }
 
 TEST_CASE("with a pattern, a sheet may list patients") {
@@ -114,7 +68,7 @@ TEST_CASE("what was found is the positive class") {
   }
 }
 
-TEST_CASE("measured values are no classes, and one patient's class is pointed out") {
+TEST_CASE("measured values are no classes, and one patient's class is refused") {
   const Made cohort;
   cohort.sheet({{"slide_id", Made::slide}, {"label", [](int bag) { return fmt::format("{},25", bag / 2); }}});
   CHECK_THAT(cohort.check().problems.at(0), Says("task regression"));
@@ -124,7 +78,7 @@ TEST_CASE("measured values are no classes, and one patient's class is pointed ou
   cohort.sheet({{"pid", Made::patient},
                 {"slide_id", Made::slide},
                 {"label", starting_with({"tumour", "tumour"}, Made::label)}});
-  CHECK_THAT(cohort.usable().warnings.at(0), Says("'P0'") && Says("'tumour'") && Says("'s00', 's01'"));
+  CHECK_THROWS_WITH(cohort.usable(), Says("stray-label") && Says("'P0'") && Says("'tumour'") && Says("'s00', 's01'"));
 }
 
 TEST_CASE("a survival time and its event are checked, and are never features") {
@@ -176,28 +130,90 @@ TEST_CASE("a patients' sheet and a slides' sheet are joined in either order") {
   const auto slides = cohort.sheet(
       {{"FILENAME", [](int bag) { return Made::slide(bag) + ".h5"; }}, {"case_id", Made::patient}},
       "bags/slides.csv");
-  const std::uint64_t expected =
-      cohort.usable({.labels = clinical, .label_column = "MSI", .more_labels = {slides}}).fingerprint;
-  CHECK(cohort.usable({.labels = slides, .label_column = "MSI", .more_labels = {clinical}}).fingerprint ==
+  const std::string expected =
+      bags_in(cohort.usable({.labels = clinical, .label_column = "MSI", .more_labels = {slides}}));
+  CHECK(bags_in(cohort.usable({.labels = slides, .label_column = "MSI", .more_labels = {clinical}})) ==
         expected);
   CHECK_THAT(
       cohort.check({.labels = slides, .label_column = "therapy", .more_labels = {clinical}}).problems.at(0),
       Says("conflicting labels"));
   CHECK_THAT(cohort.check({.more_labels = {clinical}}).problems.at(0), Says("share no column"));
   cohort.sheet({{"case_id", Made::patient}, {"slide_id", Made::slide}, {"label", Made::label}});
-  CHECK(cohort.usable().fingerprint == expected);
+  CHECK(bags_in(cohort.usable()) == expected);
 }
 
 TEST_CASE("ids may be paths, and a sheet among the bags is no bag") {
   const Made cohort;
-  const std::uint64_t expected = cohort.usable().fingerprint;
+  const std::string expected = bags_in(cohort.usable());
   for (const char* name : {"bags/labels.csv", "bags/meta.csv"})
     cohort.sheet({{"scan", Made::slide}, {"age", cycling({"50"})}}, name);
   for (const char* form : {"datasets/lung/{}.csv", R"(D:\slides\{}.ome.tiff)"}) {
     cohort.sheet({{"0", [&](int bag) { return fmt::format(fmt::runtime(form), Made::slide(bag)); }},
                   {"label", Made::label}});
-    CHECK(cohort.usable().fingerprint == expected);
+    CHECK(bags_in(cohort.usable()) == expected);
   }
+}
+
+TEST_CASE("a sheet as R or a spreadsheet saves it") {
+  const Made cohort;
+  const std::string expected = bags_in(cohort.usable());
+  // A row has the slide, the label, a comment that is mostly empty, and a number with gaps.
+  for (const auto& [header, row] : std::vector<std::pair<std::string, std::string>>{
+           {"slide_id;label;size;comment", "{0};{1};0,5;{2}"},
+           {"slide_id\tlabel\tfinding\tcomment", "{0}\t{1}\tAdenocarcinoma, NOS\t{2}"},
+           {"\"slide_id\"\t\"label\"", "\"{3}\"\t\"{0}\"\t\"{1}\""},
+           {"slide_id,label,comment", "row{3},{0},{1},{2}"}}) {
+    std::string text = header + "\r\n";
+    for (int i = 0; i < 24; ++i)
+      text += fmt::format(fmt::runtime(row), Made::slide(i), Made::label(i), i % 4 == 3 ? "rescan" : "", 2 * i + 3) + "\r\n";
+    cohort.write("labels.csv", text);
+    CHECK(bags_in(cohort.usable()) == expected);
+  }
+  CHECK_THAT(cohort.check({.labels = cohort.write("labels.json", "{}")}).problems.at(0), Says("a row for each bag"));
+}
+
+TEST_CASE("58.0 finds 58 in another file, but within a file they are two") {
+  const auto number = [](const std::string& form, int first = 50, int step = 1) {
+    return [=](int row) { return fmt::format(fmt::runtime(form), first + step * row); };
+  };
+  const Made cohort(number("{}"));
+  const std::string expected = bags_in(cohort.usable());
+  cohort.sheet({{"slide_id", number("{}.0")}, {"label", Made::label}});
+  CHECK(bags_in(cohort.usable()) == expected);
+  cohort.sheet({{"slide_id", starting_with({"50", "50.0"}, number("{}"))}, {"label", Made::label}});
+  CHECK_THAT(as_lines(cohort.check().problems), Says("'50.0' has no file"));
+
+  const auto half = [&](int k, const std::string& form) {
+    return cohort.sheet({{"case_id", number(form)}, {"slide_id", number("{}", 50 + k, 2)}, {"label", cycling({"a", "b"})}},
+                        fmt::format("{}.csv", k), 12);
+  };
+  CHECK(group_count(cohort.usable({.labels = half(0, "{}"), .more_labels = {half(1, "{}.0")}})) == 12);
+  CHECK_THROWS_WITH(cohort.usable({.labels = half(0, "0{}"), .more_labels = {half(1, "{}")}}),
+                    Says("'050' and '50'") && Says("similar-ids"));
+  const auto slides = cohort.sheet({{"slide_id", number("{}")}, {"case_id", number("{}.0", 1)}}, "slides.csv");
+  const auto patients = cohort.sheet({{"case_id", number("{}", 1)}, {"label", Made::label}}, "patients.csv");
+  CHECK(bags_in(cohort.usable({.labels = slides, .more_labels = {patients}})) == expected);
+}
+
+TEST_CASE("an option that this data never reads is refused") {
+  const Made cohort;
+  CHECK_THROWS_WITH(cohort.usable({.ignore_columns = {"nothing"}}), Says("'nothing': no file has such a column"));
+  CHECK_THROWS_WITH(cohort.usable({.keep_labels = {"unknown"}}), Says("no bag is of that class"));
+  CHECK_THROWS_WITH(cohort.usable({.mpp = 0.5}), Says("ReadOptions::mpp changes nothing"));
+  CHECK_THROWS_WITH(read_dataset(cohort / "bags", {.group_column = "site", .labels_required = false}),
+                    Says("ReadOptions::group_column needs a table or a sheet"));
+}
+
+TEST_CASE("beside a table, a sheet's columns are found, and what was ignored stays so") {
+  const Scratch folder;
+  const auto table = folder.write("t.csv", "bag,label,f\na,x,1\nb,y,2\n");
+  const auto sheet = folder.write("s.csv", "bag,response,sex (1=male),a=b,note\na,1,1,5,u\nb,0,1,6,v\n");
+  const Dataset trained = read_dataset(table, {.labels = sheet, .label_column = "response", .ignore_columns = {"label", "note"},
+                                               .where = {"sex (1=male)=1"}, .bag_columns = {"a=b"}});
+  CHECK(column_of(trained, "a=b") == std::vector<std::string>{"5", "6"});
+  const ReadOptions model{.labels = sheet, .classes = trained.classes, .feature_names = trained.feature_names,
+                          .labels_required = false, .trained = trained.schema};
+  CHECK(labels_of(read_dataset(table, model).bags) == std::vector{1, 0});
 }
 
 #ifdef MILGRAD_WITH_XLSX
@@ -206,7 +222,7 @@ TEST_CASE("a workbook gives what its CSV gives") {
   cohort.sheet({{"case_id", [](int bag) { return std::to_string(bag / 2); }},
                 {"slide_id", Made::slide},
                 {"label", cycling({"FALSE", "TRUE"}, 2)}});
-  CHECK(cohort.usable({.labels = fixture("files/labels.xlsx")}).fingerprint == cohort.usable().fingerprint);
+  CHECK(bags_in(cohort.usable({.labels = fixture("files/labels.xlsx")})) == bags_in(cohort.usable()));
   CHECK_THAT(cohort.check({.labels = cohort.write("x.xlsx", "bag,label")}).problems.at(0),
              Says("not an .xlsx"));
 }
@@ -236,7 +252,7 @@ TEST_CASE("the command names flags, lists every column, and fails only for probl
   CHECK_THAT(shell.text("stdout"), Says("give --label-column") && Says("'grade'") && !Says("ReadOptions"));
   CHECK(shell.run("milgrad check wide.csv --label-column grade") == 0);
   CHECK_THAT(shell.text("stdout"),
-             Says("warning: bag 'y' is a duplicate") && !Says("problem:") && !Says("patient"));
+             Says("bag 'y' is a duplicate") && !Says("problem:") && !Says("patient"));
 }
 
 TEST_CASE("a message names the option as its reader gives it, and leaves the user's own words alone") {

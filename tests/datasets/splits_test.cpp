@@ -90,6 +90,19 @@ TEST_CASE("CLAM's splits, in both forms and as a folder") {
                     Says("both train and test"));
 }
 
+TEST_CASE("a split with a row for each bag, or with patients as decimals") {
+  const Scratch folder;
+  Dataset data{toy_bags(3)};
+  const auto read = [&](const std::string& text) { return as_letters(read_splits(folder.write("s.csv", text), data)); };
+  CHECK(read("bag_name,split\n0,train\n2,test\n") == ".-T |");
+  CHECK(read("slide_id,label,fold_0,fold_1\n0,a,train,test\n1,b,test,train\n2,a,val,\n") == ".Tv T.- |");
+  CHECK(read("slide_id,fold\n0,10\n1,2.0\n2,2\n") == ".TT T.. |");
+  CHECK_THROWS_WITH(read("slide_id,is_test\n0,0\n1,1\n"), Says("folds_from_column"));
+  data.details["0"].patient = data.details["1"].patient = "58";
+  CHECK(read("train,test\n2,58.0\n") == "TT. |");
+  CHECK_THROWS_WITH(read_splits(folder.write("s.npz", "PK"), data), Says("CSV sheet") && !Says("numpy"));
+}
+
 TEST_CASE("a patient's bags become one, and splits may still name the slides") {
   const MadeUpCohort cohort;
   const auto stain = [](int bag) { return std::to_string(bag % 2); };

@@ -49,6 +49,8 @@ TEST_CASE("what is ambiguous or wrong in a table gets a message with the cause")
        {"bag,label,a\nx,0,1,5\ny,1,2\n", "line 2 has 4 cells"},
        {"bag\tlabel\ta\nx\t0\t1,234\ny\t1\t2\n", "'1,234' is ambiguous"},
        {"bag;label;a\nx;0;0,5\ny;1;2.5\n", "decimal mark"},
+       {"bag,label,a\nx,0,1,5\ny,1,2,5\nz,1,3,5\n", "line 2 has 4 cells"},
+       {"bag,label,a\nx,0,1\ny,1,2\nX,0,3\n", "'x' and 'X' differ only in letter case"},
        {"bag,label,a\n\"x,0,1\ny,1,2\n", "line 2 is never closed"},
        {"bag,label,a\n\xe9,0,1\ny,1,2\n", "line 2 is not UTF-8"},
        {std::string("\xff\xfe"
@@ -133,13 +135,6 @@ TEST_CASE("another spelling of a label does not become a class") {
   for (int i = 0; i < 12; ++i) text += fmt::format("b{},{},0.{}\n", i, i % 2 == 0 ? "normal" : "tumor", i);
   CHECK(table_from(text + "x,Tumor.,1\n").classes == std::vector<std::string>{"normal", "tumor"});
   CHECK_THROWS_WITH(table_from(text + "x,tumour,1\n"), Says("only bag 'x' has the label 'tumour'"));
-}
-
-TEST_CASE("a feature that gives the label away is pointed out") {
-  std::string text = "bag,label,f1,f2\n";
-  for (int i = 0; i < 12; ++i) text += fmt::format("b{0},{1},0.{0},{1}\n", i, i % 2);
-  CHECK_THAT(fmt::format("{}", check_data(Scratch().write("t.csv", text)).notes),
-             Says("ReadOptions::ignore_columns 4") && !Says("ReadOptions::ignore_columns 3"));
 }
 
 TEST_CASE("training from a model of another task brings its own classes") {

@@ -44,6 +44,7 @@ namespace app {
 std::string_view role_name(Role role);
 /// In any usual spelling.
 std::optional<Role> role_named(std::string_view word);
+inline bool names_a_role(std::string_view word) { return role_named(word).has_value(); }
 
 }  // namespace app
 }  // namespace milgrad

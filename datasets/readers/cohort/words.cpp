@@ -1,6 +1,7 @@
 #include <milgrad/datasets/readers/cohort/words.hpp>
 
 #include <algorithm>
+#include <cctype>
 
 #include <milgrad/tensor/error.hpp>
 
@@ -38,6 +39,27 @@ bool has_part(std::string_view name, std::string_view words) {
   return std::any_of(parts.begin(), parts.end(), [plain = plain_name(name)](std::string_view part) {
     return plain.find(part) != std::string::npos;
   });
+}
+
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words;
+  unsigned char before = ' ';
+  for (const unsigned char letter : name) {
+    const auto is_in_word = [](unsigned char c) { return c >= 128 || std::isalnum(c) != 0; };
+    const bool starts_word = !is_in_word(before) ||
+                             (std::isdigit(before) == 0) != (std::isdigit(letter) == 0) ||
+                             (std::islower(before) != 0 && std::isupper(letter) != 0);
+    before = letter;
+    if (!is_in_word(letter)) continue;
+    if (starts_word) words.emplace_back();
+    words.back() += char(letter);
+  }
+  for (std::string& word : words) word = lower_case(word);
+  return words;
+}
+
+bool has_word(std::string_view name, std::string_view words) {
+  return std::ranges::any_of(words_of(name), [&](const std::string& word) { return is_one_of(word, words); });
 }
 
 bool is_missing(std::string_view cell) {

@@ -15,6 +15,10 @@ std::vector<std::string_view> split_at(char separator, std::string_view text);
 bool is_one_of(std::string_view word, std::string_view words);
 /// Whether the plain name has one of these words in it.
 bool has_part(std::string_view name, std::string_view words);
+/// In lower case: "tumor", "site" and "2" from "TumorSite_2".
+std::vector<std::string> words_of(std::string_view name);
+/// Whether one of the name's words is one of these.
+bool has_word(std::string_view name, std::string_view words);
 /// Empty, NA, NaN and the like.
 bool is_missing(std::string_view cell);
 /// "58" from "58.0" and "58,00", as pandas and spreadsheets rewrite a whole number. Other text stays as it

@@ -11,7 +11,9 @@ namespace {
 
 /// {value} or {time, event}. Empty if a cell is missing; an Error if one is wrong.
 std::vector<double> target_in(const TextTable& table, const Columns& columns, Index row) {
-  const Index column = columns.label ? *columns.label : *columns.time;
+  Index column = columns.label ? *columns.label : *columns.time;
+  if (columns.follow_up && event_named(table.cell(row, *columns.event)) == columns.one_means_censored)
+    column = *columns.follow_up;
   const std::string_view cell = table.cell(row, column);
   if (is_missing_label(cell)) return {};
   const std::optional<double> value = parse_number(cell, columns.decimal_mark);
@@ -34,7 +36,7 @@ std::vector<double> target_in(const TextTable& table, const Columns& columns, In
 std::set<std::string> listed_values(OptionName option, const std::string& rule,
                                     const std::set<std::string>& present, bool is_strict) {
   require(column_in(rule) != rule, "{} {}: it takes the form NAME=A,B", option, in_quotes(rule));
-  const std::string_view list = trimmed(std::string_view(rule).substr(rule.find('=') + 1));
+  const std::string_view list = trimmed(std::string_view(rule).substr(column_in(rule).size() + 1));
   std::set<std::string> known, keys;
   std::transform(present.begin(), present.end(), std::inserter(known, known.end()), class_key);
   if (known.contains(class_key(list)) && (!is_number(list) || present.contains(std::string(list))))
@@ -95,6 +97,7 @@ void load_cells(const TextTable& table, const Columns& columns, const std::vecto
   record.label =
       columns.label ? agreed(*columns.label, "labels", label_key) : agreed(*columns.time, "times", label_key);
   if (columns.event) agreed(*columns.event, "events", label_key);
+  if (columns.follow_up && is_missing_label(record.label)) agreed(*columns.follow_up, "times", label_key);
   if (!is_missing_label(before) && label_key(before) != label_key(record.label)) {
     problems.push_back(fmt::format("line {}: bag {} has conflicting labels: {} here, and {} in the table",
                                    line, in_quotes(bag.id), in_quotes(record.label), in_quotes(before)));

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <set>
 
+#include <milgrad/datasets/readers/labels/audit.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
-#include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
 
 namespace milgrad::app {
@@ -111,9 +111,30 @@ void report_lists(const Spellings& names, const ClassNumbers& declared, Reading&
     const std::string key = class_key(record.label), first(split_at(',', record.label)[0]);
     if (first == record.label || !label_number(key) || !names.contains(first) || declared.contains(key))
       continue;
-    return reading.warnings.push_back(
-        fmt::format("the label {} is read as the number {}, and not as a list of classes: a bag has only one",
-                    in_quotes(record.label), key));
+    reading.audit.add(
+        "listed-labels",
+        fmt::format("the label {} may be a list of classes, but a bag has only one. If it is the "
+                    "number {}, give {} {}",
+                    in_quotes(record.label), key, option::keep_labels, key));
+    return;
+  }
+}
+
+/// Beside 0 and 1, a class 9 or -999 most often stands for "missing".
+void report_codes(const ClassNumbers& declared, Reading& reading) {
+  const std::vector<std::string>& classes = reading.data.classes;
+  if (classes.size() < 3 || !std::all_of(classes.begin(), classes.end(), label_number)) return;
+  const auto size_of = [](const std::string& name) { return std::abs(label_number(name).value_or(0)); };
+  for (const std::string& name : {classes.front(), classes.back()}) {
+    const bool is_code = size_of(name) == 9 || looks_like_missing_code(size_of(name));
+    const auto near = std::ranges::count_if(
+        classes, [&](const std::string& other) { return 2 * size_of(other) > size_of(name); });
+    if (!is_code || near > 1 || declared.contains(class_key(name))) continue;
+    reading.audit.add(
+        "missing-code",
+        fmt::format("the label {0} looks like a code for a missing one: empty those cells and give "
+                    "{1} or, if it is a class, give {2} {0}",
+                    name, option::skip_missing, option::keep_labels));
   }
 }
 
@@ -131,15 +152,16 @@ void report_stray_labels(const ClassNumbers& declared, Reading& reading) {
   for (const auto& [label, own] : ids) {
     const std::string name = in_quotes(data.classes[label]);
     if (patients[label].size() > 1 || declared.contains(class_key(data.classes[label]))) continue;
-    if (own.size() == 1) {
-      (data.classes.size() > 2 ? reading.problems : reading.warnings)
-          .push_back(fmt::format("only bag {} has the label {}: is it misspelt? A class needs two bags",
-                                 in_quotes(own), name));
-    } else {
-      reading.warnings.push_back(fmt::format(
-          "only patient {} has the label {}, in bags {}: is it misspelt, or a code for a missing label?",
-          in_quotes(*patients[label].begin()), name, in_quotes(own)));
-    }
+    const std::string holder =
+        own.size() == 1
+            ? "bag " + in_quotes(own)
+            : fmt::format("patient {} (bags {})", in_quotes(*patients[label].begin()), in_quotes(own));
+    reading.audit.add(
+        "stray-label",
+        fmt::format("only {} has the label {}, so that class cannot be both learned and tested. If "
+                    "it is misspelt, mend it or give {}",
+                    holder, name, option::merged_classes),
+        own);
   }
 }
 
@@ -175,8 +197,11 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
         fmt::format("{} is the positive class only because it comes later in the alphabet; see {}",
                     in_quotes(data.classes[1]), option::positive));
   }
-  report_lists(names, declared, reading);
-  if (own_classes && options.labels_required) report_stray_labels(declared, reading);
+  if (own_classes) report_lists(names, declared, reading);
+  if (own_classes && options.labels_required) {
+    report_codes(declared, reading);
+    report_stray_labels(declared, reading);
+  }
   if (data.classes.size() == 1 && options.labels_required)
     reading.problems.push_back(
         fmt::format("there is only one class, {}; training needs two", in_quotes(data.classes[0])));

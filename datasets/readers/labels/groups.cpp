@@ -1,31 +1,45 @@
 // Patients, and the groups that no split may part.
 #include <regex>
 
+#include <milgrad/datasets/readers/labels/audit.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
-#include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
 
 namespace milgrad::app {
 namespace {
 
-void report_bags_without_group(const ReadOptions& options, Reading& reading) {
-  const std::string& noun = reading.data.group_noun;
-  std::vector<std::string> ids;
+/// Such a bag may be of any patient, and so be tested on a model that was trained on that patient.
+void refuse_bags_without_group(const ReadOptions& options, Reading& reading) {
+  std::vector<std::string> empty, unmatched;
   for (std::size_t i = 0; i < reading.records.size(); ++i) {
     const Record& record = reading.records[i];
-    if (record.lacks_group && (record.stem.empty() || noun != "patient")) ids.push_back(reading.bags[i].id);
+    if (lacks_group(record, reading)) {
+      empty.push_back(reading.bags[i].id);
+    } else if (!options.group_pattern.empty() && record.stem.empty() && is_missing_label(record.patient)) {
+      unmatched.push_back(reading.bags[i].id);
+    }
   }
-  if (ids.empty() || !options.labels_required) return;
-  if (options.skip_missing) {
-    reading.warnings.push_back(fmt::format("{} with no {} may land on any side of a split: {}",
-                                           counted(ids.size(), "bag"), noun, in_quotes(ids)));
-    return;
+  if (!empty.empty()) {
+    reading.audit.add(
+        "no-patient",
+        fmt::format("{} with no {} could land on any side of a split: {}. Fill in those cells, or give {}",
+                    counted(empty.size(), "bag"), reading.data.group_noun, in_quotes(empty),
+                    option::skip_missing),
+        empty);
   }
-  for (const std::string& id : ids)
-    reading.problems.push_back(fmt::format("bag {} has no {}", in_quotes(id), noun));
+  if (!unmatched.empty()) {
+    reading.audit.add("no-patient",
+                      fmt::format("{} finds no patient in the ids of {}: {}", option::group_pattern,
+                                  counted(unmatched.size(), "bag"), in_quotes(unmatched)),
+                      unmatched);
+  }
 }
 
 }  // namespace
+
+bool lacks_group(const Record& record, const Reading& reading) {
+  return record.lacks_group && (record.stem.empty() || reading.data.group_noun != "patient");
+}
 
 std::vector<std::string> matches_in(const std::vector<std::string>& ids, const std::string& pattern,
                                     OptionName option) {
@@ -54,7 +68,7 @@ std::vector<std::string> stems_of(const Specimens& bags, const std::string& patt
 
 void apply_group_pattern(const ReadOptions& options, Reading& reading) {
   const Specimens& bags = reading.bags;
-  const std::string pattern =
+  const std::string& pattern =
       options.group_pattern.empty() ? options.trained.group_pattern : options.group_pattern;
   if (pattern.empty() || bags.empty()) return;
   const std::vector<std::string> stems = stems_of(bags, reading.data.schema.group_pattern = pattern);
@@ -89,14 +103,13 @@ void join_groups(Specimens& bags, const std::vector<std::pair<std::size_t, std::
 /// Bags are one group if they share a site, a patient's cell or a stem, also by way of other bags.
 void assign_groups(const ReadOptions& options, Reading& reading) {
   Specimens& bags = reading.bags;
-  report_bags_without_group(options, reading);
+  if (options.labels_required) refuse_bags_without_group(options, reading);
   std::map<std::pair<std::string, std::string>, std::string> spellings;
   const auto first_spelling = [&](const std::string& column, const std::string& text) {
     return spellings.try_emplace({column, folded(text)}, text).first->second;
   };
   std::map<std::string, std::size_t> first_of_patient;
   std::vector<std::pair<std::size_t, std::size_t>> pairs;
-  std::vector<std::string> unmatched;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     Specimen& bag = bags[i];
     const Record& record = reading.records[i];
@@ -105,18 +118,13 @@ void assign_groups(const ReadOptions& options, Reading& reading) {
     for (const std::string& patient : {cell, stem}) {
       if (!patient.empty()) pairs.emplace_back(first_of_patient.emplace(folded(patient), i).first->second, i);
     }
-    if (!options.group_pattern.empty() && stem.empty()) unmatched.push_back(bag.id);
     bag.patient = first_spelling("the patients", stem.empty() ? cell : stem);
     bag.group =
         lower_case(is_missing_label(record.group) ? bag.patient : first_spelling("the groups", record.group));
     for (auto& [name, value] : bag.columns) value = first_spelling(name, value);
   }
   join_groups(bags, pairs);
-  if (!unmatched.empty()) {
-    reading.warnings.push_back(fmt::format("{} finds no patient in the ids of {}: {}", option::group_pattern,
-                                           counted(unmatched.size(), "bag"), in_quotes(unmatched)));
-  }
-  if (reading.keeps_lone_groups || groups_of(bags_of(bags)).size() < bags.size()) return;
+  if (groups_of(bags_of(bags)).size() < bags.size()) return;
   for (Specimen& bag : bags) bag.group.clear();
 }
 

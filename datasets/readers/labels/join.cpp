@@ -25,6 +25,10 @@ bool names_an_id(const std::string& name) {
   return is_among(plain_name(name), bag_names) || names_a_patient(name);
 }
 
+bool name_the_same_ids(const std::string& a, const std::string& b) {
+  return names_an_id(a) && names_an_id(b) && names_a_patient(a) == names_a_patient(b);
+}
+
 /// The columns on which two sheets are joined. One that shares no ids is none.
 struct Key {
   explicit operator bool() const { return shared_ids > 0; }
@@ -49,6 +53,45 @@ Key key_from(const Sheet& left, Index i, const Sheet& right, Index j) {
   return are_files ? Key{i, j, bare_id, shared(bare_a, bare_b)} : Key{i, j, folded, shared(a, b)};
 }
 
+std::set<std::string> ids_in(const Sheet& sheet, Index column) {
+  std::set<std::string> ids;
+  for (Index row = sheet.columns.first_row; row < sheet.table.rows(); ++row)
+    ids.emplace(sheet.table.cell(row, column));
+  return ids;
+}
+
+/// 058 and 58 may be two patients, or one whose zeros a spreadsheet has dropped.
+void refuse_dropped_zeros(const std::set<std::string>& padded, const std::set<std::string>& plain,
+                          const std::string& files, Reading& reading) {
+  for (const std::string& id : padded) {
+    const std::string shorter = id.substr(std::min(id.find_first_not_of('0'), id.size()));
+    if (shorter.empty() || !is_number(shorter) || plain.contains(id) || padded.contains(shorter)) continue;
+    if (!plain.contains(shorter) && !plain.contains(shorter + ".0")) continue;
+    reading.audit.add("similar-ids",
+                      fmt::format("{} have the patients {} and {}: if a spreadsheet has dropped the "
+                                  "zeros, spell them alike",
+                                  files, in_quotes(id), in_quotes(shorter)));
+    return;
+  }
+}
+
+/// Gives the right sheet's ids the spelling that they have in the left one.
+void respell_ids(const Sheet& left, Sheet& right, Reading& reading) {
+  for (Index i = 0; i < std::ssize(left.columns.names); ++i) {
+    const std::string& name = left.columns.names[i];
+    if (name.empty() || !(names_an_id_or_label(name) || names_a_specimen(name))) continue;
+    for (Index j = 0; j < std::ssize(right.columns.names); ++j) {
+      const std::string& other = right.columns.names[j];
+      if (plain_name(name) != plain_name(other) && !name_the_same_ids(name, other)) continue;
+      const std::set<std::string> known = ids_in(left, i), own = ids_in(right, j);
+      right.table.replace_cells(j, respellings(own, known));
+      if (!names_a_patient(name)) continue;
+      refuse_dropped_zeros(known, own, left.file + " and " + right.file, reading);
+      refuse_dropped_zeros(own, known, left.file + " and " + right.file, reading);
+    }
+  }
+}
+
 /// Of the columns that both sheets have, or that name ids in both, the pair that shares the most values. A
 /// column without an id's name must tell one sheet's rows apart.
 Key find_key(const Sheet& left, const Sheet& right) {
@@ -58,8 +101,7 @@ Key find_key(const Sheet& left, const Sheet& right) {
     if (name.empty() || plain_name(name).starts_with("unnamed") || plain_name(name) == "index") continue;
     std::set<std::optional<Index>> partners = {find_column(right.columns.names, name)};
     for (Index j = 0; names_an_id(name) && j < std::ssize(right.columns.names); ++j) {
-      const std::string& other = right.columns.names[j];
-      if (names_an_id(other) && names_a_patient(other) == names_a_patient(name)) partners.insert(j);
+      if (name_the_same_ids(name, right.columns.names[j])) partners.insert(j);
     }
     partners.erase(std::nullopt);
     for (const std::optional<Index> j : partners) {
@@ -121,7 +163,7 @@ Sheet join_sheets(const Sheet& left, const Sheet& right, const Key& key) {
 Sheet read_sheets(const ReadOptions& options, Reading& reading) {
   const auto read = [&](const std::filesystem::path& path) {
     return io::naming_file(path, [&] {
-      Sheet sheet{TextTable::from_file(path), {}, path.string()};
+      Sheet sheet{TextTable::from_sheet(path), {}, path.string()};
       sheet.columns = require_header(sheet.table, options, reading);
       return sheet;
     });
@@ -130,6 +172,7 @@ Sheet read_sheets(const ReadOptions& options, Reading& reading) {
   std::vector<Sheet> rest;
   std::transform(options.more_labels.begin(), options.more_labels.end(), std::back_inserter(rest), read);
   while (!rest.empty()) {
+    for (Sheet& other : rest) respell_ids(sheet, other, reading);
     // Sheets with the same columns are parts of one list.
     const auto next = std::find_if(rest.begin(), rest.end(), [&](const Sheet& other) {
       return other.columns.names == sheet.columns.names || find_key(sheet, other);

@@ -1,4 +1,5 @@
 // Which bags are used.
+#include <milgrad/datasets/readers/labels/audit.hpp>
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
@@ -50,6 +51,41 @@ void require_something_to_learn(const Reading& reading) {
           "no bag has an event: all are censored");
 }
 
+/// A sheet may have times only for the dead. Without the others, the cohort would be another one.
+void refuse_to_skip_an_outcome(Reading& reading) {
+  const std::vector<Schema::Column>& columns = reading.data.schema.columns;
+  const auto event = std::ranges::find_if(
+      columns, [](const Schema::Column& column) { return is_one_of(column.role, "event censored"); });
+  if (event == columns.end()) return;
+  struct Tally {
+    std::string word;
+    std::size_t bags = 0, without_time = 0;
+  };
+  std::array<Tally, 2> tallies;
+  for (std::size_t i = 0; i < reading.bags.size(); ++i) {
+    const Specimen& bag = reading.bags[i];
+    const auto cell = bag.columns.find(event->name);
+    if (!reading.records[i].is_picked || cell == bag.columns.end()) continue;
+    const std::optional<bool> is_one = event_named(cell->second);
+    if (!is_one) continue;
+    Tally& tally = tallies[*is_one ? 1 : 0];
+    tally.word = cell->second;
+    ++tally.bags;
+    tally.without_time += bag.target.empty() ? 1 : 0;
+  }
+  for (std::size_t k = 0; k < 2; ++k) {
+    const Tally &own = tallies[k], &other = tallies[1 - k];
+    if (own.without_time < 3 || 2 * own.without_time < own.bags || 4 * other.without_time > other.bags)
+      continue;
+    reading.audit.add(
+        "skipped-outcome",
+        fmt::format("{} of the {} bags with {} in column {} have no time, and would be left out. "
+                    "Put the times of events and of the censored in one column, and give it as {}",
+                    own.without_time, own.bags, in_quotes(own.word), in_quotes(event->name),
+                    option::time_column));
+  }
+}
+
 }  // namespace
 
 void report_lacking(const std::vector<std::string>& ids, const std::string& lack, const ReadOptions& options,
@@ -60,7 +96,10 @@ void report_lacking(const std::vector<std::string>& ids, const std::string& lack
   if (!options.skip_missing && !options.labels_required) return reading.notes.push_back(summary);
   std::vector<std::string>& lines = options.skip_missing ? reading.skipped : reading.problems;
   for (const std::string& id : ids) lines.push_back(fmt::format("bag {} has {}", in_quotes(id), lack));
-  if (options.skip_missing) return reading.warnings.push_back("left out " + summary);
+  if (options.skip_missing) {
+    reading.audit.add("skipped", "left out " + summary, ids);
+    return;
+  }
   lines[lines.size() - ids.size()] +=
       fmt::format(" ({} in all): {} leaves such bags out{}", count, option::skip_missing, advice);
 }
@@ -73,10 +112,13 @@ void select_bags(const ReadOptions& options, Reading& reading) {
           option::labels, has_time ? "time and event" : "label");
   merge_classes(options, reading);
   const std::set<std::string> declared = declared_classes(options, reading.records);
+  if (has_time && options.skip_missing) refuse_to_skip_an_outcome(reading);
+  const bool skips_ungrouped =
+      options.skip_missing && options.labels_required && !options.allow.contains("no-patient");
   Specimens bags;
   std::vector<Record> records;
   std::map<std::string, std::vector<std::string>> unlabelled;
-  std::vector<std::string> empty;
+  std::vector<std::string> empty, ungrouped;
   for (std::size_t i = 0; i < reading.records.size(); ++i) {
     Specimen& bag = reading.bags[i];
     Record& record = reading.records[i];
@@ -93,6 +135,10 @@ void select_bags(const ReadOptions& options, Reading& reading) {
       empty.push_back(bag.id);
       continue;
     }
+    if (skips_ungrouped && lacks_group(record, reading)) {
+      ungrouped.push_back(bag.id);
+      continue;
+    }
     bags.push_back(std::move(bag));
     records.push_back(std::move(record));
   }
@@ -106,6 +152,7 @@ void select_bags(const ReadOptions& options, Reading& reading) {
                    word.empty() ? "" : advice);
   }
   report_lacking(empty, "an empty file", options, reading);
+  report_lacking(ungrouped, "no " + reading.data.group_noun, options, reading);
   require(!reading.bags.empty(), "no bag is left that has both a file and a label");
   if (options.labels_required) require_something_to_learn(reading);
 }

@@ -16,14 +16,18 @@ void apply_sheet(Sheet& sheet, const ReadOptions& options, Reading& reading) {
   ReadOptions own = options;
   own.labels_required = options.labels_required && !reading.has_labels;
   own.feature_names.clear();
-  std::erase_if(own.ignore_columns, [&](const std::string& name) {  // most are the bags' own
-    return label_number(name) || !find_column(columns.names, name);
-  });
+  std::erase_if(own.ignore_columns, label_number);  // a position is of the bags' own columns
   infer_schema(sheet.table, sheet.file, own, &index, {}, columns, reading);
   if (!reading.has_labels)
     reading.notes.push_back(
         fmt::format("no labels were found in {}, so there will be no metrics", sheet.file));
 
+  std::map<std::string, std::set<std::string>>
+      spellings;  // where the sheet has both 7 and 7.0, they stay two
+  for (Index row = columns.first_row; row < sheet.table.rows(); ++row) {
+    const std::string_view id = sheet.table.cell(row, *columns.bag);
+    spellings[id_key(id)].insert(folded(id));
+  }
   pick_rows(options.where, columns, sheet.table);
   std::vector<std::vector<Index>> rows_of_bags(bags.size());
   std::vector<std::string> absent, problems;
@@ -32,10 +36,12 @@ void apply_sheet(Sheet& sheet, const ReadOptions& options, Reading& reading) {
   for (Index row = columns.first_row; row < sheet.table.rows(); ++row) {
     const std::string id(sheet.table.cell(row, *columns.bag));
     require_utf8(id, fmt::format("line {}", sheet.table.line(row)));
-    const BagIndex::Positions found = columns.lists_patients ? index.bags_of_patient(id) : index.bag(id);
+    const bool as_written = spellings[id_key(id)].size() > 1;
+    const BagIndex::Positions found =
+        columns.lists_patients ? index.bags_of_patient(id, as_written) : index.bag(id, as_written);
     for (const std::size_t i : found) rows_of_bags[i].push_back(row);
     without_bag += id.empty() ? 1 : 0;
-    if (!found.empty() || id.empty() || reading.unpicked_ids.contains(folded(id)) || !seen.insert(id).second)
+    if (!found.empty() || id.empty() || reading.unpicked_ids.contains(id_key(id)) || !seen.insert(id).second)
       continue;
     if (index.hint(id).empty()) {
       absent.push_back(id);

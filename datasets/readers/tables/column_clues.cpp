@@ -1,9 +1,36 @@
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 
+#include <cmath>
+
+#include <milgrad/datasets/readers/labels/label_words.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
 
 namespace milgrad::app {
+namespace {
+
+/// The words of "TumorSite_ID_2" that say what it is: "tumor" and "site".
+std::vector<std::string> telling_words(const std::string& name) {
+  constexpr std::string_view endings = "id ids uid uuid name code barcode no nr num number model";
+  std::vector<std::string> words = words_of(name);
+  while (words.size() > 1 && (is_one_of(words.back(), endings) || is_number(words.back()))) words.pop_back();
+  if (!words.empty() && words.back().size() > 4 && words.back().ends_with("id"))  // SITEID
+    words.back().resize(words.back().size() - 2);
+  return words;
+}
+
+/// The different values, if they are words or whole numbers; none if any is a measurement.
+std::set<std::string> codes_among(const std::vector<std::string>& values) {
+  std::set<std::string> codes;
+  for (const std::string& value : values) {
+    const std::optional<double> number = label_number(value);
+    if (number && *number != std::round(*number)) return {};
+    if (!is_missing_label(value)) codes.insert(class_key(value));
+  }
+  return codes;
+}
+
+}  // namespace
 
 bool is_among(const std::string& name, const Ranks& ranks) {
   return std::any_of(ranks.begin(), ranks.end(),
@@ -31,6 +58,15 @@ bool names_a_patient(const std::string& name) {
                       "participant", "donor", "person", "individual", "animal", "mouse"});
 }
 
+bool names_a_specimen(const std::string& name) {
+  const std::vector<std::string> words = telling_words(name);
+  return names_a_patient(name) ||
+         (!words.empty() &&
+          is_one_of(words.back(),
+                    "block specimen accession biopsy sample lesion family animal mouse donor "
+                    "patient case subject participant person individual"));
+}
+
 bool names_a_site(const std::string& name) {
   return has_part(
              name,
@@ -47,6 +83,59 @@ std::string endpoint_of(const std::string& name) {
       rest.erase(std::min(rest.find(word), rest.size()), word.size());
   }
   return rest;
+}
+
+bool names_an_endpoint(const std::string& name, Outcome outcome) {
+  std::string endpoint = endpoint_of(name);
+  if (endpoint.starts_with("to")) endpoint.erase(0, 2);
+  if (endpoint.ends_with("free")) endpoint.resize(endpoint.size() - 4);
+  const bool is_survival = outcome == Outcome::time_and_event;
+  if (endpoint.empty())
+    return has_part(name, "survival followup censor") || (is_survival && has_part(name, "time event"));
+  const bool is_of_follow_up = endpoint != plain_name(name);
+  if (is_one_of(endpoint, "ttp ttr mfs lrfs overall diseasespecific last lastcontact vital"))
+    return is_of_follow_up;
+  if (endpoint == "disease") return has_part(name, "free");
+  const bool is_known =
+      is_one_of(endpoint, endpoint_names) ||
+      is_one_of(endpoint,
+                "death dead died deceased recurrence recurred relapse relapsed progression progressed");
+  return is_known && (is_survival || is_of_follow_up);
+}
+
+std::string other_endpoint_text(const std::string& name) {
+  return fmt::format("column {} is another endpoint of the same patients, so it is no feature",
+                     in_quotes(name));
+}
+
+bool names_a_split(const std::string& name) {
+  std::string word = plain_name(name);
+  word.erase(word.find_last_not_of("0123456789") + 1);
+  return word.starts_with("split") || word.ends_with("split") ||
+         is_one_of(
+             word,
+             "fold folds kfold cvfold testfold valfold outerfold foldid foldno foldnumber foldindex foldidx "
+             "partition istrain istest isval isvalid");
+}
+
+bool is_split(const std::string& name, const std::vector<std::string>& values) {
+  const std::set<std::string> codes = codes_among(values);
+  if (codes.size() < 2 || codes.size() > 100) return false;
+  const auto roles = std::size_t(std::ranges::count_if(codes, names_a_role));
+  const bool has_training = std::ranges::count(codes, std::optional(Role::train), role_named) > 0;
+  // Under these names there may also be a test's result, or a coefficient of variation.
+  const bool may_mark_parts = is_one_of(plain_name(name), "train test cv") && codes.size() <= 10 &&
+                              std::ranges::all_of(codes, is_number);
+  return names_a_split(name) || may_mark_parts || ((roles >= 2 || has_training) && codes.size() <= roles + 3);
+}
+
+bool is_site(const std::string& name, const std::vector<std::string>& values) {
+  const std::vector<std::string> words = telling_words(name);
+  if (words.empty() || has_word(name, "to from of binding active is has")) return false;
+  if (!is_one_of(words.back(), site_words) && !is_one_of(plain_name(name), "scannertype studysite"))
+    return false;
+  const std::size_t count = codes_among(values).size();
+  return count >= 2 && 2 * count <= values.size();
 }
 
 bool names_an_id_or_label(const std::string& name) {

@@ -19,6 +19,16 @@ std::optional<Index> find_column(const std::vector<std::string>& names, const st
   return found == names.end() ? std::nullopt : std::optional<Index>(found - names.begin());
 }
 
+std::string column_in(const std::string& condition) {
+  int depth = 0;
+  for (std::size_t i = 0; i < condition.size(); ++i) {
+    if (condition[i] == '(' || condition[i] == '[') ++depth;
+    if (condition[i] == ')' || condition[i] == ']') --depth;
+    if (condition[i] == '=' && depth <= 0) return condition.substr(0, i);
+  }
+  return condition.substr(0, condition.find('='));
+}
+
 std::string Columns::describe(Index column) const {
   return fmt::format("column {}{}", column + 1, names[column].empty() ? "" : " " + in_quotes(names[column]));
 }

@@ -15,6 +15,8 @@ struct Columns {
   std::vector<std::string> names = {};
   /// `group` ties bags together, but is not the patient.
   std::optional<Index> bag = {}, label = {}, patient = {}, group = {}, time = {}, event = {};
+  /// The time of the censored, where `time` has only that of the events.
+  std::optional<Index> follow_up = {};
   /// If `lists_patients`, the cells of `bag` name patients, each of whose bags gets the row.
   bool lists_patients = false, has_classes = true, one_means_censored = false;
   char decimal_mark = '.';
@@ -22,6 +24,8 @@ struct Columns {
   std::map<std::string, Index> asked = {}, kept = {};
   /// `conditions` has a column for each of `ReadOptions::where`.
   std::vector<Index> features = {}, coordinates = {}, conditions = {};
+  /// They are no features: the ignored ones, and a table's splits, sites and other endpoints.
+  std::set<Index> set_aside = {};
   std::vector<std::string> notes = {};
 
   bool has_outcome() const { return label || (time && event); }
@@ -38,10 +42,8 @@ struct Columns {
 /// By its name in any spelling, or its position from 1. A whole number is a position, also where a column has
 /// it as its name.
 std::optional<Index> find_column(const std::vector<std::string>& names, const std::string& name);
-/// "site" from "site=A,B"
-inline std::string column_in(const std::string& condition) {
-  return condition.substr(0, condition.find('='));
-}
+/// "site" from "site=A,B". A name may have an equals sign in brackets, as "sex (1=male)" does.
+std::string column_in(const std::string& condition);
 
 /// Finds the header, if there is one, and skips the titles above it. Rows may be `unnamed_last` cells longer.
 Columns find_header(const TextTable& table, bool no_header,
@@ -54,6 +56,9 @@ Columns require_header(const TextTable& table, const ReadOptions& options, Readi
 void infer_schema(const TextTable& table, const std::string& file, const ReadOptions& options,
                   const BagIndex* bags, std::vector<std::string> other_uses, Columns& columns,
                   Reading& reading);
+/// Sets aside those of a table's columns that tell of a bag, but are no features.
+void set_aside_bag_columns(const TextTable& table, const ReadOptions& options,
+                           const std::vector<std::string>& ignored, Columns& columns, Reading& reading);
 /// All other columns but ids, coordinates and the `ignored` ones.
 void find_features(const TextTable& table, const ReadOptions& options,
                    const std::vector<std::string>& ignored, Columns& columns);

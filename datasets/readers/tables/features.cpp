@@ -1,6 +1,7 @@
 // Which columns are the features.
 #include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
+#include <milgrad/datasets/readers/tables/numbers.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -25,8 +26,9 @@ void find_coordinates(const std::set<std::string>& wanted, Columns& columns, std
 }
 
 std::vector<Index> free_columns(const Columns& columns, const std::vector<std::string>& ignored) {
-  std::set<std::optional<Index>> used = {columns.bag,   columns.label, columns.patient,
-                                         columns.group, columns.time,  columns.event};
+  std::set<std::optional<Index>> used = {columns.bag,  columns.label, columns.patient,  columns.group,
+                                         columns.time, columns.event, columns.follow_up};
+  used.insert(columns.set_aside.begin(), columns.set_aside.end());
   for (const auto& entry : columns.asked) used.insert(entry.second);
   used.insert(columns.conditions.begin(), columns.conditions.end());
   for (const std::string& name : ignored) used.insert(find_column(columns.names, name));
@@ -48,7 +50,45 @@ void require_numeric_features(const TextTable& table, const Columns& columns) {
   require(text.empty(), "the features must be numbers, but {}", fmt::join(text, "; "));
 }
 
+/// A cell for each bag; none if the rows of some bag differ.
+std::vector<std::string> cells_by_bag(const TextTable& table, const Columns& columns, Index column) {
+  std::map<std::string_view, std::string_view> cell_of;
+  for (Index row = columns.first_row; row < table.rows(); ++row) {
+    const std::string_view cell = table.cell(row, column);
+    if (cell_of.emplace(table.cell(row, *columns.bag), cell).first->second != cell) return {};
+  }
+  std::vector<std::string> cells;
+  cells.reserve(cell_of.size());
+  for (const auto& [bag, cell] : cell_of) cells.emplace_back(cell);
+  return cells;
+}
+
+bool is_specimen_id(const std::string& name, const std::vector<std::string>& cells) {
+  const auto is_measurement = [](const std::string& cell) {
+    return is_number(cell) && without_zero_decimals(cell).find_first_of(".,") != std::string::npos;
+  };
+  return names_a_specimen(name) && std::set(cells.begin(), cells.end()).size() > 4 &&
+         std::ranges::none_of(cells, is_measurement);
+}
+
 }  // namespace
+
+void set_aside_bag_columns(const TextTable& table, const ReadOptions& options,
+                           const std::vector<std::string>& ignored, Columns& columns, Reading& reading) {
+  const std::set<std::string> wanted(options.feature_names.begin(), options.feature_names.end());
+  for (const Index column : free_columns(columns, ignored)) {
+    const std::string& name = columns.names[column];
+    if (name.empty() || wanted.contains(name)) continue;
+    const std::vector<std::string> cells = cells_by_bag(table, columns, column);
+    if (cells.empty()) continue;
+    const bool is_specimen = is_specimen_id(name, cells);
+    if (is_specimen) columns.notes.push_back("left out, as an id: " + columns.describe(column));
+    const bool is_endpoint = names_an_endpoint(name, reading.data.outcome()) && wanted.empty() &&
+                             reading.audit.add("other-endpoint", other_endpoint_text(name));
+    if (is_specimen || is_endpoint || is_split(name, cells) || is_site(name, cells))
+      columns.set_aside.insert(column);
+  }
+}
 
 void find_features(const TextTable& table, const ReadOptions& options,
                    const std::vector<std::string>& ignored, Columns& columns) {

@@ -27,6 +27,33 @@ bool looks_like_header(const TextTable& table, Index row) {
   return words > std::ssize(cells) || (words > 0 && cells.size() >= 2 && counts_up(cells, 0));
 }
 
+/// R's write.table gives its row names no header cell, so each row has one cell more. But so it does where a
+/// decimal comma splits a number, or where pandas' index comes last.
+bool has_row_names(const TextTable& table, Index header) {
+  const Index last = table.width(header);
+  std::vector<std::string_view> names, last_cells;
+  bool may_split_numbers = table.separator() == ',';
+  for (Index row = header + 1; row < table.rows(); ++row) {
+    const std::string_view name = table.cell(row, 0);
+    const bool is_feature =
+        is_number(name) && name.find('.') != std::string::npos && is_number(table.cell(row, 1));
+    if (table.written_width(row) != table.written_width(header) + 1 || name.empty() || is_feature)
+      return false;
+    names.push_back(name);
+    if (table.width(row) > last) last_cells.push_back(table.cell(row, last));
+    const std::vector<std::string_view> cells = table.cells(row);
+    const auto are_halves = [](std::string_view whole, std::string_view decimals) {
+      return is_number(whole) && decimals.find_first_not_of("0123456789") == std::string::npos;
+    };
+    may_split_numbers = may_split_numbers && std::ranges::adjacent_find(cells, are_halves) != cells.end();
+  }
+  if (last_cells.empty()) return false;
+  if (counts_up(names, 1)) return true;
+  const bool is_index_last = last_cells.size() == names.size() && counts_up(last_cells, 0);
+  return !may_split_numbers && !is_index_last && names.size() > 2 &&
+         std::set(names.begin(), names.end()).size() == names.size();
+}
+
 }  // namespace
 
 bool counts_up(const std::vector<std::string_view>& cells, int from) {
@@ -37,7 +64,7 @@ bool counts_up(const std::vector<std::string_view>& cells, int from) {
 Columns find_header(const TextTable& table, bool no_header,
                     const std::function<bool(Index row)>& names_header, Index unnamed_last) {
   require(table.rows() > 0, "the file is empty");
-  const Index usual = table.usual_width().first, last = std::min(table.rows() - 1, most_title_rows);
+  const Index usual = table.usual_width(), last = std::min(table.rows() - 1, most_title_rows);
   Index top = 0;
   while (top < last && is_title(table, top, usual)) ++top;
   // A title may be as wide as the table, but only a comment goes on with numbers.
@@ -54,12 +81,7 @@ Columns find_header(const TextTable& table, bool no_header,
   if (!table.note.empty()) columns.notes.push_back(table.note);
   if (top > 0)
     columns.notes.push_back(fmt::format("the text above line {} is taken for a title", table.line(top)));
-  // R's write.table gives its row names no header cell.
-  const bool row_names = columns.has_header && top + 1 < table.rows() &&
-                         table.width(top + 1) == table.width(top) + 1 && usual == table.width(top + 1) &&
-                         table.cell(top + 1, 0) == "1" &&
-                         table.cell(table.rows() - 1, 0) == std::to_string(table.rows() - 1 - top);
-  if (row_names) columns.names.emplace_back();
+  if (columns.has_header && has_row_names(table, top)) columns.names.emplace_back();
   const Index width = columns.has_header ? table.width(top) : usual;
   require(width <= max_features + 64, "{} columns are past the limit of {} features", width, max_features);
   for (Index column = 0; column < width; ++column) {
@@ -76,7 +98,7 @@ Columns find_header(const TextTable& table, bool no_header,
 
 Columns require_header(const TextTable& table, const ReadOptions& options, Reading& reading) {
   reading.gaps.insert(reading.gaps.end(), table.gaps.begin(), table.gaps.end());
-  const Index usual = table.usual_width().first;
+  const Index usual = table.usual_width();
   const auto names_header = [&](Index row) {
     bool bag = false, label = false;
     for (const std::string_view cell : table.cells(row)) {

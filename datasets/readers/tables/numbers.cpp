@@ -34,6 +34,7 @@ char decimal_mark(const TextTable& table, const Columns& columns) {
   numeric.insert(numeric.end(), columns.coordinates.begin(), columns.coordinates.end());
   if (!columns.has_classes && columns.has_outcome())
     numeric.push_back(columns.label ? *columns.label : *columns.time);
+  if (columns.follow_up) numeric.push_back(*columns.follow_up);
   const Index first_row = columns.first_row;
   Index filled = 0;
   for (Index row = first_row; row < table.rows(); ++row) filled += table.width(row);

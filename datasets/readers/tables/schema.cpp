@@ -2,6 +2,7 @@
 // trained on, then the usual names. Where two columns fit, it refuses and names the option.
 #include <utility>
 
+#include <milgrad/datasets/readers/labels/label_words.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
 #include <milgrad/datasets/readers/tables/column_clues.hpp>
 #include <milgrad/datasets/readers/tables/numbers.hpp>
@@ -17,8 +18,11 @@ class RoleFinder {
       : table_(table), options_(options), columns_(columns) {}
 
   void take_given_columns() {
-    for (const std::string& name : options_.ignore_columns)
-      used_.insert(columns_.require_column(name, option::ignore_columns));
+    for (const std::string& name : options_.ignore_columns) {
+      // Where there is a sheet too, the column may be the other file's.
+      if (options_.labels.empty() || find_column(columns_.names, name))
+        set_aside(columns_.require_column(name, option::ignore_columns));
+    }
     columns_.bag = given(options_.bag_column, option::bag_column);
     columns_.label = given(options_.label_column, option::label_column);
     columns_.time = given(options_.time_column, option::time_column);
@@ -33,6 +37,13 @@ class RoleFinder {
     }
     for (const std::string& condition : options_.where)
       columns_.conditions.push_back(columns_.require_column(column_in(condition), option::where));
+    for (const Schema::Column& known : options_.trained.columns) {
+      const std::optional<Index> column = find_column(columns_.names, known.name);
+      const bool has_a_role_too =
+          std::ranges::count(options_.trained.columns, known.name, &Schema::Column::name) > 1;
+      if (known.role == "ignored" && column && !used_.contains(*column) && !has_a_role_too)
+        set_aside(*column);
+    }
   }
 
   void find_bag(const BagIndex* bags) {
@@ -70,6 +81,7 @@ class RoleFinder {
       if (!event) event = trained("event");
     }
     if (!time && !event) time = by_usual_name(time_names, option::time_column);
+    find_times_in_two_columns();
     if (time && !event) event = partner_of(*time, time_names, event_names, event_words, option::event_column);
     if (event && !time) time = partner_of(*event, event_names, time_names, time_words, option::time_column);
     require(columns_.has_outcome() || !(options_.labels_required || is_asked_for),
@@ -92,6 +104,34 @@ class RoleFinder {
   }
 
  private:
+  void set_aside(Index column) {
+    used_.insert(column);
+    columns_.set_aside.insert(column);
+  }
+
+  /// GDC and TCGA have the dead's times in one column, and the living's in another.
+  void find_times_in_two_columns() {
+    const auto find = [&](std::optional<Index> known, std::string_view parts) {
+      if (known && has_part(columns_.names[*known], parts)) return known;
+      const std::vector<Index> found =
+          unused_with([&](const std::string& name) { return has_part(name, parts); });
+      return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+    };
+    std::optional<Index>&time = columns_.time, &event = columns_.event;
+    const std::optional<Index> death = find(time, "daystodeath deathdaysto");
+    const std::optional<Index> last = find(time, "daystolastfollowup lastcontactdaysto");
+    const std::optional<Index> status = event ? event : find(event, "vitalstatus");
+    if (!death || !last || !status || (time && time != death && time != last)) return;
+    const std::string endpoint = endpoint_of(columns_.names[*status]);
+    if (!endpoint.ends_with("vital") &&
+        !(time && (endpoint.empty() || is_one_of(endpoint, "os death dead died deceased"))))
+      return;
+    time = death;
+    event = status;
+    columns_.follow_up = last;
+    used_.insert({*death, *last, *status});
+  }
+
   std::optional<Index> given(const std::string& name, OptionName option) {
     if (name.empty()) return std::nullopt;
     const Index column = columns_.require_column(name, option);
@@ -235,38 +275,54 @@ void declare(const Columns& columns, const std::string& file, const ReadOptions&
   for (const auto& [role, column] : {std::pair(columns.lists_patients ? "patient" : "bag", columns.bag),
                                      {"label", columns.label},
                                      {"time", columns.time},
+                                     {"follow-up", columns.follow_up},
                                      {columns.one_means_censored ? "censored" : "event", columns.event},
                                      {"patient", columns.patient},
                                      {"group", columns.group}}) {
     if (!column) continue;
     const std::string& name = columns.names[*column];
     reading.data.schema.columns.push_back({role, name.empty() ? std::to_string(*column + 1) : name, file});
-    reading.used_columns.push_back(name);
   }
-  for (const auto& [name, column] : columns.asked)
-    reading.used_columns.insert(reading.used_columns.end(), {name, columns.names[column]});
-  for (const Index column : columns.conditions) reading.used_columns.push_back(columns.names[column]);
+  for (const std::string& given : options.ignore_columns) {
+    const std::optional<Index> column = find_column(columns.names, given);
+    if (!column) continue;
+    reading.used_columns.push_back(given);
+    // New data must not give it the role that its name suggests. A sheet of images has its own ignored by
+    // position.
+    const std::string& name = columns.names[*column];
+    const bool suggests_role = names_an_id_or_label(name) || names_an_endpoint(name, Outcome::time_and_event);
+    if (suggests_role && !name.empty() && !(is_number(given) && !options.instances.empty()))
+      reading.data.schema.columns.push_back({"ignored", name, file});
+  }
   reading.notes.insert(reading.notes.end(), columns.notes.begin(), columns.notes.end());
   reading.has_labels = reading.has_labels || columns.has_outcome();
   if (columns.group) reading.data.group_noun = folded(columns.names[*columns.group]);
   if (columns.group && !names_a_site(reading.data.group_noun)) reading.data.group_noun = "group";
-  if (columns.group || !options.group_column.empty() ||
-      (columns.patient && is_one_of(plain_name(columns.names[*columns.patient]), first_patient_names)))
-    reading.keeps_lone_groups = true;
 }
 
-/// Columns that the user gave are obeyed, but their names may speak against it.
-void warn_of_event_names(const Columns& columns, Reading& reading) {
+/// The names of columns that the user gave may speak against it.
+void question_given_events(const TextTable& table, const Columns& columns, const ReadOptions& options,
+                           Reading& reading) {
+  if ((options.event_column + options.censored_column).empty()) return;
   const std::string &time = columns.names[*columns.time], &event = columns.names[*columns.event];
-  if (!columns.one_means_censored && has_part(event, "censor"))
-    reading.warnings.push_back(fmt::format(
-        "1 in column {} is read as an event. If it means censored, as the name suggests, give {} instead",
-        in_quotes(event), option::censored_column));
-  constexpr std::string_view endpoints = "os pfs dfs dss dfi pfi rfs efs css dmfs";
-  if (is_one_of(endpoint_of(time), endpoints) && is_one_of(endpoint_of(event), endpoints) &&
-      endpoint_of(time) != endpoint_of(event))
-    reading.warnings.push_back(
-        fmt::format("{} and {} are of different endpoints", in_quotes(time), in_quotes(event)));
+  const bool says_censored = has_part(event, "censor") || has_word(event, "cens cnsr alive living survived");
+  const bool says_event = !says_censored && has_word(event, "event dead death died deceased");
+  const bool is_negated = has_word(event, "no not non uncensored");
+  bool has_flags = false;  // words such as "dead" leave no doubt
+  for (Index row = columns.first_row; !has_flags && row < table.rows(); ++row)
+    has_flags = is_one_of(class_key(table.cell(row, *columns.event)), "1 0 true false yes no y n");
+  if (has_flags && !is_negated && (columns.one_means_censored ? says_event : says_censored)) {
+    const OptionName other = says_event ? option::event_column : option::censored_column;
+    reading.audit.add(
+        "reversed-event",
+        fmt::format("1 in column {} is read as {}, but the name says the opposite: give {} instead",
+                    in_quotes(event), says_event ? "censored" : "an event", other));
+  }
+  if (is_one_of(endpoint_of(time), endpoint_names) && is_one_of(endpoint_of(event), endpoint_names) &&
+      endpoint_of(time) != endpoint_of(event)) {
+    reading.audit.add("mixed-endpoints", fmt::format("{} and {} are of different endpoints: give {} alone",
+                                                     in_quotes(time), in_quotes(event), option::time_column));
+  }
 }
 
 }  // namespace
@@ -277,11 +333,17 @@ void infer_schema(const TextTable& table, const std::string& file, const ReadOpt
   RoleFinder finder(table, options, columns);
   finder.take_given_columns();
   finder.find_bag(bags);
-  reading.data.outcome() == Outcome::time_and_event ? finder.find_time_and_event() : finder.find_label();
+  if (reading.data.outcome() == Outcome::time_and_event) {
+    finder.find_time_and_event();
+  } else {
+    finder.find_label();
+  }
   finder.find_patient();
   std::erase_if(other_uses, is_number);  // a position is the sheet's alone
-  other_uses.insert(other_uses.end(), options.ignore_columns.begin(), options.ignore_columns.end());
-  if (bags == nullptr) find_features(table, options, other_uses, columns);
+  if (bags == nullptr) {
+    set_aside_bag_columns(table, options, other_uses, columns, reading);
+    find_features(table, options, other_uses, columns);
+  }
 
   std::set<Index> of_instances(columns.features.begin(), columns.features.end());
   of_instances.insert(columns.coordinates.begin(), columns.coordinates.end());
@@ -292,7 +354,7 @@ void infer_schema(const TextTable& table, const std::string& file, const ReadOpt
   columns.has_classes = reading.data.has_classes();
   columns.decimal_mark = decimal_mark(table, columns);
   declare(columns, file, options, reading);
-  if (columns.time && columns.event) warn_of_event_names(columns, reading);
+  if (columns.time && columns.event) question_given_events(table, columns, options, reading);
 }
 
 }  // namespace milgrad::app

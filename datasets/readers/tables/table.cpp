@@ -21,23 +21,30 @@ std::vector<std::vector<Index>> rows_of_each_bag(const TextTable& table, const C
   return rows;
 }
 
-/// A feature with one value for each class is the label under another name.
-void note_copies_of_label(const TextTable& table, const Columns& columns, Index outcome,
-                          std::vector<std::string>& notes) {
-  for (const Index column : columns.features) {
-    std::map<std::string_view, std::string_view> value_of, label_of;
-    Index row = columns.first_row;
-    for (; row < table.rows(); ++row) {
-      const std::string_view label = table.cell(row, outcome), value = table.cell(row, column);
-      if (value_of.emplace(label, value).first->second != value ||
-          label_of.emplace(value, label).first->second != label)
-        break;
-    }
-    if (row < table.rows() || value_of.size() < 2 || row - columns.first_row < 4 * std::ssize(value_of))
-      continue;
-    notes.push_back(fmt::format("column {0} gives the label away: if it is a copy of it, give {1} {0}",
-                                column + 1, option::ignore_columns));
+/// One row's slip would make a bag of its own, and put a part of a bag on each side of a split.
+void refuse_ids_in_two_cases(Reading& reading) {
+  std::map<std::string, std::string> spellings;
+  for (const Specimen& bag : reading.bags) {
+    const std::string& first = spellings.emplace(folded(bag.id), bag.id).first->second;
+    if (first == bag.id) continue;
+    reading.audit.add(
+        "similar-ids",
+        fmt::format("the ids {} and {} differ only in letter case: if they are one bag, spell them alike",
+                    in_quotes(first), in_quotes(bag.id)),
+        {first, bag.id});
+    return;
   }
+}
+
+std::set<std::size_t> constant_features_of(const TextTable& table, const Columns& columns) {
+  std::set<std::size_t> constant;
+  for (std::size_t j = 0; j < columns.features.size(); ++j) {
+    const Index column = columns.features[j];
+    Index row = columns.first_row;
+    while (row < table.rows() && table.cell(row, column) == table.cell(columns.first_row, column)) ++row;
+    if (row == table.rows()) constant.insert(j);
+  }
+  return constant;
 }
 
 }  // namespace
@@ -47,7 +54,7 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
   Columns columns = require_header(table, options, reading);
   infer_schema(table, file, options, nullptr, other_uses, columns, reading);
   for (Index row = columns.first_row; !options.where.empty() && row < table.rows(); ++row)
-    reading.unpicked_ids.insert(folded(table.cell(row, *columns.bag)));
+    reading.unpicked_ids.insert(id_key(table.cell(row, *columns.bag)));
   pick_rows(options.where, columns, table);
 
   std::vector<std::string> problems;
@@ -70,9 +77,8 @@ void read_table(TextTable table, const std::string& file, const ReadOptions& opt
     bag_shape(bag.shape);
     if (places.defined()) bag.coordinates = index_select(places, 0, picked);
   }
-  for (const std::optional<Index> outcome : {columns.label, columns.time, columns.event}) {
-    if (outcome) note_copies_of_label(table, columns, *outcome, reading.notes);
-  }
+  refuse_ids_in_two_cases(reading);
+  reading.constant_features = constant_features_of(table, columns);
   reading.data.feature_names = columns.feature_names();
   for (const std::string& problem : problems)
     reading.problems.push_back(fmt::format("{}: {}", file, problem));

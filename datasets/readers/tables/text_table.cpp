@@ -53,6 +53,20 @@ std::string_view first_lines(std::string_view text, int count) {
   return text.substr(0, end);
 }
 
+/// The rows that have the separator, from the header on, and are no wider than it. The header is the first
+/// row of at least the usual width. Some programs leave out the empty cells at a row's end, and others do
+/// not.
+Index fitting_rows(const TextTable& sample) {
+  const Index usual = sample.usual_width(true);
+  Index header = 0, fitting = 0;
+  for (Index row = 0; usual >= 2 && row < sample.rows(); ++row) {
+    const Index width = sample.written_width(row);
+    if (header == 0 && width >= usual) header = width;
+    fitting += width >= 2 && width <= header ? 1 : 0;
+  }
+  return fitting;
+}
+
 /// On a tie the comma loses, since it may be a decimal mark. A space counts only where nothing else does.
 char separator_of(std::string_view start) {
   char best = ',';
@@ -61,8 +75,8 @@ char separator_of(std::string_view start) {
     if (candidate == ' ' && most_agreeing > 0) break;
     TextTable sample(candidate);
     parse_csv(std::string(first_lines(start.substr(0, sample_size), 200)) + '\n', sample);
-    const auto [width, agreeing] = sample.usual_width();
-    if (width < 2 || agreeing <= most_agreeing) continue;
+    const Index agreeing = fitting_rows(sample);
+    if (agreeing <= most_agreeing) continue;
     most_agreeing = agreeing;
     best = candidate;
   }
@@ -100,6 +114,16 @@ TextTable TextTable::from_file(const std::filesystem::path& path) {
   return TextTable(open_bytes(path));
 }
 
+TextTable TextTable::from_sheet(const std::filesystem::path& path) {
+  const std::string extension = extension_of(path);
+  require(
+      !is_one_of(extension,
+                 ".npy .npz .pt .pth .h5 .hdf5 .pkl .pickle .json .yaml .yml .mat .parquet .feather .arff"),
+      "labels and splits are not read from {} files; convert it to a CSV sheet with a row for each bag",
+      extension);
+  return from_file(path);
+}
+
 void TextTable::add_cell(std::string_view cell) {
   text_ += trimmed(cell);
   cell_ends_.push_back(std::uint32_t(text_.size()));
@@ -108,9 +132,10 @@ void TextTable::add_cell(std::string_view cell) {
 
 void TextTable::end_row(Index line) {
   auto cells = std::uint32_t(cell_ends_.size() - 1);
+  const std::uint32_t written = cells - ended_cells_;
   while (cells > ended_cells_ && cell_ends_[cells] == cell_ends_[cells - 1]) --cells;
   cell_ends_.resize(cells + 1);
-  if (cells > ended_cells_) rows_.push_back({ended_cells_, cells - ended_cells_, line});
+  if (cells > ended_cells_) rows_.push_back({ended_cells_, cells - ended_cells_, written, line});
   ended_cells_ = cells;
 }
 
@@ -120,6 +145,19 @@ void TextTable::keep_rows(const std::function<bool(Index row)>& is_kept) {
     if (is_kept(row)) kept.push_back(rows_[row]);
   }
   rows_ = std::move(kept);
+}
+
+void TextTable::replace_cells(Index column, const std::map<std::string, std::string>& replacements) {
+  if (replacements.empty()) return;
+  TextTable copy(separator_);
+  for (Index row = 0; row < rows(); ++row) {
+    for (Index i = 0; i < width(row); ++i) {
+      const auto found = i == column ? replacements.find(std::string(cell(row, i))) : replacements.end();
+      copy.add_cell(found == replacements.end() ? cell(row, i) : found->second);
+    }
+    copy.end_row(line(row));
+  }
+  *this = std::move(copy);
 }
 
 std::string_view TextTable::cell(Index row, Index column) const {
@@ -136,14 +174,12 @@ std::vector<std::string_view> TextTable::cells(Index row) const {
   return filled;
 }
 
-std::pair<Index, Index> TextTable::usual_width() const {
+Index TextTable::usual_width(bool as_written) const {
   std::map<Index, Index> counts;
-  for (Index row = 0; row < rows(); ++row) ++counts[width(row)];
-  std::pair<Index, Index> usual = {0, 0};
-  for (const auto& entry : counts) {
-    if (entry.second >= usual.second) usual = entry;
-  }
-  return usual;
+  for (Index row = 0; row < rows(); ++row) ++counts[as_written ? written_width(row) : width(row)];
+  const auto usual = std::max_element(counts.rbegin(), counts.rend(),
+                                      [](const auto& a, const auto& b) { return a.second < b.second; });
+  return counts.empty() ? 0 : usual->first;
 }
 
 }  // namespace milgrad::app

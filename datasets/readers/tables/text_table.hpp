@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include <milgrad/datasets/readers/sources/bytes.hpp>
 #include <milgrad/tensor/shape.hpp>
 
@@ -9,13 +11,17 @@ namespace milgrad::app {
 class TextTable {
  public:
   explicit TextTable(char separator = ',') : separator_(separator) {}
-  /// Separated text. The separator is the one that gives the most rows the same width.
+  /// Separated text. The separator is the one with which the most rows fit under the first.
   explicit TextTable(const ByteSource& source);
   /// Separated text, gzipped or not, or a workbook.
   static TextTable from_file(const std::filesystem::path& path);
+  /// The same, for labels or a split: a file of another kind gets the advice that fits those.
+  static TextTable from_sheet(const std::filesystem::path& path);
 
   Index rows() const { return std::ssize(rows_); }
   Index width(Index row) const { return rows_[row].width; }
+  /// With the empty cells at its end.
+  Index written_width(Index row) const { return rows_[row].written_width; }
   /// Empty past the row's end.
   std::string_view cell(Index row, Index column) const;
   /// Those that are not empty.
@@ -23,12 +29,14 @@ class TextTable {
   /// Where the row starts in the file, from 1.
   Index line(Index row) const { return rows_[row].line; }
   char separator() const { return separator_; }
-  /// The most common width, and how many rows have it.
-  std::pair<Index, Index> usual_width() const;
+  /// The most common width; of several, the largest.
+  Index usual_width(bool as_written = false) const;
 
   void add_cell(std::string_view cell);
   void end_row(Index line);
   void keep_rows(const std::function<bool(Index row)>& is_kept);
+  /// Each cell of the column that is a key becomes its value.
+  void replace_cells(Index column, const std::map<std::string, std::string>& replacements);
 
   /// Which part of the file this is, if the file has others.
   std::string note;
@@ -37,7 +45,7 @@ class TextTable {
 
  private:
   struct Row {
-    std::uint32_t first_cell, width;
+    std::uint32_t first_cell, width, written_width;
     Index line;
   };
 

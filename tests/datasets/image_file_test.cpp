@@ -84,10 +84,17 @@ TEST_CASE("a TIFF that is no single, plain image is refused by its header") {
   const auto header_of = [](const std::filesystem::path& path) { return app::read_image_header(path); };
   CHECK_THROWS_WITH(header_of(fixture("image_kinds/pyramid.tif")), Says("pyramid") && Says("features"));
   CHECK_THROWS_WITH(header_of(fixture("image_kinds/stack.tif")), Says("stack of pages"));
+  CHECK_THROWS_WITH(header_of(fixture("image_kinds/ycbcr.tif")), Says("YCbCr"));
   std::string huge = contents_of(fixture("image_kinds/signed.tif"));
   huge[19] = '\x7f';  // the width is the first tag, whose value starts at byte 18
   CHECK_THROWS_WITH(header_of(Scratch().write("huge.tif", huge)),
                     Says("32528x12, past the limit") && Says("features"));
+}
+
+TEST_CASE("damage that libtiff only warns of is refused") {
+  std::string bytes = contents_of(fixture("image_kinds/packbits.tif"));
+  bytes.replace(100, 200, 200, '\x81');  // runs past the end of a row
+  CHECK_THROWS_WITH(app::read_image(Scratch().write("a.tif", bytes)), Says("damaged"));
 }
 
 TEST_CASE("an image that is cut off in its pixels or its header is refused") {

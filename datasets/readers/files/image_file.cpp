@@ -30,23 +30,27 @@ using VipsOwner = std::unique_ptr<VipsImage, void (*)(void*)>;
 
 thread_local bool has_made_up_pixels = false;
 
-void start_vips() {
+/// After a warning from these decoders, libtiff makes pixels up.
+void heed_tiff_warning(thandle_t, const char* module, const char*, va_list) {
+  if (module != nullptr && is_one_of(module, "JPEGLib PackBitsDecode")) has_made_up_pixels = true;
+}
+
+bool start_vips() {
   LATE(g_log_set_handler)
   (
       "VIPS", G_LOG_LEVEL_WARNING, [](auto...) {}, nullptr);
   require(LATE(vips_init)("milgrad") == 0, "libvips does not start");
   LATE(vips_cache_set_max)(0);  // or it would give a changed file's old pixels
   LATE(vips_concurrency_set)(1);
-  LATE(TIFFSetWarningHandler)
-  ([](const char* module, const char*, va_list) {  // these only warn of damage
-    if (module != nullptr && is_one_of(module, "JPEGLib PackBitsDecode")) has_made_up_pixels = true;
-  });
+  LATE(TIFFSetWarningHandlerExt)(heed_tiff_warning);  // libvips takes the plain handler
+  return true;
 }
 
 void require_intact(bool holds) {
   if (holds) return;
   const std::string_view cause = trimmed(LATE(vips_error_buffer)());
-  fail("the image is damaged or cut off: {}", cause.substr(0, cause.find('\n')));
+  fail("the image is damaged or cut off, or of a rare kind ({})",
+       cause.empty() ? "in its header" : cause.substr(0, cause.find('\n')));
 }
 
 void require_within_limits(Index width, Index height) {
@@ -76,8 +80,11 @@ Tags tags_of_tiff(const std::filesystem::path& path) {
   };
   std::uint16_t extras = 0, *kinds = nullptr;
   LATE(TIFFGetFieldDefaulted)(tiff.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-  const Tags tags{tag(TIFFTAG_PHOTOMETRIC, std::uint16_t{}) > PHOTOMETRIC_MINISBLACK,
-                  extras != 1 || kinds[0] == EXTRASAMPLE_UNSPECIFIED};
+  const std::uint16_t colours = tag(TIFFTAG_PHOTOMETRIC, std::uint16_t{});
+  const Tags tags{colours > PHOTOMETRIC_MINISBLACK, extras != 1 || kinds[0] == EXTRASAMPLE_UNSPECIFIED};
+  // libvips would pass these channels off as red, green and blue.
+  require(colours <= PHOTOMETRIC_SEPARATED || tag(TIFFTAG_COMPRESSION, std::uint16_t{}) == COMPRESSION_JPEG,
+          "the TIFF's colours are YCbCr, Lab or raw: save it as RGB");
   if (LATE(TIFFLastDirectory)(tiff.get()) != 0) return tags;
   // A second page may be a thumbnail. Any other would be left out unseen.
   const std::uint32_t width = tag(TIFFTAG_IMAGEWIDTH, std::uint32_t{});
@@ -157,7 +164,6 @@ io::StoredType stored_type_of(const VipsImage& image) {
 void fetch_pixels(VipsImage* image, Raster& raster) {
   const std::unique_ptr<VipsRegion, void (*)(void*)> region(LATE(vips_region_new)(image),
                                                             LATE(g_object_unref));
-  has_made_up_pixels = false;
   raster.bytes.reserve(raster.height * raster.row_bytes());
   for (VipsRect strip{0, 0, image->Xsize, 32}; strip.top < image->Ysize; strip.top += strip.height) {
     strip.height = std::min(strip.height, image->Ysize - strip.top);
@@ -173,12 +179,12 @@ void fetch_pixels(VipsImage* image, Raster& raster) {
 }
 
 Raster decode_image(const std::filesystem::path& path, bool as_stored, bool has_pixels, VipsFailOn fail_on) {
+  has_made_up_pixels = false;
   Tags tags;
   VipsOwner image = load_image(path, fail_on, tags);
   require_within_limits(image->Xsize, image->Ysize);
   require(Index{image->Xsize} * image->Ysize * image->Bands <= 1 << 28,
           "it is past the limit of 2^28 numbers");
-  if (image->Type == VIPS_INTERPRETATION_LABQ) image = call_vips("LabQ2sRGB", image.get());
   image = without_alpha(std::move(image), tags, as_stored);
   if (tags.is_colour && image->Bands == 1)  // libvips makes a palette of greys grey
     image = call_vips("colourspace", image.get(), VIPS_INTERPRETATION_sRGB);
@@ -196,10 +202,7 @@ Raster decode_image(const std::filesystem::path& path, bool as_stored, bool has_
 
 /// libvips has one buffer for all threads' errors, so a file that fails is tried again alone.
 Raster decode_or_tell_why(const std::filesystem::path& path, bool as_stored, bool has_pixels) {
-  [[maybe_unused]] static const bool has_started = std::invoke([] {
-    start_vips();
-    return true;
-  });
+  [[maybe_unused]] static const bool has_started = start_vips();
   static std::shared_mutex errors;
   try {
     const std::shared_lock shared(errors);

@@ -176,8 +176,9 @@ bool are_large(const Layout& bags, const Imaging& imaging) {
 
 void settle_tiles(const Layout& bags, ReadOptions& options, Reading& reading) {
   Imaging& imaging = options.imaging;
-  if (imaging.tile > 0 || imaging.is_of_model || options.ignores_labels) return;
+  if (imaging.tile > 0) return;
   imaging.each_image_is_a_bag = true;
+  if (imaging.is_of_model || options.ignores_labels) return;
   if (!options.tiles_large_images || !are_large(bags, imaging))
     return reading.notes.push_back(fmt::format("each image is a bag; {} cuts it into tiles", option::tile));
   imaging.tile = usual_tile;

@@ -141,8 +141,8 @@ std::vector<OddValue> missing_codes(const std::vector<Sizes>& bags) {
   return codes;
 }
 
-/// The size from which a value of feature j is wild. A rare feature has gaps by nature, so a peak counts as no
-/// smaller than `least`; and a longer tail needs a wider gap.
+/// The size from which a value of feature j is wild. A rare feature has gaps by nature, so a peak counts as
+/// no smaller than `least`; and a longer tail needs a wider gap.
 float far_out(const std::vector<Sizes>& bags, std::size_t j, float least) {
   constexpr float gap = 20;
   std::vector<float> peaks;
@@ -203,11 +203,12 @@ void find_flattened_features(const std::vector<Sizes>& bags, Reading& reading) {
 /// Images may be black, and sparse features all 0, by nature.
 void find_zero_rows(const std::vector<NumberSample>& samples, Reading& reading) {
   const Shape& shape = reading.bags[0].shape;
+  if (shape.rank() != 2 || shape[1] < 8 || std::ranges::none_of(samples, &NumberSample::is_varied)) return;
   std::vector<double> densities(samples.size());
   std::ranges::transform(samples, densities.begin(), &NumberSample::density);
   std::sort(densities.begin(), densities.end());
   const double density = densities[densities.size() / 2];
-  if (shape.rank() != 2 || density < 0.25 || shape[1] < 8 || std::pow(1 - density, shape[1]) > 1e-8) return;
+  if (density < 0.25 || std::pow(1 - density, shape[1]) > 1e-8) return;
   std::vector<std::string> ids;
   for (std::size_t i = 0; i < samples.size(); ++i) {
     if (samples[i].ends_in_zeros) ids.push_back(reading.bags[i].id);

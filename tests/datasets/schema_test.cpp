@@ -59,8 +59,10 @@ TEST_CASE("in a censored column, 1 is no event") {
   const Bags bags = cohort.usable({.task = "survival", .censored_column = "censorship"}).data.bags;
   CHECK((bags[0].target == Values{0, 0} && bags[1].target == Values{1, 1} && bags[2].target == Values{2, 0}));
   CHECK_THROWS_WITH(cohort.usable({.task = "survival", .event_column = "censorship"}),
-             Says("ReadOptions::censored_column") && Says("reversed-event"));
-  CHECK(cohort.usable({.task = "survival", .event_column = "censorship", .allow = {"reversed-event"}}).data.bags[0].target == Values{0, 1});
+                    Says("ReadOptions::censored_column") && Says("reversed-event"));
+  CHECK(cohort.usable({.task = "survival", .event_column = "censorship", .allow = {"reversed-event"}})
+            .data.bags[0]
+            .target == Values{0, 1});
   CHECK_THAT(cohort.check({.task = "survival", .censored_column = "status"}).problems.at(0),
              Says("ReadOptions::event_column"));
 }
@@ -109,7 +111,7 @@ TEST_CASE("predict takes the endpoint and the level from the model's file") {
   const Shell shell;
   std::string table = "pid,bag,os_months,os_status,pfs_months,pfs_censored,f\n";
   for (int i = 0; i < 24; ++i)
-    table += fmt::format("P{0},s{1},99,1,{0},{2},{1}.5\n", i / 2, i, int(i / 2 % 3 == 0));
+    table += fmt::format("P{0},s{1},99,1,{0},{2},{3}.5\n", i / 2, i, int(i / 2 % 3 == 0), i % 7);
   shell.write("t.csv", table);
   const std::string command = GENERATE("train", "cv --folds 2");
   shell.json("milgrad " + command +
@@ -176,12 +178,16 @@ TEST_CASE("the dead's and the living's times may be in two columns") {
   const auto days = [](int first, bool of_dead) {
     return [=](int bag) { return (bag % 3 == 0) == of_dead ? std::to_string(first + bag) : "'--"; };
   };
-  cohort.sheet({{"slide_id", Made::slide}, {"vital_status", cycling({"Dead", "Alive", "Alive"})},
-                {"days_to_death", days(100, true)}, {"days_to_last_follow_up", days(200, false)}});
+  cohort.sheet({{"slide_id", Made::slide},
+                {"vital_status", cycling({"Dead", "Alive", "Alive"})},
+                {"days_to_death", days(100, true)},
+                {"days_to_last_follow_up", days(200, false)}});
   for (const char* time : {"", "days_to_death", "days_to_last_follow_up"}) {
     const Bags bags = cohort.usable({.task = "survival", .time_column = time}).data.bags;
     CHECK((bags.at(3).target == Values{103, 1} && bags.at(4).target == Values{204, 0}));
   }
-  cohort.sheet({{"slide_id", Made::slide}, {"event", cycling({"Dead", "Alive", "Alive"})}, {"time", days(100, true)}});
-  CHECK_THROWS_WITH(cohort.usable({.skip_missing = true, .task = "survival"}), Says("'Alive'") && Says("skipped-outcome"));
+  cohort.sheet(
+      {{"slide_id", Made::slide}, {"event", cycling({"Dead", "Alive", "Alive"})}, {"time", days(100, true)}});
+  CHECK_THROWS_WITH(cohort.usable({.skip_missing = true, .task = "survival"}),
+                    Says("'Alive'") && Says("skipped-outcome"));
 }

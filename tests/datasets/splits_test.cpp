@@ -93,7 +93,9 @@ TEST_CASE("CLAM's splits, in both forms and as a folder") {
 TEST_CASE("a split with a row for each bag, or with patients as decimals") {
   const Scratch folder;
   Dataset data{toy_bags(3)};
-  const auto read = [&](const std::string& text) { return as_letters(read_splits(folder.write("s.csv", text), data)); };
+  const auto read = [&](const std::string& text) {
+    return as_letters(read_splits(folder.write("s.csv", text), data));
+  };
   CHECK(read("bag_name,split\n0,train\n2,test\n") == ".-T |");
   CHECK(read("slide_id,label,fold_0,fold_1\n0,a,train,test\n1,b,test,train\n2,a,val,\n") == ".Tv T.- |");
   CHECK(read("slide_id,fold\n0,10\n1,2.0\n2,2\n") == ".TT T.. |");
@@ -170,7 +172,7 @@ TEST_CASE("check validates a split as cv does, and skipped bags leave it") {
     return shell.run("milgrad check t.csv --skip-missing --splits s.csv");
   };
   CHECK(check("train,test\na,b\nc,e\n") == 2);
-  CHECK_THAT(shell.text("stdout"), Says("problem: split 's' separates") && Says("patient 'p'"));
+  CHECK_THAT(shell.text("stdout"), Says("split 's' separates") && Says("'a' (train) and 'b' (test)"));
   CHECK(check("train,val\na,d\nb,e\nc,x\n") == 0);
   CHECK_THAT(shell.text("stdout"), Says("cv tests on 'val'") && Says("left out of the split"));
   CHECK(shell.run("milgrad check t.csv --skip-missing --splits absent.csv") == 2);

@@ -106,16 +106,21 @@ ClassNumbers models_numbers(const ReadOptions& options, const Spellings& names) 
 }
 
 /// "0,1" is the number 0.1, but beside a label 0 it may have been meant as a list of classes.
-void report_lists(const Spellings& names, const ClassNumbers& declared, Reading& reading) {
-  for (const Record& record : reading.records) {
-    const std::string key = class_key(record.label), first(split_at(',', record.label)[0]);
-    if (first == record.label || !label_number(key) || !names.contains(first) || declared.contains(key))
+void report_lists(const ClassNumbers& declared, Reading& reading) {
+  std::set<std::string> written;
+  for (const Record& record : reading.records) written.insert(record.label);
+  for (const std::string& label : written) {
+    const std::string key = class_key(label);
+    const std::vector<std::string_view> parts = split_at(',', label);
+    if (parts.size() < 2 || !label_number(key) || declared.contains(key)) continue;
+    const bool is_whole = without_zero_decimals(label) != label;
+    if (!written.contains(std::string(parts[0])) || (is_whole && !written.contains(std::string(parts[1]))))
       continue;
     reading.audit.add(
         "listed-labels",
         fmt::format("the label {} may be a list of classes, but a bag has only one. If it is the "
                     "number {}, give {} {}",
-                    in_quotes(record.label), key, option::keep_labels, key));
+                    in_quotes(label), key, option::keep_labels, key));
     return;
   }
 }
@@ -197,7 +202,7 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
         fmt::format("{} is the positive class only because it comes later in the alphabet; see {}",
                     in_quotes(data.classes[1]), option::positive));
   }
-  if (own_classes) report_lists(names, declared, reading);
+  if (own_classes) report_lists(declared, reading);
   if (own_classes && options.labels_required) {
     report_codes(declared, reading);
     report_stray_labels(declared, reading);

@@ -37,6 +37,7 @@ class RoleFinder {
     }
     for (const std::string& condition : options_.where)
       columns_.conditions.push_back(columns_.require_column(column_in(condition), option::where));
+    if (columns_.time || columns_.event) return;  // its partner may have been ignored in training
     for (const Schema::Column& known : options_.trained.columns) {
       const std::optional<Index> column = find_column(columns_.names, known.name);
       const bool has_a_role_too =

@@ -49,8 +49,7 @@ class detail::RecordedPass {
     grads.recorded = &recorded;
     node->backward(dy.value(), grads);
 
-    // A derivative for Tensors alone has sent Tensors. They are no constants, so each gets a node that says
-    // so.
+    // A derivative for Tensors alone has sent Tensors. Each gets a node that says that it is no constant.
     const auto refuse = [op = node->op](const Tensor&, InputGrads&) {
       fail(
           "'{}' has no second derivative, since its derivative takes only Tensors; give record_op one with "

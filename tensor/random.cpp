@@ -54,22 +54,23 @@ void manual_seed(std::uint64_t seed) {
   streams_taken = 0;
 }
 
-/// Each draw of 64 bits gives one double, or two floats of 24 bits.
+/// Each draw of 64 bits gives two numbers of 24 bits, which a float holds exactly. A double starts with the
+/// same bits, so that gradcheck can compare the two dtypes, and gets 29 more from another stream.
 Tensor uniform(const Shape& shape, double low, double high, DType dtype) {
   Tensor result = Tensor::empty(shape, dtype);
-  Random& random = generator();
-  if (dtype == DType::float64) {
-    std::generate_n(result.mutable_data<double>(), shape.count(), [&] { return random.uniform(low, high); });
-    return result;
-  }
-  auto* values = result.mutable_data<float>();
-  const auto start = float(low), step = float((high - low) * 0x1p-24);
-  std::uint64_t bits = 0;
-  for (Index i = 0, count = shape.count(); i < count; ++i) {
-    if (i % 2 == 0) bits = random.bits();
-    values[i] =
-        start + step * float(std::int32_t(i % 2 == 0 && i + 1 < count ? bits >> 40 : bits & 0xffffff));
-  }
+  with_dtype(dtype, [&]<class T>(T) {
+    T* values = result.mutable_data<T>();
+    Random& random = generator();
+    [[maybe_unused]] Random further(Random(random).bits(), 0);
+    const T start = T(low), step = T((high - low) * 0x1p-24);
+    std::uint64_t bits = 0;
+    for (Index i = 0, count = shape.count(); i < count; ++i) {
+      if (i % 2 == 0) bits = random.bits();
+      T steps = T(std::int32_t(i % 2 == 0 && i + 1 < count ? bits >> 40 : bits & 0xffffff));
+      if constexpr (std::is_same_v<T, double>) steps += double(further.bits() >> 35) * 0x1p-29;
+      values[i] = start + step * steps;
+    }
+  });
   return result;
 }
 

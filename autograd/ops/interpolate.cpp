@@ -50,8 +50,7 @@ std::vector<ResizeTap> resize_taps(Index before, Index after, const InterpolateO
   return taps;
 }
 
-/// Gives an axis of x a new length. With `back`, each tap runs the other way. x is seen as [outer, axis,
-/// inner].
+/// Gives an axis a new length. x is seen as [outer, axis, inner]. With `back`, each tap runs the other way.
 Tensor apply_taps(const Tensor& x, Index axis, Index length, const std::vector<ResizeTap>& taps, bool back) {
   const Tensor input = x.contiguous();
   Tensor y = Tensor::zeros(x.shape().with(axis, length), x.dtype());

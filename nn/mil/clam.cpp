@@ -5,8 +5,7 @@
 // The authors' code (github.com/mahmoodlab/CLAM) differs in these ways:
 // - Its instance loss is a cross-entropy, unless it is told `--inst_loss svm`. This one is always the SVM's.
 // - Each of its instance classifiers has two outputs. Here each has one, which stands for their difference.
-// - It counts the other classes' top instances as negative under `--subtyping`; this does for over two
-// classes.
+// - Under `--subtyping`, the other classes' top instances are negative. Here they are for over two classes.
 // - It always takes 8 instances from each end. This takes fewer from a bag of under 16, so none is at both.
 // - With dropout, it also drops the attention's hidden units. This drops only the embedding's.
 // - Its widths are 512 and 256. These are `embed` and `hidden`.

@@ -6,8 +6,7 @@
 // - By default its query has two layers of 128, with a ReLU and a tanh. This is one linear layer of `hidden`.
 // - It takes the features as they are. Here they pass the encoder first. In both, the value is h itself.
 // - It predicts from the second stream or, with `--average`, from the mean of the streams' probabilities.
-// This
-//   takes the mean of their logits, so that the contributions add up.
+//   This takes the mean of their logits, so that the contributions add up.
 // - It has a sigmoid and a binary loss for each class. This has the task's loss, and so a softmax.
 #include <milgrad/autograd/ops/axes.hpp>
 #include <milgrad/autograd/ops/indexing.hpp>

@@ -81,7 +81,8 @@ Tensor detail::linear_contributions(const Linear& head, const Tensor& h, const T
       reshape(slice(head.weight.value(), 0, output, output + 1), {-1, h.size(1)});  // [branches, width]
   const bool same_for_all_features = shares.rank() < 3 || shares.size(2) == 1;
   if (same_for_all_features) return sum(reshape(shares, {h.size(0), -1}) * matmul(h, transpose(row)), 1);
-  return sum(shares * reshape(h, {h.size(0), 1, -1}) * row, {1, 2});
+  const auto part = [](auto share, auto value) { return share == 0 ? 0 : share * value; };  // h may be masked
+  return sum(zip(shares, reshape(h, {h.size(0), 1, -1}), part) * row, {1, 2});
 }
 
 Tensor Output::probabilities() const {

@@ -17,6 +17,17 @@ bool has_frozen_encoder(const Model& model) {
   return !std::ranges::all_of(encoder->parameters(), &Variable::requires_grad);
 }
 
+/// For a frozen encoder it changes nothing, so that it stays so if the encoder is thawed and fitted again.
+Normalization scaling_for(const Model& model, const Bags& bags, const TrainOptions& options) {
+  if (has_frozen_encoder(model)) {
+    Shape shape = bags[0].instance_shape();
+    for (Index axis = 1; axis < shape.rank(); ++axis) shape[axis] = 1;
+    return {Tensor::zeros(shape), Tensor::ones(shape)};
+  }
+  const Normalization usual = fit_normalization(bags, options.robust_scaling);
+  return options.quartile_scaling ? fit_quartiles(bags, usual) : usual;
+}
+
 }  // namespace
 
 Split split_for_training(const Bags& bags, const TrainOptions& options) {
@@ -40,10 +51,8 @@ Split split_for_training(const Bags& bags, const TrainOptions& options) {
 }
 
 Objective prepare_model(Model& model, const Split& split, const TrainOptions& options) {
-  if (options.normalize && !model.normalization && !has_frozen_encoder(model)) {
-    const Normalization usual = fit_normalization(split.kept, options.robust_scaling);
-    model.normalization = options.quartile_scaling ? fit_quartiles(split.kept, usual) : usual;
-  }
+  if (options.normalize && !model.normalization)
+    model.normalization = scaling_for(model, split.kept, options);
   model.adapt_to(segments_of(split.kept));
   Objective objective;
   {

@@ -89,8 +89,7 @@ class OpenBlas {
     return reinterpret_cast<Function*>(address);
   }
 
-  /// The one that OpenBLAS itself calls: the program's OpenMP, if it has one, hides the one that came with
-  /// it.
+  /// The one that OpenBLAS itself calls: the program's own OpenMP hides the one that came with OpenBLAS.
   template <class Function>
   Function* find_in_openmp(const char* name) const {
     void* address = dlsym(RTLD_DEFAULT, name);

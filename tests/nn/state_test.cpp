@@ -82,7 +82,10 @@ TEST_CASE("fit scales the input unless a part of the encoder is frozen") {
     if (name == frozen) part->freeze();
   }
   fit(model, toy_bags(4), {.epochs = 1});
-  CHECK(model.normalization.has_value() == (frozen == "head"));
+  model.freeze(false);  // a second stage keeps the scaling of the first
+  fit(model, toy_bags(4), {.epochs = 1});
+  const Tensor x = randn({3, 4});
+  CHECK(allclose(model.embed(x), model.encoder()(x)) == (frozen != "head"));
 }
 
 TEST_CASE("an optimiser's state is a copy, and has its rate") {
@@ -144,13 +147,16 @@ TEST_CASE("an ensemble explains a bag by those members that can") {
   CHECK_FALSE((none.weights.defined() || none.contributions.defined() || none.embedding.defined()));
 }
 
-TEST_CASE("a chunk whose instances are all masked changes nothing") {
+TEST_CASE("masked instances change nothing, also if they fill a chunk") {
   const MilModel model(Identity(), MaskedPooling(), 2);
   const Bag bag("", Tensor::from({4, 2}, {-1, 5, -2, 6, 1, 7, 2, 8}), 0);
   const Prediction whole = predict(model, bag), cut = predict(model, bag, 2);
   CHECK(all_finite(cut.contributions));
   CHECK(distance(cut.logits, whole.logits) < 1e-6);
   CHECK(distance(cut.weights, whole.weights) < 1e-6);
+
+  const Bag masked("", Tensor::from({2, 2}, {-HUGE_VAL, -HUGE_VAL, 1, 2}), 0);
+  CHECK(predict(MilModel(Identity(), MaxPooling(), 2), masked, 1).contributions.at({0}) == 0);
 }
 
 TEST_CASE("load_state takes PyTorch's state, passes over a head, and keeps its message short") {

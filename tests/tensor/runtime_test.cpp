@@ -141,9 +141,12 @@ TEST_CASE("each thread and each job has random numbers of its own, which a seed 
   CHECK(draws(3) == numbers);
 }
 
-TEST_CASE("uniform numbers in float64 do not repeat") {
+TEST_CASE("uniform numbers in float64 do not repeat, and round to those in float32") {
+  manual_seed(1);
+  const Tensor rounded = uniform({30'000});
   manual_seed(1);
   const Values numbers = uniform({30'000}, 0, 1, DType::float64).to_vector();
+  CHECK(distance(rounded, numbers) < 1e-7);
   CHECK(std::set(numbers.begin(), numbers.end()).size() == numbers.size());
 }
 

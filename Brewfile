@@ -9,7 +9,6 @@ brew "highway"
 brew "nlohmann-json"
 
 # The readers and the command
-brew "cli11"
 brew "fast_float"
 brew "hdf5"
 brew "libpng"

@@ -1,15 +1,14 @@
 cmake_minimum_required(VERSION 3.21)
-project(milgrad VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Tensors, autodiff and attention-based multiple instance learning")
+project(milgrad VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Tensors, autodiff and attention-based multiple instance learning")
 
 # Inside another project, only milgrad::core and milgrad::milgrad are built by default.
-option(MILGRAD_READERS "Build milgrad::readers: tables, folders, HDF5, images and MNIST" ${PROJECT_IS_TOP_LEVEL})
-option(MILGRAD_APPS "Build milgrad::report, milgrad::cli and the milgrad command" ${PROJECT_IS_TOP_LEVEL})
+option(MILGRAD_APPS "Build the demo and, with the readers, milgrad::report, milgrad::cli and the command" ${PROJECT_IS_TOP_LEVEL})
+option(MILGRAD_READERS "Build milgrad::readers: tables, folders, HDF5, images and pretrained encoders" ${MILGRAD_APPS})
 option(MILGRAD_TESTS "Build the tests and the examples; without MILGRAD_APPS, the framework's tests alone" OFF)
 option(MILGRAD_HDF5 "Read HDF5 files, if libhdf5 is found" ON)
-option(MILGRAD_XLSX "Read .xlsx sheets, if libzip and pugixml are found" ON)
+option(MILGRAD_XLSX "Read .xlsx sheets, if pugixml is found" ON)
 option(MILGRAD_NIFTI "Read NIfTI volumes, if libnifti2 is found" ON)
-option(MILGRAD_BMP "Read BMP images, if Leptonica is found" ON)
-option(MILGRAD_CURL "Download MNIST, if libcurl is found" ON)
+option(MILGRAD_CURL "Download MNIST and pretrained encoders, if libcurl is found" ON)
 option(MILGRAD_CCACHE "Compile through ccache, if it is found" ${PROJECT_IS_TOP_LEVEL})
 option(MILGRAD_FUZZ "Build the libFuzzer targets (Clang)" OFF)
 
@@ -50,7 +49,7 @@ milgrad_layer(tasks nn/tasks)
 target_link_libraries(milgrad_tasks PUBLIC milgrad_nn milgrad_datasets)
 
 milgrad_layer(training nn/training)
-target_link_libraries(milgrad_training PUBLIC milgrad_tasks PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(milgrad_training PUBLIC milgrad_tasks)
 
 # The framework. A program that links it gets its header precompiled.
 add_library(milgrad_core INTERFACE)
@@ -73,7 +72,14 @@ set_target_properties(milgrad_study PROPERTIES EXPORT_NAME milgrad)
 milgrad_umbrella_header(milgrad.hpp ${core_headers} datasets/readers/cohort apps/study)
 
 if(MILGRAD_READERS OR MILGRAD_APPS)
+  include(cmake/sources.cmake)
+endif()
+if(MILGRAD_READERS)
   include(cmake/readers.cmake)
+endif()
+
+if(MILGRAD_TESTS)
+  enable_testing()
 endif()
 
 if(MILGRAD_APPS)
@@ -83,9 +89,8 @@ endif()
 include(cmake/build_time.cmake)
 
 if(MILGRAD_TESTS)
-  enable_testing()
   add_subdirectory(tests)
-  if(MILGRAD_APPS)
+  if(TARGET milgrad)
     add_subdirectory(apps/examples)
   endif()
 endif()

@@ -13,7 +13,6 @@ dependencies:
   - libhwy
   - nlohmann_json
   # The readers and the command
-  - cli11
   - fast_float
   - glib
   - hdf5

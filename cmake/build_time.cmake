@@ -11,5 +11,5 @@ endfunction()
 # These loop over elements and pixels. At -O2, GCC needs to be asked for vectors.
 milgrad_optimise("-O2;-ftree-vectorize" autograd datasets)
 # These mostly call the layers below, or a library. With -Og, large tables would be slow to read.
-milgrad_optimise(-O1 nn tasks training cohort study readers report)
-milgrad_optimise(-Og cli)
+milgrad_optimise(-O1 nn tasks training cohort sources readers)
+milgrad_optimise(-Og study page report cli)

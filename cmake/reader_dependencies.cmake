@@ -1,7 +1,4 @@
 # Also installed, and read by milgradConfig.cmake. MILGRAD_HDF5 and its like say which optional ones to look for.
-milgrad_import(zlib REQUIRED LIBRARY z HEADER zlib.h)
-milgrad_import(utf8proc REQUIRED LIBRARY utf8proc HEADER utf8proc.h)
-milgrad_import(png REQUIRED LIBRARY png png16 HEADER png.h)
 milgrad_import(zip REQUIRED LIBRARY zip HEADER zip.h)
 if(MILGRAD_HDF5) # not find_package(HDF5), which fails in a project that enables only C++
   milgrad_import(hdf5 LIBRARY hdf5_serial hdf5 HEADER hdf5.h SUFFIX hdf5/serial)
@@ -11,7 +8,4 @@ if(MILGRAD_XLSX)
 endif()
 if(MILGRAD_NIFTI)
   milgrad_import(nifti2 LIBRARY nifti2 HEADER nifti2_io.h SUFFIX nifti)
-endif()
-if(MILGRAD_CURL)
-  milgrad_import(curl LIBRARY curl HEADER curl/curl.h)
 endif()

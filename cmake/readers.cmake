@@ -1,7 +1,7 @@
-milgrad_layer(readers datasets/readers datasets/readers/sources datasets/readers/tables datasets/readers/labels datasets/readers/files
+milgrad_layer(readers datasets/readers datasets/readers/tables datasets/readers/labels datasets/readers/files
   datasets/readers/encoders)
 add_library(milgrad::readers ALIAS milgrad_readers)
-target_link_libraries(milgrad_readers PUBLIC milgrad_study
+target_link_libraries(milgrad_readers PUBLIC milgrad_study milgrad_sources
   PRIVATE milgrad::zip milgrad::zlib milgrad::utf8proc ${CMAKE_DL_LIBS} nlohmann_json::nlohmann_json
   $<BUILD_INTERFACE:FastFloat::fast_float>)
 
@@ -30,5 +30,4 @@ endfunction()
 milgrad_optional_reader(HDF5 milgrad::hdf5)
 milgrad_optional_reader(XLSX milgrad::pugixml)
 milgrad_optional_reader(NIFTI milgrad::nifti2)
-milgrad_optional_reader(CURL milgrad::curl)
 milgrad_umbrella_header(readers.hpp datasets/readers/read.hpp datasets/readers/sources/mnist.hpp datasets/readers/encoders/pretrained.hpp)

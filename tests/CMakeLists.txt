@@ -28,12 +28,14 @@ endfunction()
 milgrad_test_program(milgrad_core_tests catch.hpp tensor/*.cpp autograd/*.cpp nn/*.cpp)
 target_link_libraries(milgrad_core_tests PRIVATE milgrad::core)
 
-if(NOT MILGRAD_APPS)
+if(NOT TARGET milgrad)
   return()
 endif()
 
 milgrad_test_program(milgrad_tests application.hpp study/*.cpp datasets/*.cpp apps/*.cpp)
 target_link_libraries(milgrad_tests PRIVATE milgrad::cli)
-add_dependencies(milgrad_tests milgrad)
+add_dependencies(milgrad_tests milgrad milgrad-demo)
+target_compile_definitions(milgrad_tests PRIVATE $<$<CONFIG:Sanitized>:MILGRAD_SANITIZED>
+  $<$<STREQUAL:${openblas_name},libopenblas.so.0>:MILGRAD_OPENBLAS_BY_NAME>)
 
 add_subdirectory(course)

@@ -1,106 +1,67 @@
 #include <milgrad/apps/cli/terminal.hpp>
 
 #include <unistd.h>
-#include <utf8proc.h>
 
-#include <milgrad/apps/study/report/explanation.hpp>
+#include <milgrad/apps/study/report/text.hpp>
 
 namespace milgrad::app {
 namespace {
 
-constexpr Index picture_side = 28;  // dots; a character has 2 x 4
 const bool on_terminal = isatty(STDERR_FILENO) != 0;
 
-std::string blocks(Index count) { return fmt::format("{:█<{}}", "", std::max<Index>(count, 0)); }
-
-std::string braille_row(const Tensor& image, Index row) {
-  constexpr std::array<std::array<unsigned, 2>, 4> dot_bits = {{{1, 8}, {2, 16}, {4, 32}, {64, 128}}};
-  std::string text;
-  for (Index column = 0; column < picture_side / 2; ++column) {
-    unsigned dots = 0;
-    for (Index dot = 0; dot < 8; ++dot) {
-      const Index y = (4 * row + dot / 2) * image.size(2) / picture_side,
-                  x = (2 * column + dot % 2) * image.size(3) / picture_side;
-      if (image.at({0, 0, y, x}) > 100) dots |= dot_bits[dot / 2][dot % 2];
-    }
-    text += dots == 0
-                ? " "
-                : std::string{'\xe2', char(0xa0 | dots >> 6), char(0x80 | (dots & 63))};  // U+2800 + dots
-  }
-  return text;
-}
-
 }  // namespace
-
-std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    utf8proc_int32_t letter = 0;
-    const auto bytes = std::max<utf8proc_ssize_t>(
-        1,
-        utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &letter));
-    const utf8proc_category_t kind = letter < 0 ? UTF8PROC_CATEGORY_CC : utf8proc_category(letter);
-    const bool steers = (kind == UTF8PROC_CATEGORY_CC && letter != '\n') || kind == UTF8PROC_CATEGORY_CF ||
-                        kind == UTF8PROC_CATEGORY_ZL || kind == UTF8PROC_CATEGORY_ZP;
-    shown += steers ? "?" : text.substr(0, bytes);
-    text.remove_prefix(bytes);
-  }
-  return shown;
-}
 
 void inform(const std::string& line) {
   std::fputs(((on_terminal ? "\r\x1b[K" : "") + printable(line) + "\n").c_str(), stderr);
 }
+
 void warn(const std::string& line) { inform("warning: " + line); }
 
-Progress::~Progress() {
-  if (drawn_ != Clock::time_point()) inform(caption_);
+void print(const Shown& shown, bool as_json) {
+  if (on_terminal) std::fputs("\r\x1b[K", stderr);
+  for (const std::string& warning : shown.warnings) warn(warning);
+  fmt::print("{}", as_json ? shown.json : printable(shown.text));
+}
+
+void Progress::estimate(double share_done) {
+  constexpr double seconds_to_watch = 5;
+  if (!first_seen_) first_seen_.emplace(seconds(), share_done);
+  const double watched = seconds() - first_seen_->first, gained = share_done - first_seen_->second;
+  if (has_estimated_ || watched < seconds_to_watch || gained <= 0) return;
+  has_estimated_ = true;
+  const double minutes = watched / gained * (1 - share_done) / 60;
+  if (minutes >= 1) inform(fmt::format("note: at this rate, it will take about {} more", counted(std::lround(minutes), "minute")));
 }
 
 void Progress::show(double share_done) {
+  estimate(share_done);
   if (!on_terminal || Clock::now() - drawn_ < std::chrono::milliseconds(100)) return;
   drawn_ = Clock::now();
-  fmt::print(stderr, "\r\x1b[K{:░<20} {:3.0f}% {:.53}", blocks(Index(share_done * 20)), 100 * share_done,
-             caption_);
+  fmt::print(stderr, "\r\x1b[K{:░<20} {:3.0f}% {:.53}", blocks(Index(share_done * 20)), 100 * share_done, printable(caption_));
 }
 
-void Progress::announce(const std::string& caption, double share_done) {
+void Progress::announce(const std::string& caption) {
   caption_ = caption;
-  on_terminal ? show(share_done) : inform(caption);
+  if (!on_terminal) inform(caption);
 }
 
-std::string aligned(const std::vector<std::vector<std::string>>& rows) {
-  std::map<std::size_t, std::size_t> widths;
-  for (const auto& row : rows) {
-    for (std::size_t c = 0; c < row.size(); ++c) widths[c] = std::max(widths[c], row[c].size());
-  }
-  std::string text;
-  for (const auto& row : rows) {
-    for (std::size_t c = 0; c < row.size(); ++c) text += fmt::format("{:<{}}", row[c], widths[c] + 2);
-    text.erase(text.find_last_not_of(' ') + 1);
-    text += '\n';
-  }
-  return text;
+void show_progress_of(TrainOptions& training) {
+  const auto progress = std::make_shared<Progress>();
+  training.on_warning = warn;
+  training.on_step = [progress](double done) { progress->show(done); };
+  training.on_epoch = [progress, epochs = training.epochs](const Epoch& epoch) {
+    const std::string validation = epoch.validation ? fmt::format("  validation loss {:.4f}", epoch.validation->loss) : "";
+    const std::string accuracy = std::isnan(epoch.accuracy) ? "" : fmt::format("  accuracy {:.3f}", epoch.accuracy);
+    progress->announce(fmt::format("epoch {}/{}  loss {:.4f}{}{}  {:.2f} s", epoch.number, epochs, epoch.loss, validation,
+                                   accuracy, progress->seconds()));
+  };
 }
 
-std::string draw_bag(const Specimen& bag, const Prediction& prediction) {
-  constexpr std::size_t per_line = 5;
-  std::vector<Index> shown = heaviest(prediction, 15);
-  std::sort(shown.begin(), shown.end());
-  std::string text;
-  for (std::size_t first = 0; first < shown.size(); first += per_line) {
-    std::vector<std::string> lines(picture_side / 4 + 2);
-    for (std::size_t i = first; i < std::min(shown.size(), first + per_line); ++i) {
-      const Tensor image = bag.read(shown[i], shown[i] + 1);
-      for (Index row = 0; row < picture_side / 4; ++row) lines[row] += braille_row(image, row) + " ";
-      const double weight = prediction.weights.at({shown[i]});
-      lines[picture_side / 4] += fmt::format(" {:·<12}  ", blocks(std::lround(weight * 12)));
-      lines.back() +=
-          fmt::format(" {:<14}", fmt::format("[{}]  {:.3f}", bag.instance_names[shown[i]], weight));
-    }
-    text += fmt::format("{}\n", fmt::join(lines, "\n"));
-  }
-  return text;
+std::function<void(const std::string&, double)> download_progress() {
+  return [progress = std::make_shared<Progress>(), current = std::string()](const std::string& file, double done) mutable {
+    if (file != std::exchange(current, file)) progress->announce("downloading " + file);
+    progress->show(done);
+  };
 }
 
 }  // namespace milgrad::app

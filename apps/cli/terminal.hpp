@@ -3,36 +3,36 @@
 
 #include <chrono>
 
-#include <milgrad/apps/study/report/html.hpp>
+#include <milgrad/apps/study/report/outputs.hpp>
 
 namespace milgrad::app {
 
-/// Control characters, those that turn the writing's direction, and stray bytes are replaced, so that an id
-/// cannot steer the terminal.
-std::string printable(std::string_view text);
-
 void inform(const std::string& line);
 void warn(const std::string& line);
+void print(const Shown& shown, bool as_json);
 
 class Progress {
  public:
-  ~Progress();
-  /// Redraws the bar, ten times a second at most. Off a terminal, it prints nothing.
+  /// Redraws the bar, ten times a second at most. Long work says once, and early, how long it will take.
   void show(double share_done);
   /// A line off a terminal, and the bar's caption on one.
-  void announce(const std::string& caption, double share_done);
+  void announce(const std::string& caption);
   double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
  private:
   using Clock = std::chrono::steady_clock;
+  void estimate(double share_done);
+
   Clock::time_point start_ = Clock::now(), drawn_;
   std::string caption_;
+  /// When the work was first seen, and how much was done then.
+  std::optional<std::pair<double, double>> first_seen_;
+  bool has_estimated_ = false;
 };
 
-/// The rows as lines, with their cells in columns.
-std::string aligned(const std::vector<std::vector<std::string>>& rows);
-
-/// A bag of grey images with values from 0 to 255, in Braille dots, with each one's name and weight.
-std::string draw_bag(const Specimen& bag, const Prediction& prediction);
+/// Lets training show its steps, its epochs and its warnings.
+void show_progress_of(TrainOptions& training);
+/// For a download.
+std::function<void(const std::string& file, double share_done)> download_progress();
 
 }  // namespace milgrad::app

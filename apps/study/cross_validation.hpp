@@ -7,14 +7,11 @@ namespace milgrad {
 
 struct CvOptions {
   int folds = 10, repeats = 1;
-  /// The older way to give `splits`: each bag's fold, from 0.
-  std::vector<int> fixed_folds = {};
   /// Stored folds from other data, another model or other options are refused.
   JobOptions jobs = {};
   /// For each repeat its folds, in place of all the above. Those of a repeat test different bags.
-  std::vector<std::vector<Fold>> splits = {};
-  /// If set, `cross_validate_recipe` keeps each fold's model here, for `load_fold_models`. A stored fold
-  /// whose model is lost is trained again.
+  Splits splits = {};
+  /// If set, `cross_validate_recipe` keeps each fold's model here, for `load_fold_models`.
   std::filesystem::path models = {};
 };
 
@@ -44,18 +41,21 @@ struct CvResult {
   /// The same for a linear model of each bag's mean and maximum, and the model's paired gain over that.
   Metrics linear_baseline = {};
   Estimate gain = {};
+  /// The same for a kernel model of each bag's statistics.
+  Metrics kernel_baseline = {};
+  Estimate gain_over_kernel = {};
   /// Each fold of each repeat.
   std::vector<Part> parts = {};
-  /// Of the model, the linear baseline and the size baseline.
-  OverFolds over_folds = {}, linear_over_folds = {}, size_over_folds = {};
+  /// Of the model and of the baselines.
+  OverFolds over_folds = {}, linear_over_folds = {}, size_over_folds = {}, kernel_over_folds = {};
   /// Folds that were given may differ in prevalence, and their models in offset. So bags are ranked only
   /// within a fold, unless these are the very folds that the seed would draw.
   bool ranks_within_folds = false;
 
-  RepeatedPredictions predictions() const { return detail::mapped(repeats, &Repeat::predictions); }
+  RepeatedPredictions predictions() const { return app::mapped(repeats, &Repeat::predictions); }
   /// Each bag's first prediction.
-  std::vector<Prediction> first_predictions() const;
-  std::vector<std::vector<Fold>> splits() const;
+  std::vector<Prediction> first_predictions() const { return app::first_of(predictions()); }
+  Splits splits() const;
 };
 
 /// Trains a new model for each fold. `fit` gets the training part alone, so scaling and the choice of the
@@ -67,29 +67,20 @@ CvResult cross_validate(const Bags& bags, const std::function<std::unique_ptr<Mo
 /// The same with `fit_recipe`, whose choices and calibration see only the training part too.
 CvResult cross_validate_recipe(const Dataset& data, const Recipe& recipe, const CvOptions& options = {});
 
-/// Those that `cross_validate_recipe` kept in this folder, in the order of their folds. It refuses a folder
-/// that lacks one of them, or that holds a model of another run.
-std::vector<Trained<Model>> load_fold_models(const std::filesystem::path& folder);
-/// Their mean, with the mean of their thresholds, and the first one's description.
-Trained<Model> mean_of_models(const std::vector<Trained<Model>>& models);
-
 /// How well one value for each bag, such as its site, predicts the label, in a cross-validation of its own.
 Estimate evaluate_column_alone(const Task& task, const Dataset& data, const std::vector<std::string>& values,
                                std::uint64_t seed = 1);
 
-namespace detail {
+namespace app {
 
 Splits random_splits(const Bags& bags, int folds, int repeats, std::uint64_t seed);
-/// Fills in all but the predictions and the folds.
-void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed);
-/// The splits that these options ask for, checked.
-Splits splits_for(const Task& task, const Bags& bags, const CvOptions& options, std::uint64_t seed);
+/// Each fold must have bags to train on and to test, and a repeat may test a bag only once.
+void require_testable(const Task& task, const Bags& bags, const Splits& splits);
+/// `cross_validate_recipe` in a store that has begun, on splits that have been checked. It gets each fold's model.
+CvResult cross_validate_in(Store& store, const Dataset& data, const Recipe& recipe, const Splits& splits);
+/// Fills in all but the predictions and the folds. The baselines are trained on the result's own folds.
+void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed, bool ranks_within);
 
-/// `fold` counts from 1, through all the repeats.
-std::filesystem::path fold_model_file(const std::filesystem::path& folder, Index fold);
-/// Whether that fold's model is there. A model of another run is refused.
-bool has_fold_model(const std::filesystem::path& folder, const Origin& origin);
-
-}  // namespace detail
+}  // namespace app
 
 }  // namespace milgrad

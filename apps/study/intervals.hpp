@@ -1,4 +1,5 @@
-// How far a figure can be trusted: 95% intervals from 1,000 resamplings of the groups (or bags).
+// How far a figure can be trusted: 95% intervals from 1,000 resamplings of the groups (or bags). They are wider
+// for the predictions of several folds, since each fold has trained the others' models.
 #pragma once
 
 #include <milgrad/apps/study/lists.hpp>
@@ -28,21 +29,19 @@ OverFolds evaluate_over_folds(const Task& task, const Bags& bags, const Repeated
 /// `evaluate_by_class`, as the mean over the repeats.
 std::vector<Metrics> evaluate_classes(const Bags& bags, const RepeatedPredictions& repeats);
 
-/// Why those intervals are too narrow here, in plain words; empty if there are enough groups of every kind.
-std::string too_few_for_intervals(const Task& task, const Bags& bags, const RepeatedPredictions& repeats,
-                                  const std::string& group_noun = "patient");
-
 /// A bag for each patient whose bags agree on the label, with the mean of their logits.
 std::pair<Bags, RepeatedPredictions> pool_by_patient(const Dataset& data, const RepeatedPredictions& repeats);
 
-namespace detail {
+namespace app {
 /// The positions of the bags that are labelled, and that some repeat tested.
 std::vector<Index> scored_bags(const Task& task, const Bags& bags, const RepeatedPredictions& repeats);
-/// The labels alone, with the patient as the group, whatever else groups the bags.
+/// Each bag's first prediction.
+std::vector<Prediction> first_of(const RepeatedPredictions& repeats);
+/// The bags, grouped by their patients and not by a column such as the site.
 Bags labels_by_patient(const Dataset& data);
 Metrics mean_metrics(const Task& task, const Bags& bags, const RepeatedPredictions& repeats);
 /// Makes each fold a stratum, unless no fold can be ranked on its own, as one of a single bag cannot.
 bool rank_within_folds(const Task& task, const Bags& bags, RepeatedPredictions& repeats);
-}  // namespace detail
+}  // namespace app
 
 }  // namespace milgrad

@@ -6,7 +6,7 @@
 #include <milgrad/datasets/readers/cohort/option_name.hpp>
 #include <milgrad/datasets/readers/cohort/words.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// `f` of each item. It may be a pointer to a member.
 template <class T, class F>
@@ -49,4 +49,4 @@ std::vector<T> with_role(const std::vector<T>& all, const Fold& fold, Role role)
   return picked(all, positions_with(fold, role));
 }
 
-}  // namespace milgrad::detail
+}  // namespace milgrad::app

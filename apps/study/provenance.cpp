@@ -7,7 +7,7 @@ namespace {
 
 // How far past the training bags' own range an input may lie: a value, in widths of its feature's range; a
 // bag's root mean square, and its distance from the centre, as factors.
-constexpr double most_widths = 5, most_larger = 3, most_farther = 2.5;
+constexpr double most_widths = 4, most_larger = 3, most_farther = 2.5;
 
 double root_mean_square(const FeatureStatistics& bag) {
   double squares = 0;
@@ -38,24 +38,27 @@ double distance_from_centre(const FeatureStatistics& bag, const Provenance& know
 
 /// The first image whose feature f has this value.
 std::string image_with(const Specimen& bag, std::size_t f, float value) {
+  const auto has_value = [&](Index k) {
+    Bag image("", bag.read(k, k + 1), 0);
+    summarise(image);
+    return summary_of(image).features.low[f] == value;
+  };
   Index k = 0;
-  for (; k + 1 < bag.size(); ++k) {
-    if (summary_of(summarised({Bag("", bag.read(k, k + 1), 0)})[0]).features.low[f] == value) break;
-  }
+  while (k + 1 < bag.size() && !has_value(k)) ++k;
   return "a part of " + app::name_of_image(bag, k);
 }
 
 std::string oddity_of(const Specimen& whole, const Provenance& known, const std::vector<double>& widths) {
   const FeatureStatistics& bag = summary_of(whole).features;
-  if (widths.empty() ? known.greatest_rms == 0 : bag.mean.size() != widths.size()) return "";
-  const std::vector<float>&low = bag.low, &high = bag.high;
-  const auto is_too_low = [&](std::size_t f) { return low[f] < known.low[f] - most_widths * widths[f]; };
-  const std::vector<Index> wild = detail::positions_where(widths.size(), [&](Index f) {
-    return is_too_low(f) || high[f] > known.high[f] + most_widths * widths[f];
+  const bool is_comparable = widths.empty() || widths.size() == bag.mean.size();
+  if (known.greatest_rms == 0 || !is_comparable) return "";
+  const auto is_too_low = [&](std::size_t f) { return bag.low[f] < known.low[f] - most_widths * widths[f]; };
+  const std::vector<Index> wild = app::positions_where(widths.size(), [&](Index f) {
+    return is_too_low(f) || bag.high[f] > known.high[f] + most_widths * widths[f];
   });
   if (!wild.empty()) {
     const std::size_t f = wild[0];
-    const float value = is_too_low(f) ? low[f] : high[f];
+    const float value = is_too_low(f) ? bag.low[f] : bag.high[f];
     return fmt::format(
         "{} reaches {:.4g}, and lay between {:.4g} and {:.4g} in training{}",
         whole.shape.rank() == 4 ? image_with(whole, f, value) : fmt::format("feature {} (from 0)", f), value,
@@ -73,6 +76,14 @@ std::string oddity_of(const Specimen& whole, const Provenance& known, const std:
   if (known.farthest == 0 || distance <= most_farther * known.farthest) return "";
   return fmt::format("its mean is {:.1f} times as far from the usual as any training bag's",
                      distance / known.farthest);
+}
+
+/// An extreme is one patient's own value, so it is kept only to within a quarter of the range.
+void round_outwards(double& low, double& high) {
+  if (low == high) return;
+  const double step = std::exp2(std::floor(std::log2((high - low) / 4)));
+  low = step * std::floor(low / step);
+  high = step * std::ceil(high / step);
 }
 
 Specimens summarised_specimens(Dataset data) {
@@ -106,7 +117,11 @@ Provenance provenance_of(const Dataset& data) {
   Provenance known;
   known.bags.assign(hashes.begin(), hashes.end());
   known.patients.assign(patients.begin(), patients.end());
-  std::tie(known.low, known.high, known.centre, known.least_rms) = std::tuple(low, high, centre, INFINITY);
+  for (std::size_t f = 0; f < features; ++f) round_outwards(low[f], high[f]);
+  known.low = low;
+  known.high = high;
+  known.centre = centre;
+  known.least_rms = INFINITY;
   const std::vector<double> widths = widths_of(known);
   for (const Specimen& bag : bags) {
     const FeatureStatistics& own = summary_of(bag).features;
@@ -117,28 +132,35 @@ Provenance provenance_of(const Dataset& data) {
   return known;
 }
 
-Provenance detail::provenance_from(const Normalization& scaling) {
-  const double usual =
-      std::sqrt(mean(scaling.mean * scaling.mean + scaling.deviation * scaling.deviation).item());
-  Provenance known;
-  known.least_rms = usual / 10;
-  known.greatest_rms = usual * 10;
-  return known;
+std::vector<Familiarity> app::overlap(const std::vector<Provenance>& models, const Dataset& data) {
+  std::vector<Familiarity> all;
+  for (const Specimen& bag : summarised_specimens(data)) {
+    Familiarity& own = all.emplace_back();
+    for (const Provenance& known : models) {
+      for (const std::uint64_t hash : bag.part_hashes) own.seen_bag |= std::ranges::binary_search(known.bags, hash);
+      own.seen_patient |= std::ranges::binary_search(known.patients, hash_of_patient(bag));
+    }
+  }
+  return all;
+}
+
+std::vector<std::string> app::oddities(const std::vector<Provenance>& models, const Dataset& data) {
+  const Specimens bags = summarised_specimens(data);
+  std::vector<std::string> all(bags.size());
+  for (const Provenance& known : models) {
+    const std::vector<double> widths = widths_of(known);
+    const bool is_first = &known == models.data();
+    for (std::size_t i = 0; i < bags.size(); ++i) {
+      if (is_first || !all[i].empty()) all[i] = oddity_of(bags[i], known, widths);
+    }
+  }
+  return all;
 }
 
 std::vector<Familiarity> familiarity(const std::vector<Provenance>& models, const Dataset& data) {
-  const Specimens bags = summarised_specimens(data);
-  std::vector<Familiarity> all(bags.size());
-  for (const Provenance& known : models) {
-    const std::vector<double> widths = widths_of(known);
-    for (std::size_t i = 0; i < bags.size(); ++i) {
-      for (const std::uint64_t hash : bags[i].part_hashes)
-        all[i].seen_bag |= std::ranges::binary_search(known.bags, hash);
-      all[i].seen_patient |= std::ranges::binary_search(known.patients, hash_of_patient(bags[i]));
-      if (&known == models.data() || !all[i].oddity.empty())
-        all[i].oddity = oddity_of(bags[i], known, widths);
-    }
-  }
+  std::vector<Familiarity> all = app::overlap(models, data);
+  const std::vector<std::string> odd = app::oddities(models, data);
+  for (std::size_t i = 0; i < all.size(); ++i) all[i].oddity = odd[i];
   return all;
 }
 

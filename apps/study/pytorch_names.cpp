@@ -58,7 +58,7 @@ void export_pytorch_as(const std::filesystem::path& path, const Trained<MilModel
           "the encoder for images of {} has no PyTorch form: that has two convolutions, without padding",
           a.input);
 
-  detail::require_described(model.as<Model>());
+  app::require_described(model.as<Model>());
   NamedTensors state = model.network->state(), renamed;
   const auto names = layer_names(images, a.model == "gated_attention", gated_name);
   const Calibration& calibration = model.network->calibration;
@@ -78,7 +78,7 @@ void export_pytorch_as(const std::filesystem::path& path, const Trained<MilModel
                            {"features", nlohmann::json(model.feature_names).dump()}}});
 }
 
-Trained<Model> detail::import_pytorch(const Safetensors& file) {
+Trained<Model> app::import_pytorch(const Safetensors& file) {
   const auto& [tensors, metadata] = file;
   const bool images = tensors.contains("feature_extractor_part1.0.weight"),
              gated = tensors.contains("attention_V.0.weight");

@@ -1,5 +1,6 @@
 #include <milgrad/apps/study/recipes.hpp>
 
+#include <milgrad/apps/study/kernel_model.hpp>
 #include <milgrad/apps/study/settings.hpp>
 
 namespace milgrad {
@@ -28,7 +29,7 @@ Recipe plain_recipe(const Dataset& data) {
   network.has_classes = data.has_classes();
   if (network.input.rank() == 1) {
     network.embed = 256;
-    network.hidden = 64;
+    network.hidden = app::usual_hidden_for_features;
   }
   return recipe;
 }
@@ -40,6 +41,8 @@ Recipe augmented_recipe(const Dataset& data) {
   if (recipe.architecture.input.rank() == 1) {
     recipe.architecture.dropout = 0.25;
     recipe.architecture.input_dropout = 0.2;
+    // On 30 bags, 20 epochs often end before the attention has found the key instances.
+    training.epochs = int(std::clamp<Index>(1800 / std::ssize(data.bags), 20, 100));
     training.robust_scaling = true;
     training.label_smoothing = 0.2;
     training.averaging = 0.5;
@@ -78,8 +81,18 @@ Recipe ct_recipe(const Dataset& data) {
   recipe.architecture.views = 2;
   recipe.training.epochs = 100;
   recipe.training.lr = 2e-3;
-  recipe.training.max_instances = 6;  // on whole scans, it did worse with new patients
+  // On whole scans it did worse with new patients. A fifth of a scan still meets a finding on one slice.
+  std::vector<Index> sizes = app::mapped(data.bags, &Bag::size);
+  std::ranges::sort(sizes);
+  recipe.training.max_instances = std::max<Index>(6, sizes[sizes.size() / 2] / 5);
   recipe.training.augmentation.distortion = {.mirror = true};
+  return recipe;
+}
+
+Recipe pretrained_recipe(const Dataset& data) {
+  Recipe recipe = augmented_recipe(data);
+  require(recipe.architecture.input.rank() == 1, "the recipe 'pretrained' takes an encoder's features, not images");
+  recipe.name = "pretrained";
   return recipe;
 }
 
@@ -91,6 +104,8 @@ Recipe auto_recipe(const Dataset& data) {
   const Recipe base = augmented_recipe(data);
   Recipe recipe = base;
   recipe.name = "auto";
+  recipe.calibrate = data.has_classes();
+  app::register_kernel_model();
   enum Scaling { as_usual, squashed, by_quartiles };
   const auto add = [&](const std::string& model, Scaling scaling) -> Recipe& {
     Recipe& candidate = recipe.candidates.emplace_back(base);
@@ -105,6 +120,7 @@ Recipe auto_recipe(const Dataset& data) {
   if (base.architecture.input.rank() == 3) {
     add("attention", as_usual);
     add("max", as_usual);
+    add(app::kernel_model, as_usual);
     if (sizes_differ) add("sum", as_usual);
   } else {
     add("attention", as_usual).training.weight_decay = 0.005;
@@ -116,10 +132,11 @@ Recipe auto_recipe(const Dataset& data) {
     Recipe& top_instance = add("instance_max", by_quartiles);
     top_instance.architecture.dropout = 0;
     top_instance.training.label_smoothing = 0;
+    add(app::kernel_model, as_usual);
     if (sizes_differ) add("sum", by_quartiles).training.lr = 3e-3;  // any slower, it learns only the size
   }
-  recipe.defaults = detail::as_text(recipe);
-  for (Recipe& candidate : recipe.candidates) candidate.defaults = detail::as_text(candidate);
+  recipe.defaults = app::as_text(recipe);
+  for (Recipe& candidate : recipe.candidates) candidate.defaults = app::as_text(candidate);
   return recipe;
 }
 

@@ -13,9 +13,9 @@ struct Recipe {
   std::string name = {};
   /// So many models are trained, each from a seed of its own, and their mean is the model.
   int members = 1;
-  /// Fit a slope and an intercept, and the threshold, by a cross-validation inside the training bags.
+  /// Make the probabilities true, by a cross-validation inside the training bags.
   bool calibrate = false;
-  /// If above 0, that threshold finds this share of the positive bags; or else it is a probability of 0.5.
+  /// If above 0, that threshold finds this share of the positive bags; or else calibration changes no decision.
   double sensitivity = 0;
   /// If there are any, their networks and training take the place of this one's. Each is trained on each
   /// inner fold, and the model is their calibrated blend.
@@ -27,6 +27,12 @@ struct Recipe {
   std::function<void(Model& network, int epoch)> watch = nullptr;
   /// `auto_recipe` notes here the value that each setting began with, which tells the ones that you changed.
   Settings defaults = {};
+  /// Of that cross-validation inside the training bags.
+  int inner_folds = 5;
+  /// False for a run that began before format 4. Its calibration has no range, and decides at a half.
+  bool holds_probabilities = true;
+  /// The frozen encoder whose features the bags hold, for the model's file.
+  EncoderId encoder = {};
 };
 
 /// The optimiser alone: a constant rate, with no averaging and no augmentation.
@@ -42,6 +48,9 @@ Recipe histology_recipe(const Dataset& data);
 
 /// For slices of a head or a body, which may be mirrored but not turned over. It was chosen at 128 x 128.
 Recipe ct_recipe(const Dataset& data);
+
+/// For the features of a frozen, pretrained encoder.
+Recipe pretrained_recipe(const Dataset& data);
 
 /// A few candidates that differ in pooling, scaling and regularisation. What you change in the recipe holds
 /// for each of them, unless you change it in the candidate too.

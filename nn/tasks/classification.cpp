@@ -66,20 +66,38 @@ Objective Classification::objective(const Bags& training, Index outputs, const L
 }
 
 std::vector<Task::Figure> Classification::figures() const {
+  const std::string positive = classes_.size() == 2 ? fmt::format(" for '{}'", classes_[1]) : "";
   return {{"auc", "AUC"},
           {"accuracy", "accuracy"},
           {"balanced_accuracy", "balanced accuracy"},
-          {"auprc", "AUPRC"},
-          {"sensitivity", "sensitivity"},
+          {"auprc", "AUPRC" + positive},
+          {"sensitivity", "sensitivity" + positive},
           {"specificity", "specificity"},
-          {"ppv", "PPV"},
+          {"ppv", "PPV" + positive},
           {"npv", "NPV"},
           {"brier", "Brier score"}};
 }
 
-std::string Classification::kind_of(const Bag& bag) const {
-  return fmt::format("of class '{}'",
-                     bag.label < std::ssize(classes_) ? classes_[bag.label] : std::to_string(bag.label));
+/// An AUC on a class of m is about as sure as a share of 3m cases. With many classes, a score is a mean over
+/// them, and is given the cases of its rarest one, times the classes.
+Scores Classification::cases(const Bags& bags, const std::vector<Prediction>& predictions) const {
+  const int classes = int(predictions.at(0).probabilities().size());
+  std::vector<double> labelled, predicted;
+  for (int c = 0; c < classes; ++c) {
+    labelled.push_back(detail::count_groups(bags, [&](Index i) { return bags[i].label == c; }));
+    predicted.push_back(detail::count_groups(bags, [&](Index i) { return predictions[i].predicted() == c; }));
+  }
+  const double all = detail::count_groups(bags, [](Index) { return true; });
+  const double rarest = std::max(1.0, std::ranges::min(labelled)), balanced = classes * rarest;
+  const bool are_two = classes == 2;
+  return {{"auc", 1.5 * balanced},
+          {"accuracy", all},
+          {"balanced_accuracy", balanced},
+          {"auprc", are_two ? labelled[1] : balanced},
+          {"sensitivity", are_two ? labelled[1] : balanced},
+          {"specificity", are_two ? labelled[0] : all},
+          {"ppv", are_two ? predicted[1] : balanced},
+          {"npv", are_two ? predicted[0] : all}};
 }
 
 std::vector<std::string> Classification::columns() const {

@@ -16,7 +16,7 @@ class Classification : public Task {
   std::vector<Figure> figures() const override;
   std::vector<std::string> ranking_scores() const override { return {"auc", "auprc"}; }
   double chance() const override { return 0.5; }
-  std::string kind_of(const Bag& bag) const override;
+  Scores cases(const Bags& bags, const std::vector<Prediction>& predictions) const override;
   std::vector<std::string> columns() const override;
   std::vector<Cell> row(const Bag& bag, const Prediction& prediction) const override;
   /// The probability of the predicted class.

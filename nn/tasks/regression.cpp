@@ -48,14 +48,14 @@ Numbers ranks(const detail::Ties& ties, const Numbers& times) {
 
 Objective Regression::objective(const Bags& training, Index outputs, const LossOptions&) const {
   require(outputs == 1, "regression needs a model with one output, not {}", outputs);
-  const Numbers values = detail::targets_of(training, 0), once(values.size(), 1);
+  const Numbers values = targets_of(training, 0), once(values.size(), 1);
   const double centre = counted_mean(once, [&](std::size_t i) { return values[i]; });
   const double deviation = std::sqrt(covariance(values, values, once));
   require(deviation > 0, "all the training bags have the value {}, so there is nothing to learn",
           values.at(0));
 
   const auto loss = [=](const Variable& logits, std::span<const Bag> bags) {
-    Numbers scaled = detail::targets_of(bags, 0);
+    Numbers scaled = targets_of(bags, 0);
     for (double& value : scaled) value = (value - centre) / deviation;
     const Variable error = logits - Tensor::from(logits.shape(), scaled, logits.dtype());
     const Variable squared = mean(error * error);
@@ -65,7 +65,7 @@ Objective Regression::objective(const Bags& training, Index outputs, const LossO
 }
 
 Scorer Regression::scorer(std::span<const Bag> bags, const std::vector<Prediction>& predictions) const {
-  const Numbers truth = detail::targets_of(bags, 0), predicted = detail::first_logits(predictions);
+  const Numbers truth = targets_of(bags, 0), predicted = detail::first_logits(predictions);
   return [=, truth_ties = detail::ties_of(truth),
           predicted_ties = detail::ties_of(predicted)](const Numbers& times) {
     const double squared =
@@ -81,7 +81,7 @@ Scorer Regression::scorer(std::span<const Bag> bags, const std::vector<Predictio
 }
 
 std::vector<Task::Figure> Regression::figures() const {
-  return {{"r2", "R2"}, {"mae", "MAE"}, {"pearson", "Pearson"}, {"spearman", "Spearman"}};
+  return {{"r2", "R2"}, {"mae", "MAE"}, {"pearson", "Pearson"}, {"spearman", "Spearman"}, {"rmse", "RMSE"}};
 }
 
 std::vector<Task::Cell> Regression::row(const Bag& bag, const Prediction& prediction) const {

@@ -73,6 +73,11 @@ Objective Survival::objective(const Bags& training, Index outputs, const LossOpt
   }};
 }
 
+/// A C-index on m events is about as sure as a share of 3m cases.
+Scores Survival::cases(const Bags& bags, const std::vector<Prediction>&) const {
+  return {{"c_index", 3 * detail::count_groups(bags, [&](Index i) { return bags[i].target.at(1) == 1; })}};
+}
+
 std::vector<Task::Figure> Survival::figures() const {
   return {{"c_index", "C-index"}, {"log_rank_p", "log-rank p"}};
 }

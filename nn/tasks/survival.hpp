@@ -17,20 +17,26 @@ class Survival : public Task {
   std::vector<Figure> figures() const override;
   std::vector<std::string> ranking_scores() const override { return {"c_index"}; }
   double chance() const override { return 0.5; }
-  std::string kind_of(const Bag& bag) const override { return bag.target.at(1) == 1 ? "with an event" : ""; }
+  Scores cases(const Bags& bags, const std::vector<Prediction>& predictions) const override;
   std::vector<std::string> columns() const override { return {"time", "event", "risk"}; }
   std::vector<Cell> row(const Bag& bag, const Prediction& prediction) const override;
 };
 
-/// Whether each risk is above their median. The log-rank test compares these two groups.
+/// Whether each risk is above their median.
 std::vector<bool> high_risk(const std::vector<double>& risks);
+
+/// What the log-rank test compares. The bags of one group that share a time and an event are one case, with
+/// the mean of their risks. A case is high if it is above the median of its stratum.
+struct RiskGroups {
+  RiskGroups(std::span<const Bag> bags, const std::vector<Prediction>& predictions);
+
+  Bags cases;
+  std::vector<int> strata;
+  std::vector<bool> is_high;
+};
 
 /// The Kaplan-Meier estimate: (time, the share without the event from then on), at 0, at each event, and at
 /// the last time.
 std::vector<std::pair<double, double>> kaplan_meier(const Bags& bags);
-
-namespace detail {
-std::vector<bool> high_risk_in_stratum(const std::vector<Prediction>& predictions);
-}
 
 }  // namespace milgrad

@@ -1,5 +1,8 @@
 #include <milgrad/nn/tasks/task.hpp>
 
+#include <set>
+
+#include <milgrad/datasets/splits.hpp>
 #include <milgrad/nn/tasks/classification.hpp>
 #include <milgrad/nn/tasks/regression.hpp>
 #include <milgrad/nn/tasks/survival.hpp>
@@ -19,13 +22,13 @@ std::map<std::string, TaskMaker>& task_makers() {
 /// Scores the bags at these positions alone.
 Scorer scorer_at(const std::vector<std::size_t>& positions, const Task& task, const Bags& bags,
                  const std::vector<Prediction>& predictions) {
-  Bags labels;
+  Bags own_bags;
   std::vector<Prediction> own_predictions;
   for (const std::size_t i : positions) {
-    labels.push_back(detail::label_only(bags[i]));
+    own_bags.push_back(bags[i]);
     own_predictions.push_back(predictions[i]);
   }
-  return [positions, scorer = task.scorer(labels, own_predictions)](const std::vector<double>& times) {
+  return [positions, scorer = task.scorer(own_bags, own_predictions)](const std::vector<double>& times) {
     std::vector<double> own(positions.size());
     for (std::size_t i = 0; i < own.size(); ++i) own[i] = times[positions[i]];
     return scorer(own);
@@ -64,10 +67,10 @@ Outcome outcome_of(const std::string& task) {
 
 Metrics evaluate(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions) {
   return Metrics::from(
-      detail::scorer_of_tested(task, bags, predictions)(std::vector<double>(bags.size(), 1)));
+      scorer_of_tested(task, bags, predictions)(std::vector<double>(bags.size(), 1)));
 }
 
-Scorer detail::scorer_of_tested(const Task& task, const Bags& bags,
+Scorer scorer_of_tested(const Task& task, const Bags& bags,
                                 const std::vector<Prediction>& predictions) {
   require(bags.size() == predictions.size(), "evaluate: {} predictions for {} bags", predictions.size(),
           bags.size());
@@ -104,20 +107,20 @@ Scorer detail::scorer_of_tested(const Task& task, const Bags& bags,
   };
 }
 
-std::map<int, std::vector<std::size_t>> detail::strata_of(const std::vector<Prediction>& predictions) {
-  std::map<int, std::vector<std::size_t>> strata;
-  for (std::size_t i = 0; i < predictions.size(); ++i) strata[predictions[i].stratum].push_back(i);
-  return strata;
+bool are_cross_validated(const std::vector<Prediction>& predictions) {
+  std::set<int> folds;
+  for (const Prediction& one : predictions) {
+    if (!one.logits.empty()) folds.insert(one.fold);
+  }
+  return folds.size() > 1;
 }
 
-Bag detail::label_only(const Bag& bag) {
-  Bag outcome;
-  outcome.label = bag.label;
-  outcome.target = bag.target;
-  return outcome;
+double detail::count_groups(const Bags& bags, const std::function<bool(Index)>& test) {
+  const auto passes = [&](const std::vector<Index>& group) { return std::ranges::any_of(group, test); };
+  return double(std::ranges::count_if(groups_of(bags), passes));
 }
 
-std::vector<double> detail::targets_of(std::span<const Bag> bags, std::size_t i) {
+std::vector<double> targets_of(std::span<const Bag> bags, std::size_t i) {
   std::vector<double> values;
   for (const Bag& bag : bags) {
     require(i < bag.target.size() && std::isfinite(bag.target[i]),

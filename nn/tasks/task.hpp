@@ -61,8 +61,9 @@ class Task {
   virtual double chance() const = 0;
   /// The scores that rank bags against each other. Each is computed within each stratum, and then averaged.
   virtual std::vector<std::string> ranking_scores() const { return {}; }
-  /// Words for a kind of bag of which an interval needs enough, such as "with an event"; or none.
-  virtual std::string kind_of(const Bag&) const { return ""; }
+  /// For each score that is a share, from 0 to 1: the most independent cases that it can rest on, where the
+  /// bags of a group count once. With it, a perfect score on few bags still gets an interval.
+  virtual Scores cases(const Bags&, const std::vector<Prediction>&) const { return {}; }
 
   /// The columns of a table of predictions, after the bag's id. NaN is an empty cell.
   virtual std::vector<std::string> columns() const = 0;
@@ -95,19 +96,20 @@ Outcome outcome_of(const std::string& task);
 /// Of the bags that are labelled and tested; no scores, if there are none.
 Metrics evaluate(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions);
 
+/// Number `i` of each bag's target.
+std::vector<double> targets_of(std::span<const Bag> bags, std::size_t i);
 /// [bags, logits], in float64
 Tensor logits_of(const std::vector<Prediction>& predictions);
 
-namespace detail {
-
 /// `task.scorer`, for bags of which some may be unlabelled or untested.
 Scorer scorer_of_tested(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions);
-/// The positions of the predictions in each stratum.
-std::map<int, std::vector<std::size_t>> strata_of(const std::vector<Prediction>& predictions);
-/// The label and the target, with nothing else to copy.
-Bag label_only(const Bag& bag);
-/// Number `i` of each bag's target.
-std::vector<double> targets_of(std::span<const Bag> bags, std::size_t i);
+/// Whether the models of several folds made them.
+bool are_cross_validated(const std::vector<Prediction>& predictions);
+
+namespace detail {
+
+/// How many groups have a bag whose position passes the test.
+double count_groups(const Bags& bags, const std::function<bool(Index)>& test);
 std::vector<double> first_logits(const std::vector<Prediction>& predictions);
 
 }  // namespace detail

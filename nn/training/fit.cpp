@@ -1,17 +1,13 @@
 #include <milgrad/nn/training/fit.hpp>
 
+#include <chrono>
 #include <numbers>
 #include <numeric>
 
 #include <milgrad/autograd/inspect.hpp>
-#include <milgrad/datasets/summary.hpp>
-#include <milgrad/nn/training/checkpoint.hpp>
-#include <milgrad/nn/training/description.hpp>
 #include <milgrad/nn/training/preparation.hpp>
 #include <milgrad/nn/training/shortcuts.hpp>
-#include <milgrad/nn/training/stored_file.hpp>
 #include <milgrad/tensor/elementwise.hpp>
-#include <milgrad/tensor/io/files.hpp>
 #include <milgrad/tensor/runtime/threads.hpp>
 
 namespace milgrad {
@@ -29,7 +25,7 @@ class Trainer {
         full_rate_(optimizer_->learning_rate),
         augmenter_(split.kept, options.augmentation) {
     state_.weights = state_.kept = model.state();
-    if (!options.checkpoint.empty() && std::filesystem::exists(options.checkpoint)) resume();
+    if (options.resume_from) resume(*options.resume_from);
   }
 
   History run() {
@@ -38,7 +34,7 @@ class Trainer {
       Epoch epoch = train_epoch(epochs_done() + 1);
       end_epoch(epoch);
       if (options_.on_epoch) options_.on_epoch(epoch);
-      if (!options_.checkpoint.empty() && (finished() || Clock::now() >= next_checkpoint_)) save();
+      if (options_.on_checkpoint && (finished() || Clock::now() >= next_checkpoint_)) hand_over_checkpoint();
       Profiler::lap("(end of epoch)");
     }
     model_.load_state(state_.kept);
@@ -140,51 +136,25 @@ class Trainer {
     return metrics;
   }
 
-  /// The data and the options, without the model.
-  detail::RunDescription describe_run() const {
-    detail::RunDescription run(options_);
-    run.add_data(split_.kept);
-    run.add_data(split_.held_out);
-    return run;
-  }
-
-  /// The model is compared with the checkpoint's weights in it, and gets its own back if it is another.
-  void resume() {
-    const Safetensors file = load_safetensors(options_.checkpoint);
-    io::naming_file(options_.checkpoint, [&] {
-      detail::require_stamp(file, "checkpoint");
-      detail::RunDescription run = describe_run();
-      run.require_same_as(file);
-      detail::Checkpoint stored = detail::as_checkpoint(file);
-      require(std::ssize(stored.history.epochs) <= options_.epochs,
-              "the checkpoint is at epoch {} already, past {}", stored.history.epochs.size(),
-              options_.epochs);
-      for (const auto& named : state_.weights) {  // format version 1 did not store the scaling
-        if (!named.first.starts_with("normalization.")) continue;
-        stored.weights.insert(named);
-        stored.kept.insert(named);
-      }
-      const detail::RestoreOnExit restore(model_);
-      model_.load_state(stored.weights);
-      run.add_code(model_, split_.kept, options_);
-      run.require_same_as(file);
-      state_ = stored;
-    });
+  void resume(const Checkpoint& checkpoint) {
+    require(std::ssize(checkpoint.history.epochs) <= options_.epochs,
+            "the checkpoint is at epoch {} already, past {}", checkpoint.history.epochs.size(), options_.epochs);
+    const NamedTensors prepared = std::exchange(state_, checkpoint).weights;
+    for (const auto& named : prepared) {  // a checkpoint without a scaling gets the one that was just fitted
+      if (!named.first.starts_with("normalization.")) continue;
+      state_.weights.insert(named);
+      state_.kept.insert(named);
+    }
     model_.load_state(state_.weights);
     optimizer_->load_state(state_.optimizer);
   }
 
-  /// Short epochs are not all saved: checkpoints take about a fiftieth of the time at most.
-  void save() {
+  /// Short epochs do not all get one: checkpoints take about a fiftieth of the time at most.
+  void hand_over_checkpoint() {
     const auto start = Clock::now();
     state_.optimizer = optimizer_->state();
-    Safetensors file = detail::as_file(state_);
-    detail::RunDescription run = describe_run();
-    run.add_code(model_, split_.kept, options_);
-    run.write_to(file);
-    detail::save_stamped(options_.checkpoint, "checkpoint", file);
     model_.load_state(state_.kept);
-    if (options_.on_checkpoint) options_.on_checkpoint();
+    options_.on_checkpoint(state_);
     model_.load_state(state_.weights);
     next_checkpoint_ = Clock::now() + 50 * (Clock::now() - start);
   }
@@ -192,7 +162,6 @@ class Trainer {
   [[noreturn]] void diverge(int epoch) {
     const int kept = state_.history.kept_epoch;
     model_.load_state(state_.kept);
-    if (kept > 0 && options_.on_checkpoint) options_.on_checkpoint();
     throw Diverged(
         fmt::format("training stopped in epoch {}: the loss is NaN or infinite; try a lower learning rate{}",
                     epoch, kept > 0 ? fmt::format(". The model of epoch {} is kept", kept) : ""));
@@ -206,15 +175,14 @@ class Trainer {
   std::unique_ptr<Optimizer> optimizer_;
   double full_rate_;
   detail::Augmenter augmenter_;
-  detail::Checkpoint state_;
+  Checkpoint state_;
   Clock::time_point next_checkpoint_;
 };
 
 }  // namespace
 
 History fit(Model& model, const Bags& bags, const TrainOptions& options) {
-  Split split = detail::split_for_training(bags, options);
-  if (!options.checkpoint.empty()) split = {summarised(split.kept), summarised(split.held_out)};
+  const Split split = detail::split_for_training(bags, options);
   return Trainer(model, split, options).run();
 }
 

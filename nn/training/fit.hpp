@@ -7,7 +7,7 @@
 
 namespace milgrad {
 
-/// The loss was NaN or infinite. The model has the best weights from before, and the checkpoint stays.
+/// The loss was NaN or infinite. The model has the best weights from before.
 class Diverged : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

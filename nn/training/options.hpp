@@ -1,11 +1,8 @@
 // How `fit` trains, and what it reports.
 #pragma once
 
-#include <filesystem>
-
 #include <milgrad/datasets/augmentation.hpp>
 #include <milgrad/nn/optimizers.hpp>
-#include <milgrad/nn/settings.hpp>
 #include <milgrad/nn/tasks/task.hpp>
 
 namespace milgrad {
@@ -23,6 +20,12 @@ struct History {
   std::vector<Epoch> epochs;
   /// Whose weights the model has: the one with the lowest validation loss, or without validation the last.
   int kept_epoch = 0;
+};
+
+/// All that training needs to go on after an epoch. It has no random state: each epoch seeds its own.
+struct Checkpoint {
+  History history;
+  NamedTensors weights, optimizer, average, kept;
 };
 
 /// The defaults are the paper's, for MNIST-bags.
@@ -54,14 +57,13 @@ struct TrainOptions {
   /// The most instances that go through the model at once; 0 chooses by their size.
   Index chunk = 0;
   std::uint64_t seed = 1;
-  /// If set, the whole state is saved here after epochs, and `fit` goes on from the file if it is there.
-  /// One from other data, another model or other options is refused.
-  std::filesystem::path checkpoint = {};
+  /// Training goes on from here. It must come from the same model, bags and options.
+  std::optional<Checkpoint> resume_from = {};
 
   std::function<void(double share_done)> on_step = nullptr;
   std::function<void(const Epoch&)> on_epoch = nullptr;
-  /// Called after each checkpoint, while the model has the weights that would be kept.
-  std::function<void()> on_checkpoint = nullptr;
+  /// Called after the last epoch and, as time allows, after others. The model has the weights to keep then.
+  std::function<void(const Checkpoint&)> on_checkpoint = nullptr;
 
   /// What the labels mean; by default, classes.
   std::shared_ptr<const Task> task = nullptr;
@@ -81,50 +83,4 @@ struct TrainOptions {
   std::function<void(const std::string&)> on_warning = nullptr;
 };
 
-namespace detail {
-
-/// The options that decide a result. A row here is all that an option needs to be set by name, stored with a
-/// run, and compared when that run goes on. Its default must leave older runs as they were.
-inline std::vector<Setting> settings_of(TrainOptions& o) {
-  Distortion& d = o.augmentation.distortion;
-  return {
-      {"epochs", &o.epochs, "Passes over the bags (20; augmented images: 100 to 400)", 1, 100'000},
-      {"optimizer", &o.optimizer, "The optimiser (adam)", 0, 0, {"adam", "adamw", "sgd"}},
-      {"lr", &o.lr, "The learning rate (0.0005; augmented images: 0.0004)"},
-      {"weight_decay", &o.weight_decay, "Weight decay (0.0001)", 0, 1e6},
-      {"momentum", &o.momentum, "SGD's momentum (0.9)", 0, 0.999},
-      {"batch_size", &o.batch_size, "Bags in a step; the loss is their mean (1)", 1, 1e6},
-      {"class_weights",
-       &o.class_weights,
-       "By default, balanced if a class has over twice the bags of another, unless you ask for the plain "
-       "recipe",
-       0,
-       0,
-       {"none", "balanced"}},
-      {"validation", &o.validation,
-       "The share of the bags that chooses the epoch (0: the last epoch is kept)", 0, 0.999},
-      {"patience", &o.patience,
-       "Stop after so many epochs without a lower validation loss; implies a validation of 0.2", 0, 100'000},
-      {"max_instances", &o.max_instances, "Draw at most so many instances from a bag at each step (0: all)",
-       0, 1e9},
-      {"clip_norm", &o.clip_norm, "Shorten a gradient that is longer (0: never)"},
-      {"label_smoothing", &o.label_smoothing},
-      {"cosine_schedule", &o.cosine_schedule},
-      {"averaging", &o.averaging},
-      {"distortion/degrees", &d.degrees},
-      {"distortion/scale", &d.scale},
-      {"distortion/shear", &d.shear},
-      {"distortion/shift", &d.shift},
-      {"mirror", &d.mirror},
-      {"quarter_turns", &d.quarter_turns},
-      {"stain", &d.stain},
-      {"redraw_negatives", &o.augmentation.redraw_negatives},
-      {"normalize", &o.normalize},
-      {"robust_scaling", &o.robust_scaling},
-      {"quartile_scaling", &o.quartile_scaling},
-      {"chunk_size", &o.chunk},
-      {"seed", &o.seed}};
-}
-
-}  // namespace detail
 }  // namespace milgrad

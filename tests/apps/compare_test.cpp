@@ -1,6 +1,6 @@
 #include <milgrad/tests/apps/shell.hpp>
 
-#include <milgrad/apps/study/report/comparison.hpp>
+#include <milgrad/apps/study/files/comparison.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace {

@@ -60,9 +60,9 @@ TEST_CASE("pages: nothing is cut off on a phone, on a laptop or on A4") {
   shell.json("milgrad compare " + folder + "first " + folder + "second --out both");
   CHECK_THAT(shell.text("both/report-charts/comparison.svg"), Says(">first<"));
   CHECK_THAT(shell.text("time/report.html"),
-             Says("died=0,1") && Says("95% interval: ") && Says("too narrow") && Says("Learning curve"));
+             Says("died=0,1") && Says("95% interval: ") && Says("split at the median") && Says("Learning curve"));
   CHECK_THAT(shell.text("value/report-charts/scatter.svg"),
-             Says("RMSE") && Says("predicted copies") && Says("units of 1e+06"));
+             Says("predicted copies") && Says("units of 1e+06"));
 
   std::string page = inspector;
   for (const std::string& run :

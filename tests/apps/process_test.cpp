@@ -7,7 +7,8 @@ TEST_CASE("a job that was given one core uses one thread") {
     CHECK(shell.json(setting + " milgrad train bags.csv --epochs 1 --out a --overwrite")["threads"] == 1);
   CHECK(shell.json("OMP_NUM_THREADS=1 milgrad train bags.csv --epochs 1 --threads 3 --out b")["threads"] ==
         3);
-  CHECK(shell.json("OMP_NUM_THREADS=many milgrad train bags.csv --epochs 1 --out c")["threads"] >= 1);
+  CHECK(shell.json("OMP_NUM_THREADS=many milgrad train bags.csv --epochs 1 --out c")["threads"] ==
+        shell.json("env -u OMP_NUM_THREADS milgrad train bags.csv --epochs 1 --out d")["threads"]);
 }
 
 #ifdef __x86_64__
@@ -15,12 +16,16 @@ TEST_CASE("OpenBLAS gets the kernel for the CPU's best instruction set") {
   const std::string best = instruction_sets().front();
   const Shell shell;
   shell.run("unset OPENBLAS_CORETYPE; milgrad --version");
-  if (best == "avx512") CHECK_THAT(shell.text("stdout"), Says("SkylakeX"));
-  if (best == "avx2") CHECK_THAT(shell.text("stdout"), Says("Haswell") || Says("Zen"));
+  const std::map<std::string, std::string> kernels = {{"avx512", "SkylakeX Cooperlake SapphireRapids"}, {"avx2", "Haswell Zen"}};
+  const std::string text = shell.text("stdout"), lead = "BLAS kernel: OpenBLAS ";
+  REQUIRE_THAT(text, Says(lead));
+  const std::size_t start = text.find(lead) + lead.size();
+  CHECK((!kernels.contains(best) || app::is_one_of(text.substr(start, text.find('\n', start) - start), kernels.at(best))));
 }
 #endif
 
-#ifdef __linux__  // macOS enforces no such cap, and has no LD_LIBRARY_PATH
+// A sanitizer maps terabytes as it starts. macOS enforces no cap on memory, and has no LD_LIBRARY_PATH.
+#if defined(__linux__) && !defined(MILGRAD_SANITIZED)
 namespace {
 
 /// Writes the bags, and gives the command's arguments. The attention's products are large enough for
@@ -36,8 +41,6 @@ std::string train_on_long_bags(const Shell& shell) {
 
 TEST_CASE("under a cap on memory a run ends, or says that memory is short") {
   const Shell shell;
-  if (shell.run("ulimit -v 2000000; milgrad --version") != 0)
-    return;  // a sanitizer maps terabytes as it starts
   const std::string train = train_on_long_bags(shell);
   const auto train_under = [&](int megabytes) {
     // OpenBLAS would spin for ever, which the limit on CPU seconds ends.
@@ -45,12 +48,14 @@ TEST_CASE("under a cap on memory a run ends, or says that memory is short") {
   };
   for (const int megabytes : {120, 250, 330, 420}) {
     const int status = train_under(megabytes);
+    CHECK((megabytes > 120 || status == 1));  // OpenBLAS alone needs more
     INFO(megabytes << " MB: " << shell.text("stderr"));
     CHECK((status == 0 || (status == 1 && shell.text("stderr").find("memory") != std::string::npos)));
   }
   CHECK(train_under(1500) == 0);
 }
 
+#ifdef MILGRAD_OPENBLAS_BY_NAME  // a build that loads it by its path cannot be given a stand-in
 TEST_CASE("the serial OpenBLAS is never called from two threads at once") {
   const Shell shell;
   shell.write("serial.c", R"(
@@ -75,9 +80,9 @@ TEST_CASE("the serial OpenBLAS is never called from two threads at once") {
   REQUIRE(shell.run("cc -shared -fPIC serial.c -o libopenblas.so.0") == 0);
   const std::string milgrad = "LD_LIBRARY_PATH=\"$PWD:$LD_LIBRARY_PATH\" milgrad ";
   shell.run(milgrad + "--version");
-  if (shell.text("stdout").find("StandIn") == std::string::npos)
-    return;  // this build loads OpenBLAS by its path
+  REQUIRE_THAT(shell.text("stdout"), Says("StandIn"));
   CHECK(shell.run(milgrad + train_on_long_bags(shell)) == 0);
   CHECK_THAT(shell.text("stderr"), Says("sgemm") && Says("serial build"));
 }
+#endif
 #endif

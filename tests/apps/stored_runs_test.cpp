@@ -1,4 +1,5 @@
 // What a run leaves in its folder, and what a later command makes of it.
+#include <milgrad/readers.hpp>
 #include <milgrad/tests/apps/shell.hpp>
 
 TEST_CASE("files of format version 1 still open") {
@@ -28,7 +29,8 @@ TEST_CASE("a run of format version 1 goes on with its own defaults, and a new ru
   const auto stored = nlohmann::json::parse(shell.text("old/augmented/run.json"))["settings"];
   for (int again = 0; again < 2; ++again) {  // the first rewrites run.json
     const auto settings = shell.json(command + "--resume")["settings"];
-    for (const auto& item : stored.items()) CHECK(settings[item.key()] == item.value());
+    for (const auto& item : stored.items())
+      CHECK((item.key() == "data_fingerprint" || settings[item.key()] == item.value()));
     CHECK(settings["encoder"] == "lenet");
   }
   const auto fresh = shell.json(command + "--overwrite --epochs 1")["settings"];
@@ -36,9 +38,9 @@ TEST_CASE("a run of format version 1 goes on with its own defaults, and a new ru
   CHECK(fresh["distortion"] != stored["distortion"]);
 }
 
-TEST_CASE("files of format versions 2 and 3 still open") {
+TEST_CASE("files of format versions 2, 3 and 4 still open") {
   const Shell shell;
-  const std::string format = GENERATE("format_2/", "format_3/");
+  const std::string format = GENERATE("format_2/", "format_3/", "format_4/");
   std::filesystem::copy(fixture(format), shell / "old", std::filesystem::copy_options::recursive);
   const std::string flags = " bags.csv --embed 4 --hidden 2 --resume ";
   const auto gives = [&](const std::string& command, const char* key, const std::string& run,
@@ -47,8 +49,8 @@ TEST_CASE("files of format versions 2 and 3 still open") {
     return std::abs(shell.json("milgrad " + command)[key]["loss"].get<double>() -
                     stored[stored_key]["loss"].get<double>()) < 1e-5;
   };
-  CHECK(gives("predict old/train bags.csv", "test", "train", "train"));
-  CHECK(gives("predict old/ensemble bags.csv", "test", "ensemble", "train"));
+  CHECK(gives("predict old/train bags.csv --allow seen-bags", "test", "train", "train"));
+  CHECK(gives("predict old/ensemble bags.csv --allow seen-bags", "test", "ensemble", "train"));
   CHECK(gives("train" + flags + "--epochs 2 --members 2 --sensitivity 0.9 --out old/ensemble", "train",
               "ensemble", "train"));
   CHECK(gives("cv" + flags + "--epochs 2 --folds 2 --out old/cv", "cv", "cv", "cv"));
@@ -59,7 +61,7 @@ TEST_CASE("files of format versions 2 and 3 still open") {
 
 TEST_CASE("a run of an older format does not go on with other data or settings") {
   const Shell shell;
-  const std::string format = GENERATE("format_1", "format_2");
+  const std::string format = GENERATE("format_1", "format_2", "format_3");
   std::filesystem::copy(fixture(format), shell / "old", std::filesystem::copy_options::recursive);
   shell.run("sed '$s/.$/1/; $s/$/1/' bags.csv >other.csv");
   const std::string flags = " --recipe plain --embed 4 --hidden 2 --epochs 3 --resume --out old/train";
@@ -67,15 +69,6 @@ TEST_CASE("a run of an older format does not go on with other data or settings")
   CHECK_THAT(shell.text("stderr"), Says("differs in its data"));
   CHECK(shell.run("milgrad train bags.csv --clip-norm 1" + flags) == 2);
   CHECK_THAT(shell.text("stderr"), Says("differs in its clip_norm"));
-  if (format == "format_1") return;
-  shell.write("kept.json", shell.text("old/train/run.json"));
-  for (const char* other : {"other.csv", "bags.csv --lr 0.1"}) {  // the checkpoint knows it too
-    shell.run("sed -e '/data_fingerprint/s/data/none/' -e '/\"lr\"/s/0.0005/" +
-              std::string(other[0] == 'o' ? "0.0005" : "0.1") + "/' kept.json >old/train/run.json");
-    CHECK(shell.run(std::string("milgrad train ") + other + flags) == 2);
-    CHECK_THAT(shell.text("stderr"),
-               Says("checkpoint.safetensors") && Says(other[0] == 'o' ? "its data" : "its lr"));
-  }
 }
 
 TEST_CASE("a failed run's settings do not reach the next run in its folder") {
@@ -100,27 +93,38 @@ TEST_CASE("a run that goes on removes what was made from its older model") {
   const Shell shell;
   const std::string train = "milgrad train bags.csv --recipe plain --embed 4 --out a --resume --epochs ";
   shell.json(train + "1 --embeddings");
-  shell.write("a/heatmaps/old.png", "");
   shell.json(train + "1");
-  CHECK(shell.run("test -e a/embeddings.csv -a -e a/heatmaps") == 0);
+  CHECK(shell.run("test -e a/embeddings.csv") == 0);
   shell.json(train + "2");
-  CHECK(shell.run("test -e a/embeddings.csv -o -e a/heatmaps") == 1);
+  CHECK(shell.run("test -e a/embeddings.csv") == 1);
 }
 
-TEST_CASE("predict says that a model is from a run that did not finish") {
+TEST_CASE("a model that was to be calibrated is refused until its run has finished") {
   const Shell shell;
   const Dataset data{toy_bags(10)};
-  Recipe recipe = make_recipe(data, {{"epochs", "1"}, {"embed", "4"}, {"calibrate", "true"}});
-  recipe.training.checkpoint = shell / "checkpoint";
-  recipe.training.on_checkpoint = [] { throw std::runtime_error("killed"); };
-  CHECK_THROWS_WITH(fit_recipe(data, recipe, {}, shell / "killed.safetensors"), "killed");
+  const std::string calibrates = GENERATE("true", "false");
+  Recipe recipe = make_recipe(data, {{"epochs", "1"}, {"embed", "4"}, {"calibrate", calibrates}});
+  recipe.training.on_checkpoint = [](const Checkpoint&) { throw std::runtime_error("killed"); };
+  CHECK_THROWS_WITH(fit_recipe(data, recipe, {shell / "killed"}), "killed");
   shell.write("new.csv", "bag,a,b,c,d\nx,1,2,0,1\n");
-  CHECK_THAT(shell.json("milgrad predict killed.safetensors new.csv")["warnings"].dump(),
-             Says("did not finish"));
+  CHECK(shell.run("milgrad predict killed new.csv") == (calibrates == "true" ? 2 : 0));
+  CHECK_THAT(shell.text("stderr"), Says("did not finish"));
+  CHECK(shell.run("milgrad predict killed new.csv --allow unfinished-model") == 0);
   recipe.training.on_checkpoint = nullptr;
-  fit_recipe(data, recipe, {}, shell / "killed.safetensors");
-  CHECK_THAT(shell.json("milgrad predict killed.safetensors new.csv")["warnings"].dump(),
-             !Says("did not finish"));
+  fit_recipe(data, recipe, {shell / "killed"});
+  CHECK(shell.run("milgrad predict killed new.csv") == 0);
+  CHECK_THAT(shell.text("stderr"), !Says("did not finish"));
+}
+
+TEST_CASE("folds that a program stored in format 3 are taken up") {
+  const Shell shell;
+  std::filesystem::copy(fixture("format_3/cv/milgrad-parts"), shell / "folds");
+  const Dataset data = read_dataset(shell / "bags.csv");
+  Recipe recipe = make_recipe(data, {{"embed", "4"}, {"hidden", "2"}, {"epochs", "2"}, {"calibrate", "false"},
+                                     {"inner_folds", "5"}, {"holds_probabilities", "false"}});
+  recipe.training.on_step = [](double) { throw std::logic_error("a fold ran again"); };
+  const auto stored = nlohmann::json::parse(contents_of(fixture("format_3/cv/metrics.json")));
+  CHECK(cross_validate_recipe(data, recipe, {.folds = 2, .jobs = {shell / "folds"}}).mean["auc"] == stored["cv"]["auc"]);
 }
 
 TEST_CASE("a fold's model of another run is refused, and a lost one is trained again") {

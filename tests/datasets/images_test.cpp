@@ -1,5 +1,5 @@
 // Bags from image files: tiles, patterns, sheets, and what is made of them.
-#include <milgrad/apps/study/report/explanation.hpp>
+#include <milgrad/apps/study/explanation.hpp>
 #include <milgrad/apps/study/report/heatmaps.hpp>
 #include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/datasets/readers/cohort/patients.hpp>
@@ -128,7 +128,7 @@ TEST_CASE("instance labels score the weights in the bags that hold a 1") {
   bags[1].instance_labels = {0, 1, 0};
   bags[2].instance_labels = {0, 0, 0};
   const Prediction prediction{{0}, Tensor::from({3}, Values{0.5, 0.3, 0.2})};
-  const auto [auc, hit_rate] = app::score_instances(bags, std::vector(3, prediction));
+  const auto [auc, hit_rate] = app::score_instances(bags, std::vector(3, prediction)).value();
   CHECK(auc == 4.0 / 6);
   CHECK(hit_rate == 0.5);
 }

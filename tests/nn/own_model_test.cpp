@@ -109,24 +109,6 @@ TEST_CASE("a bag that can be neither cut nor held is refused") {
   CHECK_THROWS_WITH(predict(model, huge), Says("bag 'huge' cannot fit"));
 }
 
-TEST_CASE("checkpoints of other data, another model or other options are refused") {
-  const Scratch folder;
-  const Bags bags = noise_bags(12, 3, 5), other = noise_bags(12, 3, 5);
-  const Maker make = of_parts<Tanh, MeanPooling>(), another = of_parts<Sigmoid, MeanPooling>();
-  const std::filesystem::path file = folder / "checkpoint";
-  fit(*make(), bags, {.epochs = 2, .checkpoint = file});
-  CHECK_THROWS_WITH(fit(*make(), other, {.epochs = 2, .checkpoint = file}), Says("differs in its data"));
-  CHECK_THROWS_WITH(fit(*make(), bags, {.epochs = 2, .lr = 0.1, .checkpoint = file}),
-                    Says("its lr: 0.0005, not 0.1"));
-  CHECK_THROWS_WITH(fit(*another(), bags, {.epochs = 2, .checkpoint = file}), Says("differs in its model"));
-  CHECK(fit(*make(), bags, {.epochs = 3, .checkpoint = file}).epochs.size() == 3);
-
-  std::string bytes = contents_of(file);
-  bytes[bytes.size() - 9] ^= 1;
-  folder.write("checkpoint", bytes);
-  CHECK_THROWS_WITH(fit(*make(), bags, {.epochs = 3, .checkpoint = file}), Says("checksum"));
-}
-
 TEST_CASE("a model's state and its clone have its scaling, and a frozen encoder stays") {
   const auto model = build_mil_model({.input = {4}, .embed = 6, .hidden = 3}),
              other = build_mil_model({.input = {4}, .embed = 6, .hidden = 3});

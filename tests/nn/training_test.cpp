@@ -116,7 +116,6 @@ TEST_CASE("a NaN loss stops training, and the weights from before stay") {
 }
 
 TEST_CASE("training that is broken off and resumed ends with the same weights") {
-  const Scratch folder;
   const Bags bags = toy_bags(20);
   TrainOptions options{.epochs = 6,
                        .lr = 0.01,
@@ -127,8 +126,10 @@ TEST_CASE("training that is broken off and resumed ends with the same weights") 
   options.optimizer = GENERATE("adam", "sgd");
   const auto unbroken = seeded_model();
   fit(*unbroken, bags, options);
-  options.checkpoint = folder / "checkpoint";
-  options.on_checkpoint = [] { throw std::runtime_error("killed"); };
+  options.on_checkpoint = [&](const Checkpoint& checkpoint) {
+    options.resume_from = checkpoint;
+    throw std::runtime_error("killed");
+  };
   for (int kill = 0; kill < 3; ++kill) CHECK_THROWS_WITH(fit(*seeded_model(), bags, options), "killed");
   options.on_checkpoint = nullptr;
   const auto resumed = seeded_model();

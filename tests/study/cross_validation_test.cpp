@@ -25,11 +25,11 @@ Values logits_of(const CvResult& result, int fold = -1) {
 
 TEST_CASE("nothing of a test fold reaches its model") {
   Bags bags = toy_bags(20);
-  const CvOptions options{.folds = 5, .fixed_folds = stratified_folds(bags, 5, 1)};
+  const CvOptions options{.splits = app::random_splits(bags, 5, 1, 1)};
   const CvResult before = toy_cv(bags, options);
   std::size_t last = 0;
   for (std::size_t i = 0; i < bags.size(); ++i) {
-    if (options.fixed_folds[i] == 0) bags[last = i].label ^= 1;
+    if (options.splits[0][0].roles[i] == Role::test) bags[last = i].label ^= 1;
   }
   CHECK(logits_of(toy_cv(bags, options), 0) == logits_of(before, 0));
   CHECK(logits_of(toy_cv(bags, options), 1) != logits_of(before, 1));
@@ -69,7 +69,7 @@ TEST_CASE("the interval is by patient, and the baseline finds a label that the s
   CHECK(std::abs(by_bag.high.accuracy - by_bag.low.accuracy - 3.92 * std::sqrt(0.21 / 200)) < 0.02);
   for (int i = 0; i < 200; ++i) bags[i].group = std::to_string(i / 10);
   const Estimate by_patient = evaluate_with_intervals(Classification(), bags, predictions);
-  CHECK(std::abs(by_patient.high.accuracy - by_patient.low.accuracy - 3.92 * std::sqrt(0.21 / 20)) < 0.06);
+  CHECK(std::abs(by_patient.high.accuracy - by_patient.low.accuracy - 3.92 * std::sqrt(0.21 / 20)) < 0.03);
   bags.resize(80);
   CHECK(toy_cv(bags, {.folds = 2}).size_baseline.auc == 1);
 }

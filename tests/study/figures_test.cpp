@@ -96,13 +96,13 @@ TEST_CASE("a promised sensitivity holds in the mean, for a weak model too") {
   CHECK(found > 0.87);
 }
 
-TEST_CASE("an export keeps its threshold, and says that PyTorch will not use it") {
+TEST_CASE("an export keeps its threshold, and says what it is") {
   const Shell shell;
   CHECK_THAT(
       shell.json("milgrad train bags.csv --epochs 1 --embed 4 --sensitivity 0.95 --out b")["warnings"].dump(),
       Says("too few positive patients"));
   shell.json("milgrad export b/model.safetensors b.safetensors");
-  CHECK_THAT(shell.text("stderr"), Says("no threshold"));
+  CHECK(nlohmann::json::parse(shell.text("stdout"))["threshold_logit"] != 0);
   CHECK(load_trained(shell / "b.safetensors").network->calibration.threshold ==
         load_trained(shell / "b/model.safetensors").network->calibration.threshold);
 }

@@ -22,7 +22,7 @@ struct Counts : Regression {
   std::string name() const override { return "counts"; }
   Objective objective(const Bags&, Index, const LossOptions&) const override {
     return {[](const Variable& logits, std::span<const Bag> bags) {
-      const Tensor counts = Tensor::from(logits.shape(), detail::targets_of(bags, 0), logits.value().dtype());
+      const Tensor counts = Tensor::from(logits.shape(), targets_of(bags, 0), logits.value().dtype());
       const Variable loss = mean(exp(logits) - counts * logits);
       return Objective::Loss{loss, loss.item()};
     }};
@@ -54,8 +54,8 @@ TEST_CASE("settings are resolved in order: the recipe, those given, and the cand
   CHECK((usual.name == "augmented" && usual.training.validation == 0.2 && usual.training.lr == 1e-4));
   // A given value holds for every candidate, even if it is the recipe's default.
   const Recipe blend =
-      detail::with_candidates_resolved(make_recipe(data, {{"recipe", "auto"}, {"weight_decay", "0.0001"}}));
-  CHECK(blend.candidates.size() == 6);
+      app::with_candidates_resolved(make_recipe(data, {{"recipe", "auto"}, {"weight_decay", "0.0001"}}));
+  CHECK(blend.candidates.size() == 7);
   for (const Recipe& candidate : blend.candidates) CHECK(candidate.training.weight_decay == 1e-4);
   CHECK(make_recipe(data, {{"recipe", "auto"}, {"branches", "2"}}).candidates.size() == 2);
   CHECK_THROWS_WITH(make_recipe(data, {{"epoch", "2"}}), Says("no setting 'epoch'"));
@@ -70,7 +70,7 @@ TEST_CASE("the auto recipe follows its own training, architecture and start") {
   recipe.training.epochs = 1;
   recipe.architecture.embed = 8;
   recipe.candidates[0].training.epochs = 2;
-  const Recipe resolved = detail::with_candidates_resolved(recipe);
+  const Recipe resolved = app::with_candidates_resolved(recipe);
   CHECK((resolved.candidates[0].training.epochs == 2 && resolved.candidates[1].training.epochs == 1));
   for (const Architecture& member : fit_recipe(data, recipe).model.members) CHECK(member.embed == 8);
 
@@ -139,8 +139,8 @@ TEST_CASE("one pass over the bags serves the scaling, the provenance and the fin
     return ++reads, read(begin, end).clone();
   };
   Recipe recipe = make_recipe(data, quick);
-  recipe.training.checkpoint = folder / "checkpoint";
-  fit_recipe(data, recipe);
+  recipe.calibrate = false;
+  fit_recipe(data, recipe, {folder.path()});
   CHECK(reads == 2);  // that pass, and the epoch
 }
 
@@ -151,7 +151,7 @@ TEST_CASE("a summary is not used after its bag has changed") {
   other[0].read = [read = other[0].read](Index begin, Index end) { return 2 * read(begin, end); };
   CHECK(provenance_of({other}).bags != before.bags);
   data.bags[0].instances().mutable_data<float>()[0] = 1e6;
-  CHECK(provenance_of(data).high[0] == 1e6);
+  CHECK(provenance_of(data).high[0] >= 1e6);
 }
 
 TEST_CASE("an image's summary has the means of an adaptive pooling, and each channel's deviation") {

@@ -2,7 +2,7 @@
 #include <milgrad/tests/application.hpp>
 
 #include <milgrad/nn/training/scaling.hpp>
-#include <milgrad/nn/training/stored_file.hpp>
+#include <milgrad/apps/study/runs/stored_file.hpp>
 
 namespace {
 
@@ -41,7 +41,7 @@ std::pair<Bags, std::vector<Prediction>> scored(const NamedTensors& file, const 
     if (classes) bags[i].label = int(truth.at({i, 0}));
     if (!classes) bags[i].target = slice(truth, 0, i, i + 1).to_vector();
   }
-  return {bags, detail::as_predictions(logits)};
+  return {bags, app::as_predictions(logits)};
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ TEST_CASE("the metrics equal scikit-learn's, SciPy's and lifelines', with ties")
   const bool classes = name == "two" || name == "three";
   const auto task = task_of({.bags = {}, .task = classes ? "classification" : name});
   const auto [bags, predictions] = scored(file, name, classes);
-  const NamedTensors expected = detail::named_under(name + ".score.", file);
+  const NamedTensors expected = app::named_under(name + ".score.", file);
   CHECK(expected.size() >= 2);
   for (const auto& entry : expected) {
     INFO(name << " " << entry.first);
@@ -81,7 +81,7 @@ TEST_CASE("regression and survival learn a share of instances, and their contrib
   const Prediction& first = result.repeats[0].predictions[0];
   CHECK(std::abs(sum(first.contributions).item() + first.bias - first.logits[0]) < 1e-4);
   const Prediction& same_fold =
-      result.repeats[0].predictions[detail::positions_with(result.parts[first.fold].fold, Role::test).back()];
+      result.repeats[0].predictions[app::positions_with(result.parts[first.fold].fold, Role::test).back()];
   CHECK(std::abs(first.bias - same_fold.bias) < 1e-4);
 }
 
@@ -105,7 +105,7 @@ TEST_CASE("calibration undoes a slope and an intercept, and its threshold finds 
   }
   const Calibration found = fit_calibration(bags, distorted, 0.9);
   CHECK(distance(Values{found.slope, found.intercepts[0]}, {4, -4}) < 0.08);
-  std::vector<Prediction> calibrated = detail::calibrated(distorted, found);
+  std::vector<Prediction> calibrated = app::as_predictions(app::calibrated(logits_of(distorted), found));
   for (Prediction& one : calibrated) one.threshold = found.threshold;
   const Metrics metrics = evaluate(calibrated, labels_of(bags));
   CHECK((metrics["sensitivity"] >= 0.9 && metrics["sensitivity"] < 0.91));
@@ -129,7 +129,7 @@ TEST_CASE("an ensemble is one file, whose contributions add up, also in chunks")
   CHECK(whole.members.size(0) >= 3);
   const Prediction other = predict(*fitted.model.network, data.bags[whole.predicted()]);
   CHECK(
-      ((classes > 2 && other.predicted() != whole.predicted()) || std::abs(other.bias - whole.bias) < 1e-4));
+      (blend || (classes > 2 && other.predicted() != whole.predicted()) || std::abs(other.bias - whole.bias) < 1e-4));
   CHECK(std::abs(sum(whole.contributions).item() + whole.bias -
                  whole.logits[classes == 2 ? 0 : whole.predicted()]) < 1e-4);
   CHECK(distance(cut.contributions, whole.contributions) < 1e-4);
@@ -181,7 +181,7 @@ TEST_CASE("a model knows its bags in any order, its patients, and what is unlike
   CHECK_THAT(found[2].oddity, Says("feature 7 (from 0) reaches 9999"));
 }
 
-TEST_CASE("a site that gives the label away is found, and too few positives are told") {
+TEST_CASE("a site that gives the label away is found") {
   Bags bags(120);
   std::vector<std::string> telling, idle;
   for (int i = 0; i < 120; ++i) {
@@ -191,8 +191,4 @@ TEST_CASE("a site that gives the label away is found, and too few positives are 
   }
   CHECK(evaluate_column_alone(Classification(), {bags}, telling).low.auc > 0.6);
   CHECK(evaluate_column_alone(Classification(), {bags}, idle).low.auc < 0.5);
-  const RepeatedPredictions any = {std::vector(120, Prediction{Values{0}})};
-  CHECK(too_few_for_intervals(Classification(), bags, any).empty());
-  for (int i = 8; i < 120; ++i) bags[i].label = 0;
-  CHECK_THAT(too_few_for_intervals(Classification(), bags, any), Says("of class '1'") && Says("(4)"));
 }

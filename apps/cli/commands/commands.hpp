@@ -1,36 +1,26 @@
-// The commands, and what they share.
+// The commands that read users' files.
 #pragma once
 
-#include <milgrad/apps/cli/findings.hpp>
-#include <milgrad/apps/study/report/csv_files.hpp>
-#include <milgrad/tensor/io/files.hpp>
+#include <milgrad/apps/cli/flags.hpp>
+#include <milgrad/apps/cli/terminal.hpp>
 
 namespace milgrad::app {
 
-void run_mnist(const Flags& flags);
-void run_reproduce(const Flags& flags);
-void run_check(const Flags& flags);
-void run_train(const Flags& flags);
-void run_cv(const Flags& flags);
-void run_predict(const Flags& flags);
-void run_compare(const Flags& flags);
-void run_export(const Flags& flags);
-void run_bench(const Flags& flags);
+/// DATA, and the flags that say how to read its files; and those, with the flags for its labels.
+void file_flags(Parser& p, Flags& f);
+void data_flags(Parser& p, Flags& f);
 
-inline const std::string unfinished_model =
-    "The model is from a run that did not finish, so it is neither fully trained nor calibrated. Run the "
-    "same command with --resume.";
-/// It tells that warning if it holds.
-Trained<Model> load_model_file(const std::filesystem::path& file);
-std::optional<Trained<Model>> load_init(const Flags& flags);
+/// The flags' options, completed by the recipe and by a model that decides the task, the classes and the columns.
+ReadOptions read_options_for(const Flags& flags, const Settings& settings, const std::optional<Trained<Model>>& model);
+/// Tells what was found, and refuses data that cannot be used.
+Cohort read_cohort(const Flags& flags, const ReadOptions& options);
+/// The flags' plan, with the splits of any file.
+Plan plan_for(const Flags& flags, Plan::Goal goal, Cohort& cohort);
 
-/// The named recipe, changed by the flags, starting from --init if there is one.
-Recipe recipe_from(const Flags& flags, const Dataset& data, const std::optional<Trained<Model>>& init);
-
-/// All that decides the results, but for the data.
-Json settings_of(const Recipe& recipe);
-
-/// Trains with a progress bar and checkpoints, and writes model.safetensors and history.csv.
-Fitted train_in(const RunFolder& folder, const Dataset& data, Recipe recipe);
+/// `cv`, `train` and `predict`
+Shown study_command(const Flags& flags);
+Shown check_command(const Flags& flags);
+Shown extract_command(const Flags& flags);
+Shown export_command(const Flags& flags);
 
 }  // namespace milgrad::app

@@ -33,15 +33,6 @@ std::vector<double> evidence_of(const Prediction& prediction) {
   return multiples;
 }
 
-std::vector<Index> largest_of(const std::vector<double>& values, Index count) {
-  std::vector<Index> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return std::abs(values[a]) > std::abs(values[b]); });
-  order.resize(std::min<Index>(count, std::ssize(order)));
-  return order;
-}
-
 ColourScale::ColourScale(const std::vector<Prediction>& cohort) {
   std::vector<double> peaks;
   for (const Prediction& prediction : cohort) {

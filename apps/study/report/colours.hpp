@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include <milgrad/nn/tasks/prediction.hpp>
+#include <milgrad/apps/study/explanation.hpp>
 
 namespace milgrad::app {
 
@@ -12,9 +12,6 @@ using Colour = std::array<unsigned char, 3>;
 /// What is painted, for each instance: its contribution or, without those, its weight as a multiple of an
 /// even share. Empty if the model has neither.
 std::vector<double> evidence_of(const Prediction& prediction);
-
-/// The positions of at most `count` values, the furthest from 0 first.
-std::vector<Index> largest_of(const std::vector<double>& values, Index count);
 
 /// Contributions go from blue, through grey at 0, to red. Weights have no sign, and go from grey to purple.
 class ColourScale {

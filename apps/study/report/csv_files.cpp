@@ -15,7 +15,7 @@ std::string number_cell(double value) { return std::isnan(value) ? "" : fmt::to_
 /// The standard deviation of what the members say.
 double spread_of(const Task& task, const Prediction& prediction) {
   const auto values =
-      detail::mapped(detail::as_predictions(prediction.members),
+      app::mapped(app::as_predictions(prediction.members),
                      [&](const Prediction& member) { return task.value(member.logits, prediction); });
   return sqrt(var(Tensor::from({std::ssize(values)}, values, DType::float64))).item();
 }
@@ -23,29 +23,62 @@ double spread_of(const Task& task, const Prediction& prediction) {
 struct PredictionRow {
   const Bag& bag;
   const Prediction& prediction;
-  std::string added_cells;
+  std::string added_cells, oddity = {};
 };
 
+/// A column that follows the task's, and a row's cell in it.
+struct LateColumn {
+  std::string name;
+  std::function<std::string(const PredictionRow&)> cell;
+};
+
+/// The contributions add up to the logit. Bags are ranked by the raw one, from before the calibration.
+void add_logit_columns(const Dataset& data, const Prediction& example, std::vector<LateColumn>& columns) {
+  for (const auto& [prefix, logits] : {std::pair("logit", &Prediction::logits), {"raw_logit", &Prediction::raw_logits}}) {
+    const std::size_t count = (example.*logits).size();
+    for (std::size_t c = 0; c < count; ++c)
+      columns.push_back({count == 1 ? prefix : fmt::format("{}_{}", prefix, data.classes.at(c)),
+                         [c, own = logits](const PredictionRow& row) { return number_cell((row.prediction.*own).at(c)); }});
+  }
+}
+
+std::vector<LateColumn> late_columns(const Dataset& data, const std::vector<PredictionRow>& rows) {
+  std::vector<LateColumn> columns;
+  const auto patient_of = [&](const Bag& bag) { return data.about(bag).patient; };
+  if (any_of(data.bags, [&](const Bag& bag) { return !patient_of(bag).empty(); }))
+    columns.push_back({"patient", [=](const PredictionRow& row) { return csv_cell(patient_of(row.bag)); }});
+  if (any_of(rows, [](const PredictionRow& row) { return row.prediction.members.defined(); }))
+    columns.push_back({"spread", [task = task_of(data)](const PredictionRow& row) { return number_cell(spread_of(*task, row.prediction)); }});
+  const auto is_calibrated = [](const PredictionRow& row) { return !row.prediction.raw_logits.empty(); };
+  if (data.has_classes() && !rows.empty()) {
+    const auto plain = std::ranges::find_if_not(rows, is_calibrated);
+    add_logit_columns(data, (plain == rows.end() ? rows[0] : *plain).prediction, columns);
+  }
+  if (any_of(data.bags, [&](const Bag& bag) { return !bag.group.empty() && bag.group != app::lower_case(patient_of(bag)); }))
+    columns.push_back({"group", [](const PredictionRow& row) { return csv_cell(row.bag.group); }});
+  if (any_of(rows, [](const PredictionRow& row) { return !row.oddity.empty(); }))
+    columns.push_back({"unusual", [](const PredictionRow& row) { return csv_cell(row.oddity); }});
+  return columns;
+}
+
 /// What a command adds goes after the task's columns.
-void write_prediction_rows(const std::filesystem::path& path, const Dataset& data,
-                           const std::string& added_columns, const std::vector<PredictionRow>& rows) {
+void write_prediction_rows(const std::filesystem::path& path, const Dataset& data, const std::string& added_columns,
+                           const std::vector<PredictionRow>& rows) {
   const auto task = task_of(data);
-  const bool has_patients =
-      any_of(data.bags, [&](const Bag& bag) { return !data.about(bag).patient.empty(); });
-  const bool has_members = any_of(rows, [](const auto& row) { return row.prediction.members.defined(); });
+  const std::vector<LateColumn> late = late_columns(data, rows);
   std::string text = "bag";
   for (const std::string& name : task->columns()) text += "," + csv_cell(name);
-  text += added_columns + (has_patients ? ",patient" : "") + (has_members ? ",spread\n" : "\n");
-  for (const auto& [bag, prediction, added_cells] : rows) {
-    if (prediction.logits.empty()) continue;
-    text += csv_cell(bag.id);
-    for (const Task::Cell& cell : task->row(bag, prediction))
+  text += added_columns;
+  for (const LateColumn& column : late) text += "," + csv_cell(column.name);
+  for (const PredictionRow& row : rows) {
+    text += "\n" + csv_cell(row.bag.id);
+    for (const Task::Cell& cell : task->row(row.bag, row.prediction))
       text += "," + (std::holds_alternative<double>(cell) ? number_cell(std::get<double>(cell))
                                                           : csv_cell(std::get<std::string>(cell)));
-    text += added_cells + (has_patients ? "," + csv_cell(data.about(bag).patient) : "");
-    text += has_members ? "," + number_cell(spread_of(*task, prediction)) + "\n" : "\n";
+    text += row.added_cells;
+    for (const LateColumn& column : late) text += "," + column.cell(row);
   }
-  io::write_file(path, text);
+  io::write_file(path, text + "\n");
 }
 
 void write_epochs(const std::filesystem::path& path, const std::vector<CvResult::Part>& parts,
@@ -98,11 +131,12 @@ std::string app::csv_cell(std::string text) {
 }
 
 void write_predictions(const std::filesystem::path& path, const Dataset& data,
-                       const std::vector<Prediction>& predictions, const std::optional<Fold>& fold) {
+                       const std::vector<Prediction>& predictions, const std::optional<Fold>& fold, const std::vector<Familiarity>& familiarity) {
   std::vector<PredictionRow> rows;
   for (std::size_t i = 0; i < predictions.size(); ++i) {
+    if (predictions[i].logits.empty()) continue;
     const std::string split = fold ? fmt::format(",{}", app::role_name(fold->roles[i])) : "";
-    rows.push_back({data.bags[i], predictions[i], split});
+    rows.push_back({data.bags[i], predictions[i], split, familiarity.empty() ? "" : familiarity.at(i).oddity});
   }
   write_prediction_rows(path, data, fold ? ",split" : "", rows);
 }
@@ -149,7 +183,7 @@ void write_attention(const std::filesystem::path& path, const Dataset& data,
 }
 
 void write_embeddings(const std::filesystem::path& path, const Bags& bags,
-                      const std::vector<Prediction>& predictions) {
+                      const std::vector<Prediction>& predictions, const std::vector<std::string>& folds) {
   Index width = 0;  // the folds of a cross-validation may have chosen models of different widths
   for (const Prediction& one : predictions)
     width = std::max(width, one.embedding.defined() ? one.embedding.count() : 0);
@@ -157,11 +191,13 @@ void write_embeddings(const std::filesystem::path& path, const Bags& bags,
   io::AtomicFile file(path);
   file.write("bag");
   for (Index e = 1; e <= width; ++e) file.write(fmt::format(",e{}", e));
+  if (!folds.empty()) file.write(",fold");
   for (std::size_t i = 0; i < bags.size(); ++i) {
     const Tensor& embedding = predictions.at(i).embedding;
     if (!embedding.defined()) continue;
     file.write("\n" + csv_cell(bags[i].id));
     for (Index e = 0; e < width; ++e) file.write(e < embedding.count() ? instance_cell(embedding, e) : ",");
+    if (!folds.empty()) file.write("," + csv_cell(folds.at(i)));
   }
   file.write("\n");
   file.commit();

@@ -2,6 +2,9 @@
 
 #include <png.h>
 
+#include <milgrad/apps/study/report/text.hpp>
+#include <milgrad/datasets/readers/sources/text.hpp>
+
 namespace milgrad::app {
 namespace {
 
@@ -27,9 +30,12 @@ std::string rounded(std::optional<double> value) {
              : fmt::format("{:.{}f}", *value, std::abs(*value) < 1000 ? 3 : 0);
 }
 
+/// XML, and so an SVG file, may hold neither a control character nor a stray byte.
 std::string html_text(std::string_view text) {
+  const auto is_control = [](unsigned char byte) { return byte < ' ' && byte != '\n'; };
+  const bool is_clean = is_utf8(text) && std::ranges::none_of(text, is_control);
   std::string result;
-  for (const char letter : text) {
+  for (const char letter : is_clean ? std::string(text) : printable(text)) {
     // After a Hebrew or Arabic letter, a mark keeps the punctuation and numbers that follow in their order.
     const char lead = result.size() < 2 ? ' ' : result.end()[-2];
     if (lead >= '\xd6' && lead <= '\xdb' && std::string_view(",:;)'").find(letter) != std::string_view::npos)

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include <milgrad/apps/study/report/explanation.hpp>
+#include <milgrad/apps/study/explanation.hpp>
 #include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/apps/study/report/slides.hpp>
 

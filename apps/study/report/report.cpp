@@ -2,6 +2,7 @@
 
 #include <milgrad/apps/study/report/bag_card.hpp>
 #include <milgrad/apps/study/report/style.hpp>
+#include <milgrad/apps/study/report/text.hpp>
 #include <milgrad/tensor/io/files.hpp>
 
 namespace milgrad {
@@ -20,7 +21,7 @@ struct Examples {
 };
 
 Examples examples_of_classes(const Bags& bags, const std::vector<Prediction>& predictions) {
-  Examples examples{.typical_lead = "The first bags of each class."};
+  Examples examples{.typical_lead = "The first bags that were predicted as each class, but for the mistakes."};
   std::map<int, double> turns;  // within each class, so that the classes alternate
   for (std::size_t i = 0; i < bags.size(); ++i) {
     if (predictions[i].logits.empty()) continue;
@@ -73,6 +74,8 @@ void Report::notice(const std::string& text) {
   notices_ += fmt::format(R"(<p class="notice">{}</p>)", html_text(text));
 }
 
+void Report::remark(const std::string& text) { notices_ += fmt::format("<p>{}</p>", html_text(text)); }
+
 void Report::link(const std::string& text, const std::string& file) {
   links_ += fmt::format(R"(<a href="{}">{}</a> )", html_text(file), html_text(text));
 }
@@ -84,6 +87,8 @@ void Report::figure(const std::string& name, std::optional<double> value, const 
 
 void Report::table(const std::string& heading, const Rows& rows, const std::string& lead) {
   section(heading, html_table(rows), lead);
+  text_ += "\n" + heading + "\n" + aligned(rows);
+  say(lead);
 }
 
 void Report::learning_curves(const History& history) {
@@ -95,7 +100,11 @@ void Report::learning_curves(const History& history) {
     loss[1].points.push_back({double(epoch.number), epoch.validation->loss});
     accuracy[1].points.push_back({double(epoch.number), epoch.validation->accuracy});
   }
-  if (loss[1].points.empty()) loss.pop_back(), accuracy.pop_back();
+  if (history.epochs.empty()) return;
+  if (loss[1].points.empty()) {
+    loss.pop_back();
+    accuracy.pop_back();
+  }
   chart("loss", {"Learning curve: loss", "epoch", "loss", loss});
   if (accuracy[0].points.empty()) return;
   chart("accuracy", {.title = "Learning curve: accuracy",
@@ -116,18 +125,21 @@ void Report::predictions(const Dataset& data, const std::vector<Prediction>& pre
                          const std::string& target, const std::vector<Prediction>& cohort) {
   require(data.bags.size() == predictions.size(), "Report: {} predictions for {} bags", predictions.size(),
           data.bags.size());
+  const std::vector<Index> positions = app::scored_bags(*task_of(data), data.bags, {predictions});
+  const Dataset scored = data.subset(positions);
+  const std::vector<Prediction> scores = app::picked(predictions, positions);
+  for (const auto& [name, own] : charts_of(scored, scores)) chart(name, own);
+  charts_ += confusion_matrix(scored, scores);
+  cards(data, predictions, target, cohort);
+}
+
+void Report::cards(const Dataset& data, const std::vector<Prediction>& predictions, const std::string& target,
+ const std::vector<Prediction>& cohort) {
   const auto tested = std::find_if(predictions.rbegin(), predictions.rend(),
                                    [](const Prediction& one) { return !one.logits.empty(); });
   if (tested == predictions.rend()) return;
-  const std::vector<Index> positions = detail::scored_bags(*task_of(data), data.bags, {predictions});
-  Dataset scored = data;
-  scored.bags = detail::picked(data.bags, positions);
-  const std::vector<Prediction> scores = detail::picked(predictions, positions);
-  for (const auto& [name, own] : charts_of(scored, scores)) chart(name, own);
-  charts_ += confusion_matrix(scored, scores);
-
   const ColourScale scale(cohort.empty() ? predictions : cohort);
-  const auto cards = [&](const Ranking& ranked, std::size_t count) {
+  const auto cards_of = [&](const Ranking& ranked, std::size_t count) {
     std::string html;
     for (auto entry = ranked.begin(); entry != ranked.end() && count-- > 0; ++entry)
       html += bag_card(data, data.specimen(entry->second), predictions[entry->second], scale, target);
@@ -136,9 +148,9 @@ void Report::predictions(const Dataset& data, const std::vector<Prediction>& pre
   const Examples examples = data.has_classes() ? examples_of_classes(data.bags, predictions)
                                                : examples_of_values(data, predictions);
   const std::string key = evidence_of(*tested).empty() ? "" : colour_key(data, scale);
-  section("What the model looked at", key + cards(examples.typical, example_bags),
+  section("What the model looked at", key + cards_of(examples.typical, example_bags),
           examples.typical_lead + " " + how_to_read(*tested));
-  section("The worst mistakes", cards(examples.mistakes, worst_mistakes), examples.mistakes_lead);
+  section("The worst mistakes", cards_of(examples.mistakes, worst_mistakes), examples.mistakes_lead);
 }
 
 void Report::section(const std::string& heading, const std::string& html, const std::string& lead) {
@@ -157,6 +169,7 @@ void Report::write(const std::filesystem::path& path, const Rows& settings) cons
   }
   Rows rows = {{"setting", "value"}};
   rows.insert(rows.end(), settings.begin(), settings.end());
+  const std::string details = settings.empty() ? "" : "<details><summary>Settings</summary>" + html_table(rows) + "</details>";
   io::write_file(path,
                  fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -164,11 +177,11 @@ void Report::write(const std::filesystem::path& path, const Rows& settings) cons
 <h1>{0}</h1><p>{2} {10}</p>{3}
 <div class="cards">{4}</div>
 <div class="cards">{5}</div>
-{6}<details><summary>Settings</summary>{7}</details>
+{6}{7}
 <footer>Made by milgrad {8}{9}</footer></body></html>
 )",
                              html_text(title_), report_style, html_text(lead_), notices_, figures_, charts_,
-                             sections_, html_table(rows), MILGRAD_VERSION, html_text(svg_note), links_));
+                             sections_, details, MILGRAD_VERSION, html_text(svg_note), links_));
 }
 
 }  // namespace milgrad

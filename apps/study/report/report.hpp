@@ -12,11 +12,16 @@ class Report {
 
   Report(std::string title, std::string lead) : title_(std::move(title)), lead_(std::move(lead)) {}
 
+  /// At the top of the page: what stands out, and what does not.
   void notice(const std::string& text);
+  void remark(const std::string& text);
+  /// A line of `text`, which is for a terminal. An empty one is left out.
+  void say(const std::string& line) { text_ += line.empty() ? "" : line + "\n"; }
+  const std::string& text() const { return text_; }
   /// Near the top, to a file or folder beside the page.
   void link(const std::string& text, const std::string& file);
   void figure(const std::string& name, std::optional<double> value, const std::string& remark = "");
-  /// The first row is the header.
+  /// On the page and in the text. The first row is the header.
   void table(const std::string& heading, const Rows& rows, const std::string& lead = "");
   void learning_curves(const History& history);
   /// The charts of the data's task, and some of the bags. With a `target`, the instances' names are their
@@ -24,6 +29,9 @@ class Report {
   /// predictions.
   void predictions(const Dataset& data, const std::vector<Prediction>& predictions,
                    const std::string& target = "", const std::vector<Prediction>& cohort = {});
+  /// The bags alone.
+  void cards(const Dataset& data, const std::vector<Prediction>& predictions, const std::string& target = "",
+             const std::vector<Prediction>& cohort = {});
   /// `name` is that of its SVG file.
   void chart(const std::string& name, const app::Chart& chart);
   void section(const std::string& heading, const std::string& html, const std::string& lead = "");
@@ -33,7 +41,7 @@ class Report {
   void write(const std::filesystem::path& path, const Rows& settings = {}) const;
 
  private:
-  std::string title_, lead_, links_, notices_, figures_, charts_, sections_;
+  std::string title_, lead_, links_, notices_, figures_, charts_, sections_, text_;
   std::map<std::string, std::string> svg_files_;
 };
 

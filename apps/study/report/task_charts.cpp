@@ -41,8 +41,10 @@ std::vector<Series::Point> reliability_points(const Tallies& tallies, double bag
 
 std::vector<std::pair<std::string, Chart>> class_charts(const Dataset& data,
                                                         const std::vector<Prediction>& predictions) {
-  Chart roc{.title = detail::strata_of(predictions).size() > 1
-                         ? "ROC curve of all folds together, unlike the AUC"
+  const auto is_of_a_later_stratum = [](const Prediction& one) { return one.stratum > 0; };
+  const bool has_strata = std::ranges::any_of(predictions, is_of_a_later_stratum);
+  Chart roc{.title = has_strata
+                         ? "ROC curve, pooled over the folds, unlike the AUC"
                          : "ROC curve",
             .x = "false positive rate",
             .y = "true positive rate",
@@ -55,17 +57,18 @@ std::vector<std::pair<std::string, Chart>> class_charts(const Dataset& data,
                     .diagonal = true,
                     .shares = true};
   for (int c = data.classes.size() == 2 ? 1 : 0; c < std::ssize(data.classes); ++c) {
-    Tallies tallies;
+    Tallies ranks, chances;
     std::array<double, 2> totals{};
     for (std::size_t i = 0; i < predictions.size(); ++i) {
       const int is_member = data.bags[i].label == c ? 1 : 0;
-      ++tallies[predictions[i].probabilities().at(c)][is_member];
+      ++ranks[Prediction{predictions[i].ranked()}.log_probabilities().at(c)][is_member];
+      ++chances[predictions[i].probabilities().at(c)][is_member];
       ++totals[is_member];
     }
     if (totals[0] == 0 || totals[1] == 0) continue;
-    roc.series.push_back({"class " + data.classes[c], roc_points(tallies, totals)});
+    roc.series.push_back({"class " + data.classes[c], roc_points(ranks, totals)});
     reliability.series.push_back(
-        {"class " + data.classes[c], reliability_points(tallies, totals[0] + totals[1])});
+        {"class " + data.classes[c], reliability_points(chances, totals[0] + totals[1])});
   }
   if (roc.series.empty()) return {};
   return {{"roc", roc}, {"reliability", reliability}};
@@ -77,8 +80,7 @@ std::string column_for(const Dataset& data, const std::string& role) {
 }
 
 Chart scatter_plot(const Bags& bags, const std::vector<Prediction>& predictions, const std::string& name) {
-  Series dots{fmt::format("bags (RMSE {}); dashed: no error",
-                          rounded(evaluate(Regression(), bags, predictions)["rmse"]))};
+  Series dots{"bags; dashed: no error"};
   for (std::size_t i = 0; i < bags.size(); ++i)
     dots.points.push_back({bags[i].target.at(0), predictions[i].logits[0]});
   return {.title = "Scatter plot: predicted against true",
@@ -92,20 +94,21 @@ Chart scatter_plot(const Bags& bags, const std::vector<Prediction>& predictions,
 Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictions, const std::string& name) {
   const double p = evaluate(Survival(), bags, predictions)["log_rank_p"];
   Chart chart{
-      .title = "Kaplan-Meier curves: log-rank p " + std::string(std::isnan(p) ? "" : "= ") + rounded(p),
+      .title = "Kaplan-Meier curves, split at the median risk: log-rank p " + std::string(std::isnan(p) ? "" : "= ") + rounded(p),
       .x = name,
       .y = "share without the event",
       .marks = Chart::Marks::line,
       .shares = true};
-  const std::vector<bool> is_high = detail::high_risk_in_stratum(predictions);
+  const RiskGroups groups(bags, predictions);
+  const char* noun = groups.cases.size() < bags.size() ? "patient" : "bag";
   for (const bool high : {false, true}) {
-    const Bags group = detail::picked(
-        bags, detail::positions_where(bags.size(), [&](Index i) { return is_high[i] == high; }));
+    const Bags group = app::picked(
+        groups.cases, positions_where(groups.cases.size(), [&](Index i) { return groups.is_high[i] == high; }));
     if (group.empty()) continue;
     Series steps{fmt::format("{} risk ({}); marks: censored; at risk:", high ? "high" : "low",
-                             app::counted(group.size(), "bag")),
+                             app::counted(group.size(), noun)),
                  {},
-                 detail::targets_of(group, 0)};
+                 targets_of(group, 0)};
     const auto curve = kaplan_meier(group);
     std::multimap<double, double> event_at;
     for (const Bag& bag : group) event_at.emplace(bag.target[0], bag.target[1]);

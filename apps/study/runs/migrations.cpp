@@ -1,54 +1,15 @@
 #include <milgrad/apps/study/runs/migrations.hpp>
 
 #include <bit>
+#include <regex>
 
-namespace milgrad::detail {
+#include <milgrad/apps/study/runs/own_files.hpp>
 
-void upgrade_model_file(Safetensors& file) {
-  file.metadata.insert({{"task", "classification"},
-                        {"members", "[]"},
-                        {"imaging", "{}"},
-                        {"provenance", "{}"},
-                        {"origin", "{}"},
-                        {"schema", "{}"}});
-  if (file.metadata["format_version"] != "1") return;
-  const Json scaling = Json::parse(file.metadata["normalization"]);
-  if (scaling.is_null()) return;
-  const Index count = std::ssize(scaling.at("mean"));
-  const Shape shape =
-      Json::parse(file.metadata["architecture"]).at("input").size() == 1 ? Shape{count} : Shape{count, 1, 1};
-  file.tensors["normalization.mean"] = Tensor::from(shape, scaling.at("mean").get<std::vector<double>>());
-  file.tensors["normalization.deviation"] =
-      Tensor::from(shape, scaling.at("deviation").get<std::vector<double>>());
-}
+namespace milgrad::app {
+namespace {
 
-Settings first_defaults_of(const Json& stored, const Dataset& data) {
-  Settings defaults;
-  if (data.bags.at(0).shape.rank() != 4) return defaults;
-  const Json flat = stored.flatten();
-  if (flat.value("/encoder", Json("lenet")) == "lenet") defaults["encoder"] = "lenet";
-  if (flat.value("/distortion/degrees", Json()) != 15) return defaults;
-  defaults.insert({{"epochs", std::to_string(std::clamp<Index>(7500 / std::ssize(data.bags), 100, 300))},
-                   {"distortion/degrees", "15"},
-                   {"distortion/scale", "0.15"},
-                   {"distortion/shear", "0.2"}});
-  return defaults;
-}
-
-Json upgraded_settings(const Json& stored) {
-  Json all = {{"encoder", "lenet"},
-              {"members", 1},
-              {"calibrate", false},
-              {"wanted_sensitivity", 0},
-              {"task", "classification"},
-              {"splits_fingerprint", nullptr},
-              {"normalize", stored.value("init_checksum", Json()).is_null()}};
-  all.update(stored);
-  return all;
-}
-
-/// It is FNV-1a, a word at a time.
-std::string older_data_fingerprint(const Bags& bags) {
+/// Of the data, in a run.json of format 1 or 2. It is FNV-1a, a word at a time.
+std::string first_fingerprint(const Bags& bags) {
   constexpr std::uint64_t basis = 0xcbf29ce484222325, prime = 0x100000001b3;
   std::uint64_t all = basis;
   const auto add = [&](const std::string& text) {
@@ -65,7 +26,160 @@ std::string older_data_fingerprint(const Bags& bags) {
     add(fmt::format("{} {} {} {} {}", bag.id, bag.group, bag.label, bag.shape, numbers));
     if (!bag.target.empty()) add(fmt::format("{}", fmt::join(bag.target, " ")));
   }
-  return fmt::format("{:016x}", all);
+  return in_hex(all);
 }
 
-}  // namespace milgrad::detail
+/// Of the data, in a part or a checkpoint of format 2.
+std::string second_fingerprint(const Bags& bags) {
+  std::vector<std::uint64_t> hashes;
+  for (const Bag& bag : bags) {
+    std::uint64_t hash = hash_bytes(fmt::format("{} {} {} {}", bag.group, bag.label, bag.target, bag.shape));
+    for_each_chunk(bag, [&](const Tensor& chunk) { hash = hash_numbers(chunk, hash); });
+    hashes.push_back(hash);
+  }
+  return in_hex(hash_bytes(fmt::format("{}", hashes)));
+}
+
+/// The same in format 3.
+std::string third_fingerprint(const Bags& bags) {
+  std::string all;
+  for (const Bag& bag : summarised(bags))
+    all += fmt::format("{} {} {} {} {};", bag.group, bag.label, bag.target, bag.shape, summary_of(bag).hash);
+  return in_hex(hash_bytes(all));
+}
+
+/// What the first stored part or checkpoint says that it was made from; empty in format 1, or if there is none.
+std::string made_from(const std::filesystem::path& folder) {
+  for (const std::string& name : files_of_older_run(folder)) {
+    if (name == "checkpoint.safetensors" || name.starts_with("milgrad-parts/"))
+      return load_safetensors(folder / name).metadata["made_from"];
+  }
+  return "";
+}
+
+/// Older versions gave a bag its patient as a group even where that tied no two bags.
+Bags with_lone_groups(const Dataset& data, Bags bags) {
+  for (Bag& bag : bags) {
+    if (bag.group.empty()) bag.group = lower_case(data.about(bag).patient);
+  }
+  return bags;
+}
+
+/// The id that its folds' models have. Before format 3 they had none.
+std::string id_of_older_run(const std::filesystem::path& folder) {
+  for (const std::string& name : files_of_older_run(folder)) {
+    if (name.starts_with("fold-models/")) return load_trained(folder / name).origin.run;
+  }
+  return "";
+}
+
+}  // namespace
+
+void upgrade_model_file(Safetensors& file) {
+  file.metadata.insert({{"task", "classification"}, {"members", "[]"}, {"imaging", "{}"}, {"provenance", "{}"},
+                        {"origin", "{}"}, {"schema", "{}"}, {"encoder", "{}"}});
+  const int version = std::stoi(file.metadata["format_version"]);
+  if (version >= 4) return;
+
+  Json imaging;
+  Imaging::of_older_models().fields([&](const char* name, const auto& value) { imaging[name] = value; });
+  imaging.update(Json::parse(file.metadata["imaging"]));
+  file.metadata["imaging"] = imaging.dump();
+  Json known = Json::parse(file.metadata["provenance"]);
+  known.update({{"least_rms", known.value("quietest", 0.0)}, {"greatest_rms", known.value("loudest", 0.0)}});
+  file.metadata["provenance"] = known.dump();
+  if (version > 1) return;
+
+  const Json scaling = Json::parse(file.metadata["normalization"]);
+  if (scaling.is_null()) return;
+  const Index count = std::ssize(scaling.at("mean"));
+  const bool has_features = Json::parse(file.metadata["architecture"]).at("input").size() == 1;
+  for (const std::string part : {"mean", "deviation"})
+    file.tensors["normalization." + part] =
+        Tensor::from(has_features ? Shape{count} : Shape{count, 1, 1}, scaling.at(part).get<std::vector<double>>());
+}
+
+void upgrade_run(Json& run, const std::filesystem::path& folder) {
+  if (run["format_version"] >= 4) return;
+  run["began_in"] = run["format_version"];
+  run["id"] = id_of_older_run(folder);
+  if (!run["settings"].contains("recipe")) return;
+  Json settings = {{"encoder", "lenet"}, {"members", 1}, {"calibrate", false}, {"wanted_sensitivity", 0},
+                   {"inner_folds", 5}, {"holds_probabilities", false}, {"task", "classification"},
+                   {"stretch", true}, {"max_instances", 0}, {"clip_norm", 0},
+                   {"normalize", run["settings"].value("init_checksum", Json()).is_null()}};
+  if (run["command"] != "mnist") settings["splits_fingerprint"] = nullptr;
+  settings.update(run["settings"]);
+  if (settings["task"] != "classification") settings["calibrate"] = false;  // a blend had it for any task
+  if (run["command"] == "mnist") settings.erase("stretch");
+  run["settings"] = settings;
+}
+
+Settings changed_defaults(const Json& run) {
+  Settings defaults;
+  if (!run.contains("began_in")) return defaults;
+  const Json flat = run["settings"].flatten();
+  for (const std::string name : {"recipe", "encoder", "epochs", "max_instances", "class_weights", "calibrate", "inner_folds",
+                                 "holds_probabilities", "distortion/degrees", "distortion/scale", "distortion/shear"}) {
+    const Json value = flat.value("/" + name, Json());
+    if (!value.is_null()) defaults[name] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
+  const Json candidates = run["settings"].value("candidates", Json::object());
+  for (const auto& candidate : candidates.items()) defaults["candidates"] += candidate.key() + "|";
+  return defaults;
+}
+
+Imaging older_imaging(const Json& run, Imaging imaging) {
+  const Imaging older = Imaging::of_older_models();
+  imaging.stretch = imaging.stretch || run["settings"].value("stretch", older.stretch);
+  imaging.drops_white_tiles = older.drops_white_tiles;
+  imaging.as_stored = older.as_stored;
+  return imaging;
+}
+
+/// The fingerprint in run.json was taken before any bags were tied or joined, and that in a part after.
+bool has_same_data(const Json& run, const std::filesystem::path& folder, const RunIdentity& own) {
+  const std::string stored = run["settings"]["data_fingerprint"], described = made_from(folder);
+  const Bags& trained = own.training.empty() ? own.data->bags : own.training;
+  const bool is_third = run["began_in"] == 3;
+  const auto is_described = [&](const Bags& bags) {
+    return described.find(is_third ? third_fingerprint(bags) : second_fingerprint(bags)) != std::string::npos;
+  };
+  if (!described.empty()) return is_described(trained) || is_described(with_lone_groups(*own.data, trained));
+  return stored == own.settings["data_fingerprint"].get<std::string>() || stored == first_fingerprint(own.data->bags) ||
+         stored == first_fingerprint(with_lone_groups(*own.data, own.data->bags));
+}
+
+void convert_older_jobs(const std::filesystem::path& folder) {
+  if (std::filesystem::exists(folder / "run.json")) return;
+  Json settings;
+  for (int job = 1; std::filesystem::exists(folder / fmt::format("{}.safetensors", job)); ++job) {
+    const std::string name = fmt::format("{}.safetensors", job);
+    std::map<std::string, std::string> part = load_safetensors(folder / name).metadata;
+    if (part["milgrad"] != "part" || part["format_version"] != "3" || part["made_from"].empty()) break;
+    settings = Json::parse(part["made_from"]);
+    std::filesystem::create_directory(folder / "milgrad-parts");
+    std::filesystem::rename(folder / name, folder / "milgrad-parts" / name);
+  }
+  if (settings.is_null()) return;
+  const char* command = settings.contains("splits_fingerprint") ? "cv" : "train";
+  io::write_file(folder / "run.json", as_text({{"format_version", 3}, {"command", command}, {"settings", settings}}));
+}
+
+std::set<std::string> files_of_older_run(const std::filesystem::path& folder) {
+  const std::regex written(
+      R"((run|metrics)\.json|(model|checkpoint)\.safetensors|(report|graph)\.html|)"
+      R"((predictions|attention|history|results|splits|embeddings)\.csv|(milgrad-parts|fold-models)/\d+\.safetensors|)"
+      R"(report-charts/(loss|accuracy|attention|roc|reliability|scatter|kaplan-meier|comparison|length-\d+)\.svg)");
+  const std::set<std::string> all = files_below(folder);
+  std::set<std::string> names;
+  for (const std::string& name : all) {
+    std::filesystem::path path = name;
+    const bool is_heat_map = path.parent_path() == "heatmaps" && is_one_of(path.extension().string(), ".png .geojson") &&
+                             all.contains(path.replace_extension(".png")) && all.contains(path.replace_extension(".geojson"));
+    if (is_heat_map || std::regex_match(name, written)) names.insert(name);
+  }
+  return names;
+}
+
+}  // namespace milgrad::app

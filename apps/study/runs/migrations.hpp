@@ -1,18 +1,24 @@
-// All that the application knows of older formats.
+// All that milgrad knows of older formats. Each is turned into today's as it is opened.
 #pragma once
 
-#include <milgrad/apps/study/runs/recipe_description.hpp>
+#include <milgrad/apps/study/runs/identity.hpp>
 
-namespace milgrad::detail {
+namespace milgrad::app {
 
 /// Gives a model file the entries of today's format.
 void upgrade_model_file(Safetensors& file);
-/// The recipe's defaults of format version 1, where the settings in a run.json show that its run began with
-/// them: "lenet" for images of every size, and a milder, shorter augmentation.
-Settings first_defaults_of(const Json& stored, const Dataset& data);
-/// Gives the settings in a run.json of format version 1 or 2 those that were added since.
-Json upgraded_settings(const Json& stored);
-/// The "data_fingerprint" of format versions 1 and 2. It takes a pass over the data.
-std::string older_data_fingerprint(const Bags& bags);
 
-}  // namespace milgrad::detail
+/// Lays out as a run the jobs that a program, and not the command, stored in format 3.
+void convert_older_jobs(const std::filesystem::path& folder);
+/// Gives a run.json of an older format today's entries. The fingerprint of its data stays the older one.
+void upgrade_run(Json& run, const std::filesystem::path& folder);
+/// Of an upgraded run: those of its settings whose defaults have changed since it began.
+Settings changed_defaults(const Json& run);
+/// The same options, with those rules for images that an upgraded run had.
+Imaging older_imaging(const Json& run, Imaging imaging);
+/// Whether an upgraded run's data is that of `own`. It may take a pass over the data.
+bool has_same_data(const Json& run, const std::filesystem::path& folder, const RunIdentity& own);
+/// The files that a run wrote, in a folder that has no list of them.
+std::set<std::string> files_of_older_run(const std::filesystem::path& folder);
+
+}  // namespace milgrad::app

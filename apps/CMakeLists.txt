@@ -27,7 +27,8 @@ endif()
 milgrad_layer(report study/files)
 target_link_libraries(milgrad_report PUBLIC milgrad_page milgrad::readers PRIVATE nlohmann_json::nlohmann_json)
 add_library(milgrad::report ALIAS milgrad_report)
-milgrad_umbrella_header(report.hpp apps/study/report/outputs.hpp apps/study/report/csv_files.hpp apps/study/report/heatmaps.hpp apps/study/files/comparison.hpp)
+milgrad_umbrella_header(report.hpp apps/study/report/outputs.hpp apps/study/report/csv_files.hpp apps/study/report/heatmaps.hpp
+  apps/study/files/comparison.hpp apps/study/files/extractor.hpp)
 
 milgrad_layer(cli cli/commands bench)
 target_link_libraries(milgrad_cli PUBLIC milgrad_report PRIVATE nlohmann_json::nlohmann_json)

@@ -33,7 +33,7 @@ if(NOT TARGET milgrad)
 endif()
 
 milgrad_test_program(milgrad_tests application.hpp study/*.cpp datasets/*.cpp apps/*.cpp)
-target_link_libraries(milgrad_tests PRIVATE milgrad::cli)
+target_link_libraries(milgrad_tests PRIVATE milgrad::cli $<TARGET_NAME_IF_EXISTS:milgrad::hdf5>)
 add_dependencies(milgrad_tests milgrad milgrad-demo)
 target_compile_definitions(milgrad_tests PRIVATE $<$<CONFIG:Sanitized>:MILGRAD_SANITIZED>
   $<$<STREQUAL:${openblas_name},libopenblas.so.0>:MILGRAD_OPENBLAS_BY_NAME>)

@@ -23,8 +23,6 @@ struct detail::ModuleInternals {
   /// A function that gives each part the mode again that it has now. `eval` and then `train` do not: a frozen
   /// part would stay in eval mode.
   static std::function<void()> save_modes(const Module& module);
-  static bool overlap(const Module& a, const Module& b) { return a.shares_parameters_with(b); }
-  static std::string type_name(const Module& module) { return module.type_name(); }
   static bool owns(const Module& module, const Node& parameter);
   static std::string describe(const Module& module, const std::string& indent);
   static void gradcheck(Module handle, const ListFunction& f, const std::vector<Tensor>& inputs, int order);

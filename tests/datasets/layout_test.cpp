@@ -47,8 +47,9 @@ constexpr const char* four_pairs = "s0:2 s1:2 s2:2 s3:2";
 }  // namespace
 
 TEST_CASE("drawn masks are no instances, whatever they are called") {
-  for (const char* form : {"{2}/{0}/{1}_mask.png", "{2}/{0}/{1}_HGE_Seg.png", "{2}/{0}/{1}-lesion.png",
-                           "{2}/{0}/gt/{1}.png", "masks/{0}/{1}.png", "{2}/{0}/{1}.tif"}) {
+  for (const char* form :
+       {"{2}/{0}/{1}_mask.png", "{2}/{0}/{1}_HGE_Seg.png", "{2}/{0}/{1}-lesion.png", "{2}/{0}/gt/{1}.png",
+        "masks/{0}/{1}.png", "{2}/{0}/{1}.tif", "{2}/{0}/drawn{1}.png"}) {
     INFO(form);
     const ImageTree tree("{2}/{0}/{1}.png");
     for (int i = 4; i < 8; ++i) tree.write(ImageTree::name(form, i), mask_png());

@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include <milgrad/datasets/readers/files/pickle.hpp>
-#include <milgrad/datasets/readers/reading.hpp>
+#include <milgrad/datasets/readers/labels/audit.hpp>
 #include <milgrad/datasets/readers/sources/idx.hpp>
 #include <milgrad/datasets/readers/tables/columns.hpp>
 #include <milgrad/tensor/io/npy.hpp>
@@ -34,14 +34,14 @@ void parse_table(const std::string& bytes) {
   assign_groups(options, reading);
   assign_classes(options, reading);
   look_for_leaks(options, reading);
-  check_contents(reading);
+  check_contents(options, reading);
 }
 
 void parse(std::string_view parser, const std::string& bytes) {
   std::istringstream in(bytes);
   if (parser == "idx") read_idx(bytes_in_memory(bytes), bytes.size() % 2 == 0 ? 3 : 1);
   if (parser == "pickle") tensors_in_pickle(bytes);
-  if (parser == "safetensors") read_safetensors(in);
+  if (parser == "safetensors") detail::read_safetensors(in);
   if (parser == "table") parse_table(bytes);
   if (parser == "npy") {
     const io::NpyHeader header = io::read_npy_header(in);

@@ -49,11 +49,11 @@ bool start_vips() {
 void require_intact(bool holds) {
   if (holds) return;
   const std::string_view cause = trimmed(LATE(vips_error_buffer)());
-  fail("the image is damaged or cut off, or of a rare kind ({})",
-       cause.empty() ? "in its header" : cause.substr(0, cause.find('\n')));
+  fail("the image is damaged or cut off, or of a rare kind{}{}", cause.empty() ? "" : ": ",
+       cause.substr(0, cause.find('\n')));
 }
 
-void require_within_limits(Index width, Index height) {
+void require_image_size(Index width, Index height) {
   require(std::max(width, height) <= 2 * max_image_side,
           "the image is {}x{}, past the limit of {} pixels a side. {}", width, height, 2 * max_image_side,
           whole_slide_advice);
@@ -104,7 +104,7 @@ VipsOwner load_bmp(const std::string& bytes, Tags& tags) {
   std::memcpy(&first_pixel, &bytes[10], sizeof first_pixel);
   std::memcpy(header.data(), &bytes[14], sizeof header);
   require(header[0] >= 12, "the BMP is damaged");
-  if (header[0] != 12) require_within_limits(std::abs(Index{header[1]}), std::abs(Index{header[2]}));
+  if (header[0] != 12) require_image_size(std::abs(Index{header[1]}), std::abs(Index{header[2]}));
   const std::unique_ptr<VipsArea, void (*)(VipsArea*)> blob(
       &LATE(vips_blob_copy)(bytes.data(), bytes.size())->area, LATE(vips_area_unref));
   VipsOwner image = call_vips("magickload_buffer", blob.get());
@@ -182,7 +182,7 @@ Raster decode_image(const std::filesystem::path& path, bool as_stored, bool has_
   has_made_up_pixels = false;
   Tags tags;
   VipsOwner image = load_image(path, fail_on, tags);
-  require_within_limits(image->Xsize, image->Ysize);
+  require_image_size(image->Xsize, image->Ysize);
   require(Index{image->Xsize} * image->Ysize * image->Bands <= 1 << 28,
           "it is past the limit of 2^28 numbers");
   image = without_alpha(std::move(image), tags, as_stored);
@@ -225,7 +225,7 @@ Raster decode_or_tell_why(const std::filesystem::path& path, bool as_stored, boo
 }  // namespace
 
 bool is_image(const std::filesystem::path& path) {
-  return is_one_of(extension_of(path), ".png .jpg .jpeg .tif .tiff .webp .bmp");
+  return is_one_of(extension_of(path), ".png .jpg .jpeg .jfif .tif .tiff .webp .bmp");
 }
 
 Raster read_image(const std::filesystem::path& path, const Imaging& imaging) {

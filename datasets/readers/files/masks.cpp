@@ -58,33 +58,54 @@ void find_masks_by_word(const Listing& listing, std::set<std::filesystem::path>&
   }
 }
 
-/// 7_lesion.png, or 7.png, beside 7.jpg: the images with one such ending are drawn, and their twins are not.
-void find_masks_by_twin(const Paths& images, std::set<std::filesystem::path>& masks) {
+/// Images that are named alike, and beside each the one that it may have been drawn on.
+struct Twins {
+  Paths drawings, originals;
+};
+using TwinsByWords = std::map<std::vector<std::string>, Twins>;
+
+/// 7_lesion.png, or 7.png, beside 7.jpg. They are grouped by their endings.
+TwinsByWords twins_by_stem(const Paths& images) {
   std::multimap<std::string, const std::filesystem::path*> by_stem;
-  const auto stem_of = [](const std::filesystem::path& image) {
-    return image.native().substr(0, image.native().rfind('.'));
-  };
-  for (const std::filesystem::path& image : images) by_stem.emplace(stem_of(image), &image);
-  std::map<std::vector<std::string>, std::pair<Paths, Paths>> by_ending;  // the images, and their twins
+  for (const std::filesystem::path& image : images)
+    by_stem.emplace(image.native().substr(0, image.native().rfind('.')), &image);
+  TwinsByWords groups;
   for (const std::filesystem::path& image : images) {
     const std::string& name = image.native();
     for (std::size_t cut = name.rfind('/') + 1; cut < name.size();
          cut = name.find_first_of("._- ", cut + 1)) {
       const auto [first, last] = by_stem.equal_range(name.substr(0, cut));
       const auto twin = std::find_if(first, last, [&](const auto& other) { return other.second != &image; });
-      const std::vector<std::string> ending =
-          twin == last ? std::vector<std::string>() : words_of_name(name.substr(cut));
-      const bool is_numbered = ending.size() == 1 && cut != name.rfind('.');
-      if (ending.empty() || is_numbered || masks.contains(image)) continue;
-      by_ending[ending].first.push_back(image);
-      by_ending[ending].second.push_back(*twin->second);
+      if (twin == last) continue;
+      const std::vector<std::string> ending = words_of_name(name.substr(cut));
+      if (ending.size() == 1 && cut != name.rfind('.')) continue;  // it is only numbered
+      groups[ending].drawings.push_back(image);
+      groups[ending].originals.push_back(*twin->second);
       break;
     }
   }
-  for (const auto& [ending, pair] : by_ending) {
-    if (most_look_drawn(pair.first) && !most_look_drawn(pair.second))
-      masks.insert(pair.first.begin(), pair.first.end());
+  return groups;
+}
+
+/// lesion7.png beside slice7.png. One or two such pairs may be chance.
+TwinsByWords twins_by_number(const Paths& images) {
+  std::map<std::filesystem::path, std::map<std::vector<std::string>, std::filesystem::path>> by_number;
+  for (const std::filesystem::path& image : images) {
+    std::string digits = image.filename().string();
+    std::erase_if(digits, [](char letter) { return letter < '0' || letter > '9'; });
+    by_number[image.parent_path() / digits].emplace(words_of_name(image.filename().string()), image);
   }
+  TwinsByWords groups;
+  for (const auto& [number, alike] : by_number) {
+    if (alike.size() < 2) continue;
+    for (const auto& [words, image] : alike) {
+      groups[words].drawings.push_back(image);
+      groups[words].originals.push_back(words == alike.begin()->first ? alike.rbegin()->second
+                                                                      : alike.begin()->second);
+    }
+  }
+  std::erase_if(groups, [](const auto& group) { return group.second.drawings.size() < 3; });
+  return groups;
 }
 
 }  // namespace
@@ -92,7 +113,14 @@ void find_masks_by_twin(const Paths& images, std::set<std::filesystem::path>& ma
 std::set<std::filesystem::path> find_masks(const Listing& listing) {
   std::set<std::filesystem::path> masks;
   find_masks_by_word(listing, masks);
-  find_masks_by_twin(listing.images, masks);
+  Paths rest = listing.images;
+  std::erase_if(rest, [&](const std::filesystem::path& image) { return masks.contains(image); });
+  for (const auto find_twins : {twins_by_stem, twins_by_number}) {
+    for (const auto& [words, twins] : find_twins(rest)) {
+      if (most_look_drawn(twins.drawings) && !most_look_drawn(twins.originals))
+        masks.insert(twins.drawings.begin(), twins.drawings.end());
+    }
+  }
   return masks;
 }
 

@@ -1,5 +1,6 @@
 #include <milgrad/nn/training/shortcuts.hpp>
 
+#include <milgrad/autograd/ops/comparisons.hpp>
 #include <milgrad/nn/training/chunks.hpp>
 #include <milgrad/nn/training/preparation.hpp>
 #include <milgrad/tensor/elementwise.hpp>
@@ -9,8 +10,12 @@ namespace milgrad {
 namespace detail {
 namespace {
 
+/// Within 1e-4 of the largest element. NaN equals nothing.
 bool agree(const Tensor& a, const Tensor& b) {
-  return a.defined() == b.defined() && (!a.defined() || are_close(a.to_vector(), b.to_vector(), 1e-4));
+  if (!a.defined() || !b.defined()) return a.defined() == b.defined();
+  const double largest = std::max(0.01, max(abs(a)).item());  // below 0.01, a sum has lost its digits
+  return a.count() == b.count() &&
+         allclose(reshape(a, {-1}), reshape(b, {-1}).to(a.dtype()), 0, 1e-4 * largest);
 }
 
 /// With an objective, the model's loss must agree too.
@@ -103,20 +108,6 @@ Shortcuts shortcuts_for(Model& model, const Bags& bags, const Objective& objecti
         "each bag runs whole and not in chunks, since the model does not say that it treats instances apart");
   }
   return shortcuts;
-}
-
-std::vector<double> digest(const Output& output) {
-  std::vector<double> numbers = output.logits.value().to_vector();
-  const Tensor& z = output.pooled.embedding.value();
-  if (z.defined()) numbers.push_back(std::sqrt(mean(z * z).item()));
-  return numbers;
-}
-
-bool are_close(const std::vector<double>& a, const std::vector<double>& b, double tolerance) {
-  double largest = 0.01;  // below it, a sum of larger terms has lost its digits
-  for (const double value : a) largest = std::max(largest, std::abs(value));
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [&](double x, double y) { return std::abs(x - y) <= tolerance * largest; });
 }
 
 }  // namespace detail

@@ -18,10 +18,5 @@ Shortcuts shortcuts_for(Model& model, const Bags& bags, const Objective& objecti
 /// For a bag that is longer than a chunk.
 bool can_predict_in_chunks(const Model& model, const Bag& bag);
 
-/// The logits, and the embedding's root mean square: enough to tell two outputs apart.
-std::vector<double> digest(const Output& output);
-/// Within `tolerance` of the largest of them. NaN equals nothing.
-bool are_close(const std::vector<double>& a, const std::vector<double>& b, double tolerance);
-
 }  // namespace detail
 }  // namespace milgrad

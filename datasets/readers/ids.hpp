@@ -3,6 +3,7 @@
 // so.
 #pragma once
 
+#include <map>
 #include <set>
 #include <unordered_map>
 

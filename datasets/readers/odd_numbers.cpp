@@ -1,5 +1,9 @@
 // Each rule looks for a wide gap between some bags and all the others, so that a long tail is no alarm.
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
+#include <set>
 
 #include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/datasets/readers/labels/audit.hpp>

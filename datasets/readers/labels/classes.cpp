@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t max_classes = 1000;
 
-/// Each class's name by its key. Of several spellings, it is the last in ASCII order: the one in lower case.
+/// Each class's name by its key. Of several spellings, it is the key itself, or else the last in order.
 using Spellings = std::map<std::string, std::string>;
 using ClassNumbers = std::map<std::string, int>;
 
@@ -22,7 +22,8 @@ Spellings spellings_in(const std::vector<Record>& records) {
     const std::string key = class_key(record.label);
     std::string name = composed(record.label);
     if (name.size() > 1 && name.ends_with('.')) name.pop_back();
-    names[key] = label_number(key) ? key : std::max(names[key], name);
+    const bool is_plain = label_number(key) || name == key || names[key] == key;
+    names[key] = is_plain ? key : std::max(names[key], name);
   }
   return names;
 }

@@ -1,6 +1,9 @@
 // A copy on the other side of a split would be a test on training data, so the two groups become one.
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/datasets/readers/labels/audit.hpp>
@@ -41,6 +44,7 @@ Originals near_copies(const Specimens& bags) {
   const std::size_t features = std::min(width, most_features);
   const std::size_t most_holders = std::min<std::size_t>(4, bags.size() / 4);
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> matches;  // by the copy and its original
+  double by_chance = 0;                                                // how many matches any two bags have
   for (std::size_t k = 0; k < features; ++k) {
     const std::size_t j = k * width / features;
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<std::size_t>> holders;
@@ -50,13 +54,15 @@ Originals near_copies(const Specimens& bags) {
         holders[{leading_bits(low), leading_bits(high)}].push_back(i);
     }
     for (const auto& [range, same] : holders) {
-      for (std::size_t i = 1; same.size() <= most_holders && i < same.size(); ++i)
-        ++matches[{same[i], same[0]}];
+      if (same.size() > most_holders) continue;
+      for (std::size_t i = 1; i < same.size(); ++i) ++matches[{same[i], same[0]}];
+      by_chance += double(same.size() * (same.size() - 1)) / double(bags.size() * (bags.size() - 1));
     }
   }
+  const std::size_t enough = std::max(least_matches, features / 3) + std::size_t(6 * by_chance);
   Originals originals;
   for (const auto& [pair, count] : matches) {
-    if (count >= std::max(least_matches, features / 3)) originals.insert(pair);
+    if (count >= enough) originals.insert(pair);
   }
   return originals;
 }

@@ -1,6 +1,10 @@
 // Features that give the outcome away. Only one that has a single value in each bag can be a copy of it, and
 // none is suspected for being strong: it must follow the outcome in a way that no measurement does.
+#include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
+#include <tuple>
 
 #include <milgrad/datasets/readers/labels/audit.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>

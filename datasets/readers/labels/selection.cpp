@@ -1,4 +1,6 @@
 // Which bags are used.
+#include <array>
+
 #include <milgrad/datasets/readers/labels/audit.hpp>
 #include <milgrad/datasets/readers/labels/cells.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>

@@ -1,6 +1,9 @@
 // Columns and stems of ids that tie bags together as a patient does; and the columns of splits and of sites.
 // A needless tie costs little, and a missed one gives a false score. So a likely tie is made.
+#include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 
 #include <milgrad/datasets/readers/labels/audit.hpp>
 #include <milgrad/datasets/readers/labels/label_words.hpp>
@@ -153,8 +156,11 @@ bool column_ties(const std::string& name, const BagValues& values, const Ties& t
     return (are_small && !ties.has_groups) || ties.share_labels() || are_pairs_with_one_label;
   }
   // A finding goes with the label by nature.
-  if (has_part(name, "label class diagnos type stage grade tnm score histolog morpholog")) return false;
-  if (!ties.are_like_patients()) return false;
+  constexpr std::string_view findings =
+      "label class categor diagnos disease finding icd type stage grade tnm score histolog morpholog "
+      "patholog";
+  if (has_part(name, findings) || !ties.are_like_patients() || (ties.values < 12 && !ties.have_at_most(4)))
+    return false;
   if (is_site(name, values)) return ties.share_labels() && ties.have_at_most(5);
   if (names_an_id_or_label(name)) return ties.share_labels() || (are_pairs_with_one_label && ties.count >= 2);
   if (!is_measured(values)) return ties.share_labels();
@@ -211,7 +217,8 @@ bool stems_tie(const std::string& pattern, const BagValues& stems, const Ties& t
   if (ties.count == 0 || !ties.are_many) return false;
   const std::string& example = stems[ties.pairs[0].first];
   // In tumor_017 and site2_017, the last word is a running number.
-  if (pattern == last_word_pattern && names_a_heap(reading.bags[ties.pairs[0].first].id, reading)) return false;
+  if (pattern == last_word_pattern && names_a_heap(reading.bags[ties.pairs[0].first].id, reading))
+    return false;
   if (ties.has_groups || pattern == last_word_pattern) return ties.share_labels() && ties.have_at_most(5);
   if (names_a_heap(example, reading) && !(ties.values >= 12 && ties.have_at_most(4))) return false;
   const bool is_numbered = example.find_first_of("0123456789") != std::string::npos;
@@ -226,14 +233,18 @@ bool tie_by_stems(const std::string& pattern, const Ties& ties, Reading& reading
 }
 
 /// Ids that say whose they are. TCGA's are the same everywhere, so they count even where they tie nothing.
-void look_for_named_patients(Reading& reading) {
+void look_for_named_patients(const ReadOptions& options, Reading& reading) {
   for (const std::string& pattern : {tcga_pattern, patient_pattern}) {
     const BagValues stems = stems_of(reading.bags, pattern);
     const Ties ties = ties_of(stems, reading);
     const bool is_news = pattern == tcga_pattern && ties.values > 0 && !knows_patients(reading);
     if ((ties.count == 0 && !is_news) || !tie_by_stems(pattern, ties, reading)) continue;
+    if (knows_patients(reading) && !(options.group_pattern + options.group_column).empty()) {
+      declare_tie(pattern, std::string(in_the_ids), stems, reading);  // the user's own patients stay
+      continue;
+    }
     take_as_patients(stems, reading);
-    if (reading.data.schema.group_pattern.empty()) reading.data.schema.group_pattern = pattern;
+    reading.data.schema.group_pattern = pattern;
   }
 }
 
@@ -256,7 +267,7 @@ void look_for_likely_stems(const ReadOptions& options, Reading& reading) {
 }  // namespace
 
 void look_for_leaks(const ReadOptions& options, Reading& reading) {
-  look_for_named_patients(reading);
+  look_for_named_patients(options, reading);
   look_at_columns(options, reading);
   look_for_likely_stems(options, reading);
 }

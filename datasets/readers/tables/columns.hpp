@@ -1,6 +1,8 @@
 // Where a table's header is, and what each column is for.
 #pragma once
 
+#include <set>
+
 #include <milgrad/datasets/readers/ids.hpp>
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/datasets/readers/tables/text_table.hpp>
@@ -56,6 +58,9 @@ Columns require_header(const TextTable& table, const ReadOptions& options, Readi
 void infer_schema(const TextTable& table, const std::string& file, const ReadOptions& options,
                   const BagIndex* bags, std::vector<std::string> other_uses, Columns& columns,
                   Reading& reading);
+/// Adds the columns to the Schema, and tells the later steps which there are.
+void declare_columns(const TextTable& table, const Columns& columns, const std::string& file,
+                     const ReadOptions& options, Reading& reading);
 /// Sets aside those of a table's columns that tell of a bag, but are no features.
 void set_aside_bag_columns(const TextTable& table, const ReadOptions& options,
                            const std::vector<std::string>& ignored, Columns& columns, Reading& reading);

@@ -4,7 +4,6 @@
 #include <numeric>
 #include <span>
 
-#include <milgrad/datasets/hash.hpp>
 #include <milgrad/datasets/readers/cohort/words.hpp>
 #include <milgrad/datasets/readers/labels/audit.hpp>
 #include <milgrad/datasets/summary.hpp>
@@ -107,14 +106,8 @@ void check_contents(const ReadOptions& options, Reading& reading) {
   const bool have_one_shape = check_shapes(reading);
   const std::vector<NumberSample> samples = scan_all(reading);
   std::vector<std::string> faults;
-  for (std::size_t i = 0; i < reading.records.size(); ++i) {
-    const Specimen& bag = reading.bags[i];
-    const std::string& fault = reading.records[i].fault;
-    if (!fault.empty()) faults.push_back(fault);
-    reading.fingerprint =
-        hash_bytes(fmt::format("{} {} {} {} {} {}", bag.id, bag.group, bag.label, bag.target, bag.shape,
-                               fault.empty() ? summary_of(bag).hash : 0),
-                   reading.fingerprint);
+  for (const Record& record : reading.records) {
+    if (!record.fault.empty()) faults.push_back(record.fault);
   }
   reading.problems.insert(reading.problems.begin(), faults.begin(), faults.end());
   if (!have_one_shape || !faults.empty()) return;

@@ -121,7 +121,6 @@ void take_level(const ReadOptions& options, Reading& reading) {
   if (!has_patients || (options.level.empty() ? options.trained.level : options.level) != "patient") return;
   reading.data.schema.level = "patient";
   reading.data = by_patient(reading.data);
-  reading.fingerprint = ~reading.fingerprint;
 }
 
 }  // namespace

@@ -41,10 +41,8 @@ struct ReadOptions {
   std::string task = "classification";
   std::string time_column = {}, event_column = {};
 
-  /// Columns that the caller will use from `Details::columns`. They are no features, and get no warning.
+  /// Columns that the caller will use from `Details::columns`. They are no features.
   std::vector<std::string> bag_columns = {};
-  /// The caller has its splits from elsewhere, so a column of splits gets no warning.
-  bool has_splits = false;
 
   Imaging imaging = {};
   /// The array in each HDF5 file, where several might hold the features.
@@ -81,12 +79,6 @@ struct ReadOptions {
 /// A cohort that is fit for use only if it has no problems.
 struct DataCheck : Cohort {
   std::vector<std::string> problems;
-  /// Bags that repeat another. They have been put in its group, so they do not stop a run.
-  std::vector<std::string> copies;
-  /// Of the ids, labels, groups and every number.
-  std::uint64_t fingerprint = 0;
-  /// What stops nothing, but may spoil the results: leaks, odd scales.
-  std::vector<std::string> warnings = {};
 
   /// Throws an Error that lists the problems, if there are any.
   void require_usable() const;

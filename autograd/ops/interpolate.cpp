@@ -52,6 +52,8 @@ std::vector<ResizeTap> resize_taps(Index before, Index after, const InterpolateO
 
 /// Gives an axis a new length. x is seen as [outer, axis, inner]. With `back`, each tap runs the other way.
 Tensor apply_taps(const Tensor& x, Index axis, Index length, const std::vector<ResizeTap>& taps, bool back) {
+  if (axis == 3)
+    return transpose(apply_taps(transpose(x), 2, length, taps, back)).contiguous();  // for long inner loops
   const Tensor input = x.contiguous();
   Tensor y = Tensor::zeros(x.shape().with(axis, length), x.dtype());
   const Index inner = detail::row_major_strides(x.shape())[axis];
@@ -74,6 +76,7 @@ Tensor apply_taps(const Tensor& x, Index axis, Index length, const std::vector<R
 
 Variable resize_axis(const Variable& x, Index axis, Index after, const InterpolateOptions& options) {
   const Index before = x.size(axis);
+  if (before == after) return x;
   return detail::linear_op("interpolate", x,
                            [=, taps = resize_taps(before, after, options)](const Tensor& t, bool back) {
                              return apply_taps(t, axis, back ? before : after, taps, back);

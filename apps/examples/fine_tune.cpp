@@ -30,11 +30,11 @@ int main(int argc, char** argv) {
   const NamedTensors published = encoder.network.state();
 
   MilModel model(encoder, GatedAttentionPooling(encoder.width, 128), encoder.width);
-  fit(model, bags, {.epochs = 2, .normalize = false});  // the encoder scales the pixels itself
+  fit(model, bags, {.epochs = 2});
   fmt::print("frozen, training changed {}\n", changed(published, encoder.network.state()));
 
   encoder.thaw_last_block();
-  fit(model, bags, {.epochs = 2, .lr = 1e-4, .normalize = false});
+  fit(model, bags, {.epochs = 2, .lr = 1e-4});
   fmt::print("thawed, training changed {}\n", changed(published, encoder.network.state()));
   return 0;
 }

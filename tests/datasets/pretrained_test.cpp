@@ -204,7 +204,7 @@ TEST_CASE("a fine-tuned encoder keeps its batch norms, and its clone is apart fr
   model.train();
   CHECK(encoder.treats_instances_apart());
   fit(model, {Bag("a", uniform({2, 3, 32, 32}, 0, 255), 0), Bag("b", uniform({2, 3, 32, 32}, 0, 255), 1)},
-      {.epochs = 1, .normalize = false});
+      {.epochs = 1});
   CHECK(encoder.current_checksum() != encoder.checksum);
   CHECK(copy->current_checksum() == encoder.checksum);
 }

@@ -1,4 +1,7 @@
-"""Times milgrad beside PyTorch and JAX, in turns, and prints a table. Run it with a Python that has both."""
+"""Times milgrad beside PyTorch, JAX and ONNX Runtime, in turns, and prints a table.
+
+Run it with a Python that has torch, jax, timm, transformers, onnx and onnxruntime.
+"""
 
 import argparse
 import json
@@ -8,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from workloads import NETWORKS, SLIDE_EPOCHS, WORKLOADS
+from workloads import ENCODERS, NETWORKS, SLIDE_EPOCHS, WORKLOADS
 
 HERE = Path(__file__).resolve().parent
 # These keep freed memory mapped, which about halves PyTorch's time on small bags.
@@ -31,6 +34,8 @@ def median(results: list[Result], key: str) -> float:
 
 def peers_of(name: str, quick: bool) -> dict[str, list[str]]:
     """Each peer's script and arguments."""
+    if name in ENCODERS:
+        return {peer: ["time_encoder.py", name, peer] for peer in ("PyTorch", "ONNX Runtime")}
     if name in SLIDE_EPOCHS:
         return {"PyTorch tuned": ["time_slides.py", name]}
     if name in ("resnet", "lenet-tanh"):
@@ -66,7 +71,7 @@ def compare(name: str, milgrad: str, rounds: int, quick: bool, widths: str) -> s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=[*WORKLOADS, *NETWORKS, *SLIDE_EPOCHS])
+    parser.add_argument("workloads", nargs="*", default=[*WORKLOADS, *NETWORKS, *SLIDE_EPOCHS, *ENCODERS])
     parser.add_argument("--milgrad", default=str(HERE.parent.parent / "build" / "milgrad"))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--quick", action="store_true", help="leave out eager and compiled PyTorch")

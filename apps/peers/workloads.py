@@ -37,6 +37,7 @@ WORKLOADS = {
 }
 NETWORKS = ("resnet", "lenet-tanh", "transformer", "transformer-fused", "mlp")
 SLIDE_EPOCHS = ("slide-epoch-plain", "slide-epoch")
+ENCODERS = ("encode-resnet18", "encode-resnet50", "encode-dinov2")
 
 
 def report(one_pass: Callable[[], None], bags: int, instances: int) -> None:

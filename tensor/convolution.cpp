@@ -48,6 +48,9 @@ detail::Patches::Patches(const Shape& x, const Shape& weight, const Shape& bias,
   output = {room.height / stride.height + 1, room.width / stride.width + 1};
 }
 
+Tensor detail::pixels_first(const Tensor& x) { return transpose(transpose(x, 1, 2), 2, 3); }
+Tensor detail::channels_first(const Tensor& x) { return transpose(transpose(x, 2, 3), 1, 2); }
+
 Tensor detail::bias_for(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   require_one_dtype("conv2d", {x.dtype(), weight.dtype(), (bias.defined() ? bias : x).dtype()});
   return bias.defined() ? bias : Tensor::zeros({weight.size(0)}, weight.dtype());

@@ -24,6 +24,10 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias, Size2d 
 
 namespace detail {
 
+/// Views: [N, C, H, W] -> [N, H, W, C], and back.
+Tensor pixels_first(const Tensor& x);
+Tensor channels_first(const Tensor& x);
+
 /// `bias`, or zeros if it is undefined. The three must have one dtype.
 Tensor bias_for(const Tensor& x, const Tensor& weight, const Tensor& bias);
 

@@ -6,7 +6,10 @@
 
 namespace milgrad {
 
-Tensor operator+(const Tensor& a, const Tensor& b) { return zip(a, b, std::plus(), "add"); }
+Tensor operator+(const Tensor& a, const Tensor& b) {
+  if (auto y = fast::add(a, b)) return *y;
+  return zip(a, b, std::plus(), "add");
+}
 Tensor operator-(const Tensor& a, const Tensor& b) { return zip(a, b, std::minus(), "subtract"); }
 Tensor operator*(const Tensor& a, const Tensor& b) { return zip(a, b, std::multiplies(), "multiply"); }
 Tensor operator/(const Tensor& a, const Tensor& b) { return zip(a, b, std::divides(), "divide"); }

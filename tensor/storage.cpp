@@ -34,6 +34,7 @@ const std::byte* Storage::read() const {
 
 std::byte* Storage::write() {
   version_ = now;
+  if (derived.value) derived.value = nullptr;
   return bytes_.data();
 }
 

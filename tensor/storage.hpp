@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <string_view>
 
 #include <milgrad/tensor/runtime/buffer.hpp>
@@ -17,6 +19,12 @@ class Storage {
   const std::byte* read() const;
   std::byte* write();
   Time version() const { return version_; }
+
+  /// What a kernel has made of these numbers, such as packed weights. A write drops it.
+  struct Derived {
+    std::mutex in_use;
+    std::shared_ptr<const void> value;
+  } derived;
 
  private:
   kernels::Buffer<std::byte> bytes_;

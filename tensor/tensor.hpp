@@ -52,6 +52,7 @@ class Tensor {
   bool is_sole_owner() const { return storage_.use_count() == 1; }
   /// The time of the last write to the storage, through any view.
   detail::Time version() const { return storage_->version(); }
+  detail::Storage& storage() const { return *storage_; }
 
   /// The first element. The others follow it in row-major order only if the tensor `is_contiguous`.
   template <class T>

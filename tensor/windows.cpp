@@ -115,6 +115,7 @@ Tensor Windows::spread(const Tensor& dy) const {
 }
 
 Tensor Windows::max(const Tensor& x) const {
+  if (auto y = fast::max_pool(x, rows_, columns_)) return *y;
   if (auto y = tiles_by_2x2_ ? fast::pool_2x2(fast::Reduction::max, x) : std::nullopt) return *y;
   const Tensor input = x.contiguous();
   return pick(input, input);

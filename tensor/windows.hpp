@@ -7,6 +7,10 @@ namespace milgrad::detail {
 
 class Windows {
  public:
+  struct Range {
+    Index begin, end;
+  };
+
   /// The windows also slide over a border of `padding`, but hold only the image's own pixels.
   static Windows fixed(const Shape& input, Size2d size, Size2d stride, Size2d padding = 0);
   /// As many windows as `output` asks for, which together cover the image.
@@ -25,9 +29,6 @@ class Windows {
   Tensor route(const Tensor& dy, const Tensor& x) const;
 
  private:
-  struct Range {
-    Index begin, end;
-  };
   explicit Windows(const Shape& input);
   Shape output_shape() const;
   template <class Visit>

@@ -5,6 +5,7 @@
 #include <milgrad/autograd/ops/fused.hpp>
 #include <milgrad/autograd/ops/recompute.hpp>
 #include <milgrad/autograd/ops/statistics.hpp>
+#include <milgrad/tensor/kernels/fast.hpp>
 
 namespace milgrad {
 namespace {
@@ -29,6 +30,11 @@ Variable batch_norm(const Variable& x, Tensor running_mean, Tensor running_var, 
                    {running_mean.shape(), running_var.shape(), weight.shape(), bias.shape()});
   detail::require_one_dtype(
       "batch_norm", {x.dtype(), running_mean.dtype(), running_var.dtype(), weight.dtype(), bias.dtype()});
+  if (!training && !x.requires_grad() && !weight.requires_grad() && !bias.requires_grad()) {
+    const Tensor factor = weight.value() / sqrt(running_var + epsilon);
+    if (auto y = fast::scale_channels(x.value(), running_mean, factor, bias.value()))
+      return make_op("batch_norm", *y, {x, weight, bias}, nullptr);
+  }
   const Variable channels = reshape(x, {x.size(0), x.size(1), -1});
   if (!training) {
     const Variable y =

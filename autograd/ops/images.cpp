@@ -89,6 +89,14 @@ Variable with_border(const Variable& x, Size2d size, Size2d padding) {
 
 }  // namespace
 
+/// dx = dy
+Variable channels_last(const Variable& x) {
+  require(x.rank() == 4, "channels_last: needs input [N, C, H, W], not {}", x.shape());
+  Tensor y = detail::channels_first(Tensor::empty(detail::pixels_first(x.value()).shape(), x.dtype()));
+  y.assign(x.value());
+  return record_op("channels_last", y, {x}, [](const auto& dy, auto& grads) { grads.add(0, dy); });
+}
+
 Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride,
                 Size2d padding) {
   return conv2d(x, weight, bias, stride, padding, 1, 1);

@@ -5,6 +5,11 @@
 
 namespace milgrad {
 
+/// The same images, laid out in memory with each pixel's channels side by side. Convolutions, batch norms in
+/// eval mode, activations, sums and max pooling keep that layout, and in a frozen network it is the faster
+/// one.
+Variable channels_last(const Variable& x);
+
 /// weight: [O, C, kh, kw], bias: [O], or {} for none -> [N, O, H', W']
 Variable conv2d(const Variable& x, const Variable& weight, const Variable& bias, Size2d stride = 1,
                 Size2d padding = 0);

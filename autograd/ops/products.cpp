@@ -2,6 +2,7 @@
 
 #include <milgrad/autograd/ops/rearrange.hpp>
 #include <milgrad/autograd/ops/reductions.hpp>
+#include <milgrad/tensor/kernels/fast.hpp>
 #include <milgrad/tensor/matmul.hpp>
 #include <milgrad/tensor/views.hpp>
 
@@ -23,7 +24,9 @@ Variable matmul(const Variable& a, const Variable& b) {
 
 /// dx = dy weight,  dweight = dy' x,  dbias = the sum of dy's rows
 Variable linear(const Variable& x, const Variable& weight, const Variable& bias) {
-  const Tensor y = linear(x.value(), weight.value(), bias.value());
+  const auto packed =
+      weight.requires_grad() ? std::nullopt : fast::frozen_linear(x.value(), weight.value(), bias.value());
+  const Tensor y = packed ? *packed : linear(x.value(), weight.value(), bias.value());
   return record_op("linear", y, {x, weight, bias},
                    [x = x.value(), w = weight.value()](const auto& dy, auto& grads) {
                      const auto rows = as_rows(dy);

@@ -8,6 +8,8 @@ namespace milgrad::fast {
 bool enabled_for(const Tensor& x) { return x.dtype() == DType::float32 && !reference_kernels(); }
 
 std::optional<Tensor> activation(Activation function, const Tensor& x, const Tensor& dy) {
+  if (has_channels_last(x) && !dy.defined())
+    return detail::channels_first(*activation(function, detail::pixels_first(x)));
   if (!enabled_for(x) || (function == Activation::relu && !x.is_contiguous())) return std::nullopt;
   Tensor y = Tensor::empty(x.shape());
   kernels::activate(function, x.contiguous().data<float>(),
@@ -43,10 +45,14 @@ bool multiply(const detail::Product<float>& product) {
 std::optional<Tensor> conv2d(const detail::Patches& patches, const Tensor& x, const Tensor& weight,
                              const Tensor& bias) {
   if (!enabled_for(x)) return std::nullopt;
+  const kernels::Convolution shape{patches, x.size(0), weight.size(0)};
+  if (has_channels_last(x)) {
+    return detail::channels_first(kernels::convolve_channels_last(shape, detail::pixels_first(x), weight,
+                                                                  bias.contiguous().data<float>()));
+  }
   Tensor y = Tensor::empty({x.size(0), weight.size(0), patches.output.height, patches.output.width});
-  kernels::convolve({patches, x.size(0), weight.size(0)}, x.contiguous().data<float>(),
-                    weight.contiguous().data<float>(), bias.contiguous().data<float>(),
-                    y.mutable_data<float>());
+  kernels::convolve(shape, x.contiguous().data<float>(), weight.contiguous().data<float>(),
+                    bias.contiguous().data<float>(), y.mutable_data<float>());
   return y;
 }
 

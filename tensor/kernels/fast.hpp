@@ -6,6 +6,7 @@
 #include <optional>
 
 #include <milgrad/tensor/kernels/simd.hpp>
+#include <milgrad/tensor/windows.hpp>
 
 namespace milgrad::fast {
 
@@ -27,6 +28,8 @@ std::optional<Tensor> softmax_gradient(const Tensor& y, const Tensor& dy, Index 
 
 bool multiply(const detail::Product<float>& product);
 inline bool multiply(const detail::Product<double>&) { return false; }
+/// `linear`, for a weight that seldom changes.
+std::optional<Tensor> frozen_linear(const Tensor& x, const Tensor& weight, const Tensor& bias);
 
 std::optional<Tensor> conv2d(const detail::Patches& patches, const Tensor& x, const Tensor& weight,
                              const Tensor& bias);
@@ -37,6 +40,16 @@ std::optional<Tensor> conv2d_dweight(const detail::Patches& patches, const Tenso
 /// gradient needs no x.
 std::optional<Tensor> pool_2x2(Reduction reduction, const Tensor& x);
 std::optional<Tensor> pool_2x2_gradient(Reduction reduction, const Tensor& x, const Tensor& dy);
+
+/// Whether x is images that lie with their channels last. `conv2d` and `activation` keep that layout, and the
+/// next three take no other.
+bool has_channels_last(const Tensor& x);
+std::optional<Tensor> add(const Tensor& a, const Tensor& b);
+/// (x - mean) factor + bias, with one of each for a channel
+std::optional<Tensor> scale_channels(const Tensor& x, const Tensor& mean, const Tensor& factor,
+                                     const Tensor& bias);
+std::optional<Tensor> max_pool(const Tensor& x, const std::vector<detail::Windows::Range>& rows,
+                               const std::vector<detail::Windows::Range>& columns);
 
 /// What a kernel for several ops at once gives. The functions hold what the backward pass needs.
 struct Fused {

@@ -44,6 +44,9 @@ struct Convolution : detail::Patches {
 void convolve(const Convolution& shape, const float* x, const float* weight, const float* bias, float* y);
 void weight_gradient(const Convolution& shape, const float* x, const float* dy, float* dweight);
 void input_gradient(const Convolution& shape, const float* weight, const float* dy, float* dx);
+/// x: [N, H, W, C] -> [N, H', W', filters]. The weight may have any strides.
+Tensor convolve_channels_last(const Convolution& shape, const Tensor& x, const Tensor& weight,
+                              const float* bias);
 
 /// A convolution of stride 1, then ReLU, then a 2x2 max pool.
 struct ConvPool : Convolution {

@@ -7,8 +7,8 @@
 namespace milgrad::kernels {
 
 constexpr Index tile_rows = 6;
-/// So many terms of a sum are taken at a time, so that their part of a panel stays in the nearest cache.
-constexpr Index panel_depth = 256;
+/// So many terms of a sum are taken at a time, so that their part of a and b stays in the cache.
+constexpr Index panel_depth = 384;
 
 /// For the instruction set in use: the floats in a vector, and the columns of a tile.
 extern Kernel<Index()> vector_width;
@@ -44,6 +44,8 @@ struct TileProduct {
   Index m, n, k;
   const float* bias = nullptr;
   bool add = false;
+  /// b is in no near cache, and its panels lie in the order of their use. So the next are fetched early.
+  bool b_is_far = false;
 };
 extern Kernel<void(const TileProduct& product)> multiply_tiles;
 

@@ -2,6 +2,7 @@
 
 constexpr int tile_vectors = lanes == 16 ? 4 : 2;  // AVX-512 has 32 registers, the others 16
 constexpr Index panel = tile_vectors * lanes;
+constexpr Index block_columns = 64;
 constexpr Index shallow = 16;  // with so few terms, the time goes to storing the result
 
 /// Stores a row of a tile whose last vector reaches past the last column.
@@ -35,6 +36,14 @@ template <int rows, int vectors>
 HWY_NOINLINE void run_tiles(const TileProduct& product, Range down, Range across) {
   const TileProduct p = product;  // a copy, which no store can change
   if (p.k < 1) __builtin_unreachable();
+  // Each term fetches a few bytes of the panels that come after these, so that all tiles together fetch them
+  // all.
+  const Index panels = 1 + (across.end - across.begin - 1) / panel;
+  const Index ahead_step = p.b_is_far ? 1 + (4 * panel * rows - 1) / p.m : 0;
+  const char* ahead = reinterpret_cast<const char*>(p.b.data);
+  if (p.b_is_far)
+    ahead +=
+        4 * p.b.panel_step * (across.begin / panel + panels) + 4 * p.b.panel_step * panels * down.begin / p.m;
   for (Index i = down.begin; i < down.end; i += rows) {
     const float *a[rows], *panel_start = p.b.data + across.begin / panel * p.b.panel_step;
     float* c[rows];
@@ -51,17 +60,17 @@ HWY_NOINLINE void run_tiles(const TileProduct& product, Range down, Range across
       }
 
       const float* b = panel_start;
-      const auto add_term = [&](Index k) MILGRAD_INLINED {
+#if !HWY_IS_ASAN
+#pragma GCC unroll 4  // unrolled by hand, GCC would keep one of the sums in memory
+#endif
+      for (Index k = 0; k < p.k; ++k, b += p.b.stride, ahead += ahead_step) {
+        __builtin_prefetch(ahead, 0, 2);
         const Index column = p.a.columns[k];
         for_each_sum<rows, vectors>([&](int r, int v) MILGRAD_INLINED {
           sums[r][v] =
               hn::MulAdd(hn::Set(floats, a[r][column]), hn::LoadU(floats, b + v * lanes), sums[r][v]);
         });
-        b += p.b.stride;
-      };
-      Index k = 0;
-      for (; k + 4 <= p.k; k += 4) add_term(k), add_term(k + 1), add_term(k + 2), add_term(k + 3);
-      for (; k < p.k; ++k) add_term(k);
+      }
 
       if (j + vectors * lanes > p.n) {
         float spilled[rows][vectors * lanes];
@@ -130,10 +139,11 @@ void multiply_tiles(const TileProduct& whole) {
     p.a.columns += begin;
     p.b.data += begin * whole.b.stride;
     p.add = whole.add || i > 0;
-    // A shallow product is written along its rows. A deep one goes down each panel, which stays in the cache.
-    const Index along_rows = p.k <= shallow ? p.n / panel * panel : 0;
-    if (along_rows > 0) run_columns(p, {0, along_rows});
-    for (Index j = along_rows; j < p.n; j += panel) run_columns(p, {j, j + 1});
+    // A shallow product is written along its rows. A deep one goes down a block of panels, which stays in the
+    // cache.
+    const Index whole_panels = p.n / panel * panel, block = p.k <= shallow ? p.n : block_columns;
+    for (Index j = 0; j < whole_panels; j += block) run_columns(p, {j, std::min(j + block, whole_panels)});
+    if (whole_panels < p.n) run_columns(p, {whole_panels, p.n});
   }
 }
 

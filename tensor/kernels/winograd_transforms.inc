@@ -53,21 +53,59 @@ HWY_INLINE Line line_for_5(const Line& v) {
   }
 }
 
+/// G v, A' v, A v or G' v, for a kernel of 3 with 4 outputs. Its points, and so its B', are those of
+/// `line_for_5`.
+template <Transform which>
+HWY_INLINE Line line_for_3_by_4(const Line& v) {
+  using hn::Add, hn::Sub;
+  const auto times = [](float a, Vector x) HWY_ATTR { return hn::Mul(hn::Set(floats, a), x); };
+  if constexpr (which == Transform::taps) {
+    const Vector even = times(-1.0F / 6, Add(v[0], v[2])), even_at_2 = times(1.0F / 24, axpy(4, v[2], v[0]));
+    return {times(0.25F, v[0]),
+            axpy(-1.0F / 6, v[1], even),
+            axpy(1.0F / 6, v[1], even),
+            axpy(1.0F / 12, v[1], even_at_2),
+            axpy(-1.0F / 12, v[1], even_at_2),
+            v[2]};
+  } else if constexpr (which == Transform::output_gradients) {
+    const Vector even = Add(v[0], v[2]), odd = Add(v[1], v[3]);
+    const Vector even_at_2 = axpy(4, v[2], v[0]), odd_at_2 = axpy(4, v[3], v[1]);
+    return {v[0], Add(even, odd), Sub(even, odd), axpy(2, odd_at_2, even_at_2), axpy(-2, odd_at_2, even_at_2),
+            v[3]};
+  } else {
+    const Vector s12 = Add(v[1], v[2]), d12 = Sub(v[1], v[2]), s34 = Add(v[3], v[4]), d34 = Sub(v[3], v[4]);
+    if constexpr (which == Transform::outputs)
+      return {Add(Add(v[0], s12), s34), axpy(2, d34, d12), axpy(4, s34, s12), axpy(8, d34, Add(d12, v[5]))};
+    return {times(1.0F / 24, axpy(6, v[0], axpy(-4, s12, s34))), times(1.0F / 12, axpy(-2, d12, d34)),
+            axpy(1.0F / 6, Sub(s34, s12), v[5])};
+  }
+}
+
+template <Transform which, int side, int new_side>
+HWY_INLINE Line transform_line(const Line& v) {
+  if constexpr (std::max(side, new_side) == 4) {
+    return line_for_3<which>(v);
+  } else if constexpr (std::min(side, new_side) == 3 || std::min(side, new_side) == 4) {
+    return line_for_3_by_4<which>(v);
+  } else {
+    return line_for_5<which>(v);
+  }
+}
+
 /// From a square of one side, read by load(row, column), to one of another, which goes to
 /// store(row, column, vector): along each row, and then down each column.
 template <Transform which, int side, int new_side, class Load, class Store>
 HWY_INLINE void transform_square(Load load, Store store) {
-  constexpr auto transform_line = std::max(side, new_side) == 4 ? line_for_3<which> : line_for_5<which>;
   std::array<Line, 6> rows = {};
 #pragma GCC unroll 6
   for (int r = 0; r < side; ++r) {
     for (int c = 0; c < side; ++c) rows[r][c] = load(r, c);
-    rows[r] = transform_line(rows[r]);
+    rows[r] = transform_line<which, side, new_side>(rows[r]);
   }
 #pragma GCC unroll 6
   for (int c = 0; c < new_side; ++c) {
-    const Line column =
-        transform_line({rows[0][c], rows[1][c], rows[2][c], rows[3][c], rows[4][c], rows[5][c]});
+    const Line column = transform_line<which, side, new_side>(
+        {rows[0][c], rows[1][c], rows[2][c], rows[3][c], rows[4][c], rows[5][c]});
     for (int r = 0; r < new_side; ++r) store(r, c, column[r]);
   }
 }
@@ -90,11 +128,19 @@ bool transform_squares(Squares from, Squares to, Index count, Index width) {
   return hn::GetLane(hn::SumOfLanes(floats, zeros)) == 0;
 }
 
-bool transform(Transform which, Squares from, Squares to, Index count, Index width) {
+template <int side>
+HWY_INLINE bool transform_for(Transform which, Squares from, Squares to, Index count, Index width) {
   using enum Transform;
-  if (which == pixels) return transform_squares<pixels, 4, 4>(from, to, count, width);
-  if (which == taps) return transform_squares<taps, 3, 4>(from, to, count, width);
-  if (which == outputs) return transform_squares<outputs, 4, 2>(from, to, count, width);
-  if (which == output_gradients) return transform_squares<output_gradients, 2, 4>(from, to, count, width);
-  return transform_squares<tap_gradients, 4, 3>(from, to, count, width);
+  constexpr int span = side + 2;
+  if (which == pixels) return transform_squares<pixels, span, span>(from, to, count, width);
+  if (which == taps) return transform_squares<taps, 3, span>(from, to, count, width);
+  if (which == outputs) return transform_squares<outputs, span, side>(from, to, count, width);
+  if (which == output_gradients)
+    return transform_squares<output_gradients, side, span>(from, to, count, width);
+  return transform_squares<tap_gradients, span, 3>(from, to, count, width);
+}
+
+bool transform(Transform which, Index side, Squares from, Squares to, Index count, Index width) {
+  return side == 2 ? transform_for<2>(which, from, to, count, width)
+                   : transform_for<4>(which, from, to, count, width);
 }

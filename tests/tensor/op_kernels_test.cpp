@@ -88,6 +88,102 @@ TEST_CASE("Winograd's convolution matches im2col, and declines what is not finit
   }
 }
 
+TEST_CASE("Winograd's convolution with squares of 4 x 4 matches im2col") {
+  manual_seed(8);
+  for (const Shape& shape : {Shape{7, 25, 16, 17}, Shape{1, 24, 14, 201}}) {
+    const Size2d padding(shape[0] == 1 ? 0 : 1, shape[0] == 1 ? 2 : 1);
+    // The small factor keeps the weight's gradient near 1, as the tolerance assumes.
+    check_twin([&](const Arguments& v) { return conv2d(v[0], v[1], v[2], 1, padding) * 0.02; },
+               {randn(shape), randn({27, shape[1], 3, 3}), randn({27})}, 1e-4);
+  }
+}
+
+TEST_CASE("a convolution with the channels last matches im2col, and keeps that layout") {
+  manual_seed(9);
+  for (int trial = 0; trial < 20; ++trial) {
+    const Size2d kernel(from_to(1, 4), from_to(1, 4)), stride(from_to(1, 3), from_to(1, 2));
+    const Size2d padding(from_to(0, 2), from_to(0, 2)), dilation(from_to(1, 2), from_to(1, 2));
+    const Index groups = from_to(1, 3), channels = from_to(2, trial % 4 == 1 ? 90 : 9);
+    const Index filters = groups * from_to(1, trial % 4 == 0 ? 90 : 9);
+    const Tensor x = whole_numbers({from_to(1, 3), groups * channels, from_to(7, 12), from_to(7, 14)});
+    check_twin(
+        [&](const Arguments& v) {
+          return conv2d(channels_last(v[0]), v[1], v[2], stride, padding, dilation, groups);
+        },
+        {x, whole_numbers({filters, channels, kernel.height, kernel.width}), whole_numbers({filters})}, 0);
+  }
+  const Tensor y = conv2d(channels_last(randn({2, 3, 5, 5})), randn({4, 3, 2, 2}), {}).value();
+  CHECK(permute(y, {0, 2, 3, 1}).is_contiguous());
+}
+
+TEST_CASE("Winograd's convolution with the channels last matches im2col, for what is not finite too") {
+  manual_seed(10);
+  const auto check = [](const Tensor& x, Size2d padding, double tolerance) {
+    const Tensor weight = whole_numbers({48, 32, 3, 3}) / 16, bias = whole_numbers({48});
+    const Tensor expected = conv2d(as_float64(x), as_float64(weight), as_float64(bias), 1, padding);
+    for_each_setting([&](const auto& ran_fast) {
+      const Tensor y = conv2d(channels_last(x).value(), weight, bias, 1, padding);
+      CHECK((tolerance == 0 ? same(y, expected) : allclose(as_float64(y), expected, 0, tolerance)));
+      CHECK(ran_fast());
+    });
+  };
+  check(whole_numbers({5, 32, 7, 9}), 1, 0);
+  check(whole_numbers({2, 32, 14, 13}), {0, 2}, 2e-4);
+  check(whole_numbers({1, 32, 28, 44}), 1, 2e-4);
+  check(with_one(INFINITY, whole_numbers({1, 32, 12, 12})), 1, 0);
+}
+
+TEST_CASE(
+    "the ops between convolutions match their plain forms with the channels last, and keep that layout") {
+  manual_seed(11);
+  const Tensor means = randn({21}), variances = uniform({21}, 0.5, 2), weight = randn({21}),
+               bias = randn({21});
+  const std::vector<std::function<Variable(const Variable&)>> ops = {
+      [](const Variable& x) { return relu(x) + x; }, [](const Variable& x) { return max_pool2d(x, 3, 2, 1); },
+      [](const Variable& x) {
+        return max_pool2d(x, {1, 4}, {2, 3});
+      },
+      [&](const Variable& x) {
+        return batch_norm(x, means.to(x.dtype()), variances.to(x.dtype()), weight.to(x.dtype()),
+                          bias.to(x.dtype()), false);
+      }};
+  const Tensor x = with_one(NAN, with_one(-INFINITY, randn({2, 21, 9, 14})));
+  for (const auto& op : ops) {
+    const Tensor expected = op(as_float64(x)).value();
+    for_each_setting([&](const auto&) {
+      const Tensor y = op(channels_last(x)).value();
+      CHECK(distance(y, expected) < 1e-6);
+      CHECK(permute(y, {0, 2, 3, 1}).is_contiguous());
+    });
+    check_twin([&](const Arguments& v) { return op(channels_last(v[0])); }, {x}, 1e-6, false);
+  }
+}
+
+TEST_CASE("packed weights match the plain product, and follow each change of the weights") {
+  manual_seed(12);
+  for (const Shape& sizes :
+       {Shape{33, 5, 1}, Shape{277, 401, 83}, Shape{40, 801, 650}}) {  // rows, inputs, outputs
+    const Tensor x = transpose(whole_numbers({sizes[1], sizes[0]})), bias = whole_numbers({sizes[2]});
+    const Tensor both = whole_numbers({2, sizes[2], sizes[1]});
+    const auto matches = [&](const Tensor& weight) {
+      return same(linear(Variable(x), weight, bias).value(),
+                  linear(as_float64(x), as_float64(weight), as_float64(bias)));
+    };
+    Tensor first = both[0];
+    for_each_setting([&](const auto& ran_fast) {
+      CHECK(matches(first));
+      CHECK(ran_fast());
+    });
+    CHECK(matches(both[1]));
+    CHECK(matches(first));
+    const std::shared_ptr<const void> packed = both.storage().derived.value;
+    CHECK(matches(first));
+    CHECK((packed != nullptr && both.storage().derived.value == packed));
+    first.assign(first + 1);
+    CHECK(matches(first));
+  }
+}
+
 TEST_CASE("pooling by 2 x 2 matches the plain windows, with ties and NaN") {
   manual_seed(2);
   for (const Shape& shape : {Shape{1, 1, 2, 2}, Shape{2, 3, 6, 38}, Shape{5, 21, 32, 30}}) {

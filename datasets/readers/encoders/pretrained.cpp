@@ -40,7 +40,7 @@ Variable PretrainedEncoder::forward(const Variable& pixels) const {
           "a pretrained encoder needs colour images, [N, 3, H, W], not {}", pixels.shape());
   const Tensor mean = Tensor::from({3, 1, 1}, card_.mean, pixels.dtype());
   const Tensor deviation = Tensor::from({3, 1, 1}, card_.deviation, pixels.dtype());
-  return network((pixels - mean) / deviation);
+  return network(channels_last((pixels - mean) / deviation));
 }
 
 std::shared_ptr<Module> PretrainedEncoder::rebuild() const {

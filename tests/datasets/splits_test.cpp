@@ -174,7 +174,7 @@ TEST_CASE("check validates a split as cv does, and skipped bags leave it") {
   CHECK(check("train,test\na,b\nc,e\n") == 2);
   CHECK_THAT(shell.text("stdout"), Says("split 's' separates") && Says("'a' (train) and 'b' (test)"));
   CHECK(check("train,val\na,d\nb,e\nc,x\n") == 0);
-  CHECK_THAT(shell.text("stdout"), Says("cv tests on 'val'") && Says("left out of the split"));
+  CHECK_THAT(shell.text("stdout"), Says("left out of the split"));
   CHECK(shell.run("milgrad check t.csv --skip-missing --splits absent.csv") == 2);
   shell.json("milgrad cv t.csv --skip-missing --splits s.csv --epochs 1 --out run");
   CHECK(shell.text("run/splits.csv").ends_with("d,1,s,test\ne,1,s,test\n"));

@@ -20,7 +20,7 @@ if(TARGET milgrad)
   install(DIRECTORY apps/cli DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/milgrad/apps FILES_MATCHING PATTERN *.hpp)
   install(FILES ${MILGRAD_INCLUDE_DIR}/milgrad/report.hpp ${MILGRAD_INCLUDE_DIR}/milgrad/cli.hpp DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/milgrad)
 endif()
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 configure_file(cmake/milgradConfig.cmake.in milgradConfig.cmake @ONLY)

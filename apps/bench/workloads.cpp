@@ -5,6 +5,7 @@
 
 #include <chrono>
 
+#include <milgrad/apps/bench/random_encoder.hpp>
 #include <milgrad/apps/study/report/metrics.hpp>
 #include <milgrad/datasets/readers/read.hpp>
 
@@ -227,8 +228,23 @@ Timing time_network(const Bench& bench) {
   return time_batches(net, {1024, 384}, 4);
 }
 
+Timing time_encoder(const std::string& workload) {
+  constexpr Index count = 16;
+  const PretrainedEncoder encoder = random_encoder(workload);
+  Dataset images;
+  images.bags = summarised({Bag("", uniform({count, 3, 224, 224}, 0, 255), 0)});
+  Timing timing{"image", 1};
+  auto end_pass = stopwatch(timing, count);
+  for (int pass = 0; pass < passes; ++pass) {
+    encode_bags(encoder, images, "");
+    end_pass();
+  }
+  return timing;
+}
+
 Timing time_workload(const Bench& bench) {
   const std::string& name = bench.workload;
+  if (name.starts_with("encode-")) return time_encoder(name);
   if (name == "train-10" || name == "infer-10") return time_digits(bench, 200, 10);
   if (name == "train-100") return time_digits(bench, 40, 100);
   if (name == "train-1000") return time_digits(bench, 4, 1000);
@@ -255,9 +271,10 @@ long peak_megabytes() {
 }  // namespace
 
 const std::vector<std::string> workload_names = {
-    "train-10",          "train-100",    "train-1000",  "infer-10",         "train-musk",
-    "train-slide",       "train-colour", "resnet",      "lenet-tanh",       "transformer",
-    "transformer-fused", "mlp",          "slide-epoch", "slide-epoch-plain"};
+    "train-10",          "train-100",    "train-1000",  "infer-10",          "train-musk",
+    "train-slide",       "train-colour", "resnet",      "lenet-tanh",        "transformer",
+    "transformer-fused", "mlp",          "slide-epoch", "slide-epoch-plain", "encode-resnet18",
+    "encode-resnet50",   "encode-dinov2"};
 
 Shown run_bench(const Bench& bench, Store& store) {
   manual_seed(bench.seed);
@@ -267,7 +284,8 @@ Shown run_bench(const Bench& bench, Store& store) {
   const double median = sorted[sorted.size() / 2];
   const long peak = peak_megabytes();
   store.begin({"bench"});
-  return finish(store,
+  return finish(
+      store,
       {{"workload", bench.workload},
        {"data", timing.data},
        {"ms_per_bag", median},

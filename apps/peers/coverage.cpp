@@ -7,7 +7,7 @@ using namespace milgrad;
 
 namespace {
 
-constexpr int folds = 5, fresh_patients = 500;
+constexpr int folds = 5, fresh_patients = 1000;
 
 /// A patient has one bag of 4 instances. In a positive one, the first instance is shifted.
 Dataset made_up(int patients, double signal, Random& random) {
@@ -32,17 +32,35 @@ Dataset with_follow_up(Dataset data, Random& random) {
   return data;
 }
 
-/// The default recipe, but narrow and in batches, to be quick. Calibration would change no rank.
-CvResult cross_validated(const Dataset& data, std::uint64_t seed, Store& store) {
-  const Settings quick = {{"embed", "16"}, {"hidden", "8"}, {"batch_size", "16"}, {"lr", "0.01"}, {"calibrate", "false"},
-                          {"epochs", std::to_string(std::max<Index>(8, 900 / std::ssize(data.bags)))},
-                          {"seed", std::to_string(seed)}};
-  return run({.recipe = make_recipe(data, quick), .folds = folds}, {data}, store).tested;
+struct Tested {
+  std::vector<Prediction> predictions;
+  std::vector<std::shared_ptr<Model>> models = {};
+};
+
+/// As `cv` does it, but narrow, in batches and with no baselines, to be quick. Calibration would change no
+/// rank.
+Tested cross_validated(const Dataset& data, std::uint64_t seed) {
+  Recipe recipe = make_recipe(
+      data, {{"embed", "16"}, {"hidden", "8"}, {"batch_size", "16"}, {"lr", "0.01"}, {"calibrate", "false"}});
+  recipe.training.epochs = int(std::max<Index>(8, 900 / std::ssize(data.bags)));
+  const std::vector<int> fold_of = stratified_folds(data.bags, folds, seed);
+  Tested tested{std::vector<Prediction>(data.bags.size())};
+  for (int fold = 0; fold < folds; ++fold) {
+    recipe.training.seed = Random(seed, fold).bits();
+    const auto training = app::positions_where(fold_of.size(), [&](Index i) { return fold_of[i] != fold; });
+    tested.models.push_back(fit_recipe(data.subset(training), recipe).model.network);
+    for (std::size_t i = 0; i < fold_of.size(); ++i) {
+      if (fold_of[i] != fold) continue;
+      tested.predictions[i] = predict(*tested.models.back(), data.bags[i]);
+      tested.predictions[i].fold = fold;
+    }
+  }
+  return tested;
 }
 
 /// Of the usual interval, from the quantiles of resamplings of the patients.
-double bootstrap_width(const Dataset& data, const CvResult& result, Random& random) {
-  const Scorer scorer = Classification().scorer(data.bags, result.predictions()[0]);
+double bootstrap_width(const Dataset& data, const Tested& tested, Random& random) {
+  const Scorer scorer = Classification().scorer(data.bags, tested.predictions);
   std::vector<double> aucs;
   while (aucs.size() < 400) {
     std::vector<double> times(data.bags.size());
@@ -57,29 +75,31 @@ double bootstrap_width(const Dataset& data, const CvResult& result, Random& rand
 std::vector<double> try_cohort(int patients, double signal, std::uint64_t seed) {
   Random random(seed, patients + int(100 * signal));
   const Dataset data = made_up(patients, signal, random), fresh = made_up(fresh_patients, signal, random);
-  Store store, twins_store;
-  const CvResult result = cross_validated(data, seed, store), twin = cross_validated(data, ~seed, twins_store);
-  const std::vector<Trained<Model>> models = store.models();
-  const auto auc_of = [&](const Trained<Model>& model) {
-    return signal == 0 ? 0.5 : evaluate(predict(*model.network, fresh.bags), labels_of(fresh.bags))["auc"];
+  const Tested tested = cross_validated(data, seed), twin = cross_validated(data, ~seed);
+  const auto auc_of = [&](const std::shared_ptr<Model>& model) {
+    return signal == 0 ? 0.5 : evaluate(predict(*model, fresh.bags), labels_of(fresh.bags))["auc"];
   };
-  const std::vector<double> aucs = app::mapped(models, auc_of);
+  const std::vector<double> aucs = app::mapped(tested.models, auc_of);
   const double truth = std::accumulate(aucs.begin(), aucs.end(), 0.0) / folds;
-  const auto covers = [](const Metrics& low, const Metrics& high, double value) {
-    return double(low["auc"] <= value && value <= high["auc"]);
+  const auto covers = [](const Estimate& estimate, double value) {
+    return double(estimate.low["auc"] <= value && value <= estimate.high["auc"]);
   };
 
-  const Dataset outside = made_up(patients, signal, random);
-  const Estimate test = evaluate_with_intervals(Classification(), outside.bags, {predict(*models[0].network, outside.bags)});
-  const Estimate gap = evaluate_difference(Classification(), data.bags, result.predictions(), twin.predictions());
-  Store survival_store;
-  const double p = signal > 0 ? 1 : cross_validated(with_follow_up(data, random), seed, survival_store).mean["log_rank_p"];
+  const Classification task;
+  const Dataset outside = made_up(patients, signal, random), timed = with_follow_up(data, random);
+  const Estimate cv = evaluate_with_intervals(task, data.bags, {tested.predictions});
+  const Estimate test =
+      evaluate_with_intervals(task, outside.bags, {predict(*tested.models[0], outside.bags)});
+  const Estimate gap = evaluate_difference(task, data.bags, {tested.predictions}, {twin.predictions});
+  const double p =
+      signal > 0 ? 1
+                 : evaluate(Survival(), timed.bags, cross_validated(timed, seed).predictions)["log_rank_p"];
   return {truth,
-          covers(result.low, result.high, truth),
-          covers(test.low, test.high, aucs[0]),
-          result.high["auc"] - result.low["auc"],
-          bootstrap_width(data, result, random),
-          1 - covers(gap.low, gap.high, 0),
+          covers(cv, truth),
+          covers(test, aucs[0]),
+          cv.high["auc"] - cv.low["auc"],
+          bootstrap_width(data, tested, random),
+          1 - covers(gap, 0),
           double(p < 0.05)};
 }
 
@@ -87,14 +107,17 @@ std::vector<double> try_cohort(int patients, double signal, std::uint64_t seed) 
 
 int main(int argc, char** argv) {
   const Index cohorts = argc > 1 ? std::stoi(argv[1]) : 200;
-  fmt::print("| patients | true AUC | `cv` covers it | `predict` covers it | width | equal models differ | log-rank p < .05 |\n");
-  for (const double signal : {0.0, 2.6}) {
+  fmt::print(
+      "| patients | true AUC | `cv` covers it | `predict` covers it | width | equal models differ | log-rank "
+      "p < .05 |\n");
+  for (const double signal : {0.0, 2.3}) {
     for (const int patients : {30, 60, 200}) {
       std::vector<Tensor> rows(cohorts);
-      parallel_jobs(cohorts, [&](Index seed) { rows[seed] = Tensor::from({7}, try_cohort(patients, signal, seed)); });
+      parallel_jobs(cohorts,
+                    [&](Index seed) { rows[seed] = Tensor::from({7}, try_cohort(patients, signal, seed)); });
       const std::vector<double> m = mean(stack(rows), 0).to_vector();
-      fmt::print("| {} | {:.2f} | {:.1f}% | {:.1f}% | {:.2f} | {:.1f}% | {} |\n", patients, m[0], 100 * m[1], 100 * m[2],
-                 m[3] / m[4], 100 * m[5], signal > 0 ? "" : fmt::format("{:.1f}%", 100 * m[6]));
+      fmt::print("| {} | {:.2f} | {:.1f}% | {:.1f}% | {:.2f} | {:.1f}% | {} |\n", patients, m[0], 100 * m[1],
+                 100 * m[2], m[3] / m[4], 100 * m[5], signal > 0 ? "" : fmt::format("{:.1f}%", 100 * m[6]));
       std::fflush(stdout);
     }
   }

@@ -72,7 +72,8 @@ void blend_candidates(Fitted& fitted, const Dataset& data, const Recipe& recipe,
 
   // The networks are much alike, so the kernel model starts with as much say as all of them together.
   const auto prior_of = [&](const Recipe& candidate) {
-    return candidate.architecture.model == kernel_model ? std::max(1.0, double(recipe.candidates.size()) - 1) : 1.0;
+    return candidate.architecture.model == kernel_model ? std::max(1.0, double(recipe.candidates.size()) - 1)
+                                                        : 1.0;
   };
   fitted.shares = blend_shares(objective, bags, logits, mapped(recipe.candidates, prior_of));
   const auto share_of = [&](const Member& member) {
@@ -87,11 +88,13 @@ void blend_candidates(Fitted& fitted, const Dataset& data, const Recipe& recipe,
   Calibration& calibration = fitted.model.network->calibration;
   calibration = calibration_for(recipe, bags, blend);
   if (recipe.sensitivity > 0)
-    calibration.threshold = threshold_for(recipe.sensitivity, labels_by_patient(data), calibrated(blend, calibration));
+    calibration.threshold =
+        threshold_for(recipe.sensitivity, labels_by_patient(data), calibrated(blend, calibration));
 }
 
 /// If training breaks off, the store has the best model so far.
-void fit_single(Fitted& fitted, const Bags& bags, const Recipe& recipe, Store& store, const Store::OnStep& on_step) {
+void fit_single(Fitted& fitted, const Bags& bags, const Recipe& recipe, Store& store,
+                const Store::OnStep& on_step) {
   const UseGenerator own_numbers((Random(recipe.training.seed)));
   fitted.model.network = network_for(recipe);
   Trained<Model> so_far = fitted.model;
@@ -145,8 +148,10 @@ void fit_members(Fitted& fitted, const Dataset& data, const Recipe& recipe, Stor
   const Fold all_train{"", std::vector(bags.size(), Role::train)};
   const bool is_single = recipe.members == 1;
   std::vector<Member> members(is_single ? 0 : recipe.members, {&recipe, all_train});
-  const std::vector<Fold> folds = inner_folds_of(data, recipe, recipe.calibrate || recipe.sensitivity > 0 ? 1 : 0);
-  require(recipe.sensitivity == 0 || !folds.empty(), "a sensitivity needs training bags of at least two patients");
+  const std::vector<Fold> folds =
+      inner_folds_of(data, recipe, recipe.calibrate || recipe.sensitivity > 0 ? 1 : 0);
+  require(recipe.sensitivity == 0 || !folds.empty(),
+          "a sensitivity needs training bags of at least two patients");
   for (const Fold& fold : folds) members.push_back({&recipe, fold});
 
   const double members_share = is_single ? 1 - 1 / std::max(1.0, double(folds.size())) : 1;
@@ -160,7 +165,6 @@ void fit_members(Fitted& fitted, const Dataset& data, const Recipe& recipe, Stor
 
   std::vector<Member> tamed = members;
   if (recipe.holds_probabilities) tame_wild_logits(tamed, bags);
-  if (std::getenv("RESCALE")) rescale_to({&recipe, all_train, fitted.model.network}, tamed, bags);
   Calibration calibration = calibration_for(recipe, bags, out_of_fold(tamed, recipe));
   if (recipe.sensitivity > 0) {
     rescale_to({&recipe, all_train, fitted.model.network}, members, bags);
@@ -178,7 +182,8 @@ void add_hashes(std::vector<std::uint64_t>& own, const std::vector<std::uint64_t
 
 /// Of the training and validation bags, and of those that any model to start from has seen.
 Provenance provenance_after(const Recipe& recipe, Dataset seen) {
-  seen.bags.insert(seen.bags.end(), recipe.training.validation_bags.begin(), recipe.training.validation_bags.end());
+  seen.bags.insert(seen.bags.end(), recipe.training.validation_bags.begin(),
+                   recipe.training.validation_bags.end());
   Provenance known = provenance_of(seen);
   for (const Recipe& used : recipe.candidates.empty() ? std::vector{recipe} : recipe.candidates) {
     if (!used.start) continue;
@@ -191,11 +196,12 @@ Provenance provenance_after(const Recipe& recipe, Dataset seen) {
 }  // namespace
 
 Fitted app::fit_in(Store& store, const Dataset& given_data, const Recipe& given) {
-  require(given.members >= 1 && store.options().shards == 1, "a recipe needs at least one member, and cannot be sharded");
+  require(given.members >= 1 && store.options().shards == 1,
+          "a recipe needs at least one member, and cannot be sharded");
   require(given_data.has_classes() || (!given.calibrate && given.sensitivity == 0),
           "a calibration and a sensitivity are for classes, not for {}", given_data.task);
-  require(given.sensitivity == 0 || given_data.classes.size() == 2, "a sensitivity is for two classes, not {}",
-          given_data.classes.size());
+  require(given.sensitivity == 0 || given_data.classes.size() == 2,
+          "a sensitivity is for two classes, not {}", given_data.classes.size());
   Dataset data = given_data;
   data.bags = summarised(data.bags);
   Recipe recipe = given;
@@ -226,7 +232,8 @@ Fitted fit_recipe(const Dataset& given, const Recipe& recipe, const JobOptions& 
   Dataset data = given;
   data.bags = summarised(data.bags);
   Store store(jobs);
-  if (store.has_folder()) store.begin(identity_of({.goal = Plan::Goal::train, .recipe = recipe}, data, {}, {}));
+  if (store.has_folder())
+    store.begin(identity_of({.goal = Plan::Goal::train, .recipe = recipe}, data, {}, {}));
   Fitted fitted = fit_in(store, data, recipe);
   if (!model_file.empty()) save_trained(model_file, fitted.model);
   return fitted;
@@ -239,7 +246,8 @@ std::unique_ptr<Model> app::network_for(const Recipe& recipe) {
     network->load_state(recipe.start->network->state());
     network->calibration = {};  // it was of the weights as they were
   }
-  if (recipe.normalization && recipe.architecture.model != kernel_model) network->normalization = recipe.normalization;
+  if (recipe.normalization && recipe.architecture.model != kernel_model)
+    network->normalization = recipe.normalization;
   return network;
 }
 

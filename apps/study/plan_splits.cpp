@@ -24,11 +24,12 @@ Splits split_of_the_sheet(const Dataset& data, Audit& audit) {
   try {
     require(names.size() == 1, "the columns {} each hold a split", in_quotes(names));
     const Splits splits = {folds_from_column(data, names[0])};
-    const std::string text = fmt::format("column {} holds a split, and the run keeps to it", in_quotes(names[0]));
+    const std::string text =
+        fmt::format("column {} holds a split, and the run keeps to it", in_quotes(names[0]));
     return audit.add("split-column", text) ? splits : Splits();
   } catch (const Error& error) {
-    audit.add("unclear-split", fmt::format("{}: name the split with {}, and give each bag its part", error.what(),
-                                           OptionName{"split_column"}));
+    audit.add("unclear-split", fmt::format("{}: name the split with {}, and give each bag its part",
+                                           error.what(), OptionName{"split_column"}));
     return {};
   }
 }
@@ -47,7 +48,11 @@ void look_for_parted_groups(const Dataset& data, const Splits& splits, Audit& au
 
 std::vector<std::string> app::columns_with_role(const Dataset& data, const std::string& role) {
   const auto is_in_bags = [&](const std::string& name) {
-    return std::ranges::all_of(data.bags, [&](const Bag& bag) { return data.about(bag).columns.contains(name); });
+    const auto has_it = [&](const Bag& bag) { return data.about(bag).columns.contains(name); };
+    const auto differs_within = [&](const Bag& bag) {
+      return !has_it(bag) && data.about(bag).parts.size() > 1;
+    };
+    return std::ranges::any_of(data.bags, has_it) && std::ranges::none_of(data.bags, differs_within);
   };
   std::vector<std::string> names;
   for (const Schema::Column& column : data.schema.columns) {
@@ -73,7 +78,11 @@ Splits given_splits(const Plan& plan, const Dataset& data, Audit& audit) {
               fold.roles.size(), data.bags.size());
   }
   if (plan.goal == Plan::Goal::cv) {
+    const Splits as_given = splits;
     for (std::vector<Fold>& folds : splits) test_on_validation(folds);
+    if (splits != as_given)
+      audit.add("no-test-part",
+                "the split has no test bags, so cv tests on 'val', and chooses no epoch on it");
     app::require_testable(*task_of(data), data.bags, splits);
   }
   look_for_parted_groups(data, splits, audit);

@@ -16,7 +16,9 @@ double root_mean_square(const FeatureStatistics& bag) {
   return std::sqrt(squares / double(bag.mean.size()));
 }
 
-std::uint64_t hash_of_patient(const Details& bag) { return hash_bytes(app::lower_case(bag.patient)); }
+std::uint64_t hash_of_patient(const Details& bag) {
+  return hash_bytes(app::without_zero_decimals(app::lower_case(bag.patient)));
+}
 
 /// Of each feature's range. A constant feature gets the median of the others'.
 std::vector<double> widths_of(const Provenance& known) {
@@ -137,8 +139,11 @@ std::vector<Familiarity> app::overlap(const std::vector<Provenance>& models, con
   for (const Specimen& bag : summarised_specimens(data)) {
     Familiarity& own = all.emplace_back();
     for (const Provenance& known : models) {
-      for (const std::uint64_t hash : bag.part_hashes) own.seen_bag |= std::ranges::binary_search(known.bags, hash);
-      own.seen_patient |= std::ranges::binary_search(known.patients, hash_of_patient(bag));
+      for (const std::uint64_t hash : bag.part_hashes)
+        own.seen_bag |= std::ranges::binary_search(known.bags, hash);
+      // An older file has the hash of an id such as 58.0 as it was written.
+      for (const std::uint64_t hash : {hash_of_patient(bag), hash_bytes(app::lower_case(bag.patient))})
+        own.seen_patient |= std::ranges::binary_search(known.patients, hash);
     }
   }
   return all;

@@ -10,15 +10,21 @@ namespace {
 using app::OptionName;
 using app::Setting;
 
-const std::map<std::string, Recipe (*)(const Dataset&)> named_recipes = {{"plain", plain_recipe},
-                                                                         {"augmented", augmented_recipe},
-                                                                         {"auto", auto_recipe},
-                                                                         {"histology", histology_recipe},
-                                                                         {"ct", ct_recipe}, {"pretrained", pretrained_recipe}};
+const std::map<std::string, Recipe (*)(const Dataset&)> named_recipes = {
+    {"plain", plain_recipe}, {"augmented", augmented_recipe},
+    {"auto", auto_recipe},   {"histology", histology_recipe},
+    {"ct", ct_recipe},       {"pretrained", pretrained_recipe}};
 
 bool is_unbalanced(const Dataset& data) {
   const std::vector<Index> sizes = app::class_sizes(data);
   return data.has_classes() && std::ranges::max(sizes) > 2 * std::ranges::min(sizes);
+}
+
+/// Half of a small cohort may teach a model far less than all of it does, and its models cost little.
+bool is_small(const Dataset& data) {
+  Index numbers = 0;
+  for (const Bag& bag : data.bags) numbers += bag.shape.count();
+  return data.bags.size() < 200 && numbers < 500'000 && data.bags[0].shape.rank() == 2;
 }
 
 void assign_all(const Settings& given, Recipe& recipe) {
@@ -64,12 +70,13 @@ void derive_defaults(const Dataset& data, const Settings& given, Recipe& recipe)
   if (!given.contains("lr") && recipe.architecture.model == "transformer")
     training.lr /= 5;  // at the usual rate it may never start
   if (!given.contains("max_instances") && recipe.architecture.model == "sum") training.max_instances = 0;
-  if (!given.contains("validation") && training.patience > 0) training.validation = app::validation_for_patience;
+  if (!given.contains("validation") && training.patience > 0)
+    training.validation = app::validation_for_patience;
   const bool is_as_in_the_paper = given.contains("recipe") && recipe.name == "plain";
   if (!given.contains("class_weights")) training.class_weights = !is_as_in_the_paper && is_unbalanced(data);
   if (!given.contains("calibrate")) recipe.calibrate = !is_as_in_the_paper && data.has_classes();
-  // Two halves cost as much as one more model. A threshold or a blend needs models that are nearer the last one.
-  if (!given.contains("inner_folds") && recipe.sensitivity == 0 && recipe.candidates.empty()) recipe.inner_folds = 2;
+  const bool needs_five = recipe.sensitivity > 0 || !recipe.candidates.empty() || is_small(data);
+  if (!given.contains("inner_folds") && !needs_five) recipe.inner_folds = 2;  // they cost one more model
 }
 
 void require_consistent(const Dataset& data, const Settings& given, const Recipe& recipe) {
@@ -77,12 +84,14 @@ void require_consistent(const Dataset& data, const Settings& given, const Recipe
   const app::OptionName sensitivity{"wanted_sensitivity"};
   require(!images || recipe.architecture.input_dropout == 0, "{} is for features, not images",
           app::OptionName{"input_dropout"});
-  require(images || recipe.architecture.encoder == Architecture().encoder, "{} is for images, not features", app::OptionName{"encoder"});
+  require(images || recipe.architecture.encoder == Architecture().encoder, "{} is for images, not features",
+          app::OptionName{"encoder"});
   require(
       data.has_classes() || (!recipe.calibrate && recipe.sensitivity == 0 && !recipe.training.class_weights),
       "{}, {} and {} are for classes, not for {}", app::OptionName{"calibrate"}, sensitivity,
       app::OptionName{"class_weights"}, data.task);
-  require(recipe.sensitivity == 0 || recipe.calibrate || !given.contains("calibrate"), "{} needs a calibration", sensitivity);
+  require(recipe.sensitivity == 0 || recipe.calibrate || !given.contains("calibrate"),
+          "{} needs a calibration", sensitivity);
   require(recipe.sensitivity == 0 || data.classes.size() == 2, "{} is for two classes, not {}", sensitivity,
           data.classes.size());
   require(recipe.architecture.model != "sum" || recipe.training.max_instances == 0,
@@ -154,10 +163,15 @@ std::vector<Setting> app::settings_of(Recipe& recipe) {
   Distortion& d = o.augmentation.distortion;
   return {
       {"recipe", &recipe.name,
-       "plain: the optimiser alone. augmented (the default for features): regularisation; for images, distortions and redrawn negative bags. pretrained (the default for images from 96 pixels on): the features of a frozen encoder. histology: for small tiles of tissue. ct: for slices. auto: a blend of a few candidates",
+       "plain: the optimiser alone. augmented (the default for features): regularisation; for images, "
+       "distortions and redrawn negative bags. pretrained (the default for images from 96 pixels on): the "
+       "features of a frozen encoder. histology: for small tiles of tissue. ct: for slices. auto: a blend of "
+       "a few candidates",
        0, 0, recipes},
       {"model", &a.model, "The model (attention)", 0, 0, registered_models()},
-      {"encoder", &a.encoder, "For images: a pretrained one's folder or its name on the hub, such as timm/resnet18.a1_in1k", 0, 0, encoder_names},
+      {"encoder", &a.encoder,
+       "For images: a pretrained one's folder or its name on the hub, such as timm/resnet18.a1_in1k", 0, 0,
+       encoder_names},
       {"embed", &a.embed, "The embedding's width (images: 500; features: 256)", 1, 65536},
       {"hidden", &a.hidden, "The attention's width (images: 128; features: 64)", 1, 65536},
       {"branches", &a.branches, "Attention branches (1)", 1, 1024},

@@ -13,6 +13,7 @@ std::string without_spaces(std::string text) {
 std::vector<std::filesystem::path> all_pages() {
   std::vector<std::filesystem::path> pages = pages_in("docs");
   pages.push_back(project_root() / "README.md");
+  pages.push_back(project_root() / "CHANGELOG.md");
   return pages;
 }
 
@@ -98,6 +99,7 @@ TEST_CASE("the long commands of the pages run, cut short") {
       {"train", " --epochs 1"},
       {"mnist", " --epochs 1 --num-bags-test 4"},
       {"reproduce", " --epochs 1 --num-bags-test 4 --seeds 1 --models attention"},
+      {"extract", " --encoder '" + fixture("encoders/basic").string() + "'"},
       {"bench", " --widths 0.1"}};
   for (const char* page : {"README.md", "docs/images.md", "docs/results.md", "docs/performance.md",
                            "docs/course/15-kernel.md"}) {
@@ -107,6 +109,9 @@ TEST_CASE("the long commands of the pages run, cut short") {
       for (std::string line, program, command; std::getline(lines, line);) {
         std::istringstream(line) >> program >> command;
         if (program != "build/milgrad") continue;
+#ifndef MILGRAD_WITH_HDF5
+        if (command == "extract") continue;
+#endif
         const int status = shell.run(shorter.contains(command) ? line + shorter.at(command) : line);
         INFO(line << "\n" << shell.text("stderr"));
         CHECK(status == 0);

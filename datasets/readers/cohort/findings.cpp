@@ -51,7 +51,8 @@ const std::map<std::string, Finding::Action> action_by_name = {
     {"seen-patients", handled},     // nor are other bags of their patients
     {"seen-by-init", refused},      // the model to start from has seen bags that are to be tested
     {"unfinished-model", refused},  // its training was interrupted
-    {"early-model", noted},         // an early epoch's model was kept
+    {"early-model", noted},         // its run did not finish, and its figures are its own
+    {"no-test-part", noted},        // so `cv` tests on the validation bags
     {"few-positives", noted},       // too few to promise the sensitivity
     {"unusual-bags", noted},        // bags unlike any in the training are marked
     {"weak-model", noted},          // the figures are right, and say that little was learned

@@ -20,7 +20,8 @@ std::string top_instances(const Specimen& bag, const Prediction& prediction, con
       prediction.contributions.defined() ? "<th>contribution</th>" : "", placed ? "<th>x, y</th>" : "");
   for (const Index k : largest_of(evidence, most_rows)) {
     const Slide slide = slide_with(bag, k);
-    html += fmt::format(R"(<tr><td><i style="background:{}"></i>)", as_hex(scale(evidence[k])));
+    html += fmt::format(R"(<tr><td class="{}"><i style="background:{}"></i>)",
+                        joined ? cell_class(slide.id) : "number", as_hex(scale(evidence[k])));
     if (joined) html += html_text(slide.id) + "</td><td>";
     html += fmt::format("{}</td>", k - slide.begin);
     if (prediction.weights.defined()) html += fmt::format("<td>{:.3g}</td>", prediction.weights.at({k}));

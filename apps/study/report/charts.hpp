@@ -23,7 +23,8 @@ struct Chart {
   bool diagonal = false;
   /// The y axis goes from 0 to 1.
   bool shares = false;
-  /// Each series is an interval around its second point, in a row of its own at y = -1, -2, ...
+  /// Each series is a row with its name: an interval of x from its first point to its third, around its
+  /// second.
   bool rows = false;
 };
 

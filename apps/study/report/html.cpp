@@ -21,6 +21,66 @@ std::string base64(std::string_view bytes) {
   return text;
 }
 
+// The layout's rule: a number or a short word stays whole, and a longer word breaks where it must. So a
+// column needs a known number of letters, and no table is given more of those than fit on A4.
+constexpr std::size_t longest_whole_word = 12, longest_whole_number = 24, letters_on_a4 = 96,
+                      padding_letters = 2;
+
+/// Also an interval, or a mean with its error.
+bool is_number_cell(const std::string& cell) {
+  const bool has_only_digits = cell.find_first_not_of("0123456789+-.,e ±to") == std::string::npos;
+  const bool starts_as_number = cell.find_first_of("0123456789+-") == 0;
+  return cell.empty() || cell == "undefined" ||
+         (starts_as_number && has_only_digits && cell.size() <= longest_whole_number);
+}
+
+/// An error may go under its mean.
+bool stays_whole(const std::string& cell) {
+  return is_number_cell(cell) && cell.find("±") == std::string::npos;
+}
+
+std::size_t longest_word_in(const std::string& cell) {
+  std::size_t longest = 0, length = 0;
+  for (const char letter : cell) {
+    length = letter == ' ' ? 0 : length + 1;
+    longest = std::max(longest, length);
+  }
+  return longest;
+}
+
+struct TableColumn {
+  std::size_t letters = 0;
+  bool has_words = false;
+};
+
+std::vector<TableColumn> measure_columns(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<TableColumn> columns;
+  for (const std::vector<std::string>& row : rows) {
+    columns.resize(std::max(columns.size(), row.size()));
+    for (std::size_t c = 0; c < row.size(); ++c) {
+      const std::size_t letters =
+          stays_whole(row[c]) ? row[c].size() : std::min(longest_word_in(row[c]), longest_whole_word);
+      columns[c].letters = std::max(columns[c].letters, letters + padding_letters);
+      if (!is_number_cell(row[c]) && &row != rows.data()) columns[c].has_words = true;
+    }
+  }
+  return columns;
+}
+
+/// The columns of each part of a table. Those at the left, which name the rows, are in every part.
+std::vector<std::vector<std::size_t>> parts_that_fit(const std::vector<TableColumn>& columns) {
+  std::vector<std::size_t> labels = {0};
+  if (columns.size() > 1 && columns[1].has_words) labels.push_back(1);
+  std::vector<std::vector<std::size_t>> parts = {labels};
+  for (std::size_t c = labels.size(); c < columns.size(); ++c) {
+    std::size_t letters = columns[c].letters;
+    for (const std::size_t taken : parts.back()) letters += columns[taken].letters;
+    if (letters > letters_on_a4) parts.push_back(labels);
+    parts.back().push_back(c);
+  }
+  return parts;
+}
+
 }  // namespace
 
 std::string rounded(std::optional<double> value) {
@@ -50,24 +110,28 @@ std::string html_text(std::string_view text) {
   return result;
 }
 
+const char* cell_class(const std::string& text) {
+  if (stays_whole(text)) return "number";
+  return longest_word_in(text) > longest_whole_word ? "long" : "short";
+}
+
 std::string html_table(const std::vector<std::vector<std::string>>& rows) {
-  std::map<std::size_t, bool> has_words;  // such a column is set to the left, and one of numbers to the right
-  for (std::size_t r = 1; r < rows.size(); ++r) {
-    for (std::size_t c = 0; c < rows[r].size(); ++c) {
-      const std::string& cell = rows[r][c];
-      if (cell.find_first_of("0123456789+-") != 0 && !cell.empty() && cell != "undefined")
-        has_words[c] = true;
+  const std::vector<TableColumn> columns = measure_columns(rows);
+  std::string html;
+  for (const std::vector<std::size_t>& part : parts_that_fit(columns)) {
+    html += "<table>";
+    for (const std::vector<std::string>& row : rows) {
+      html += "<tr>";
+      for (const std::size_t c : part) {
+        if (c >= row.size()) break;
+        html += fmt::format(R"(<{0} class="{1}{2}">{3}</{0}>)", &row == rows.data() ? "th" : "td",
+                            cell_class(row[c]), columns[c].has_words ? " words" : "", html_text(row[c]));
+      }
+      html += "</tr>";
     }
+    html += "</table>";
   }
-  std::string html = "<div class=\"table\"><table>";
-  for (std::size_t r = 0; r < rows.size(); ++r) {
-    html += "<tr>";
-    for (std::size_t c = 0; c < rows[r].size(); ++c)
-      html += fmt::format("<{0}{1}>{2}</{0}>", r == 0 ? "th" : "td", has_words[c] ? R"( class="words")" : "",
-                          html_text(rows[r][c]));
-    html += "</tr>";
-  }
-  return html + "</table></div>";
+  return R"(<div class="table">)" + html + "</div>";
 }
 
 std::string as_png(const std::vector<unsigned char>& pixels, int width, int channels) {

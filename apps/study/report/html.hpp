@@ -12,7 +12,10 @@ std::string rounded(std::optional<double> value);
 /// Users' text, safe between tags and in attributes.
 std::string html_text(std::string_view text);
 
-/// The first row is the header. Every cell is text.
+/// The CSS class that says where a cell with this text may wrap.
+const char* cell_class(const std::string& text);
+
+/// The first row is the header. Every cell is text. Columns that would not fit on A4 go on in a table below.
 std::string html_table(const std::vector<std::vector<std::string>>& rows);
 
 /// A PNG file's bytes. `pixels` are rows of `width` pixels of `channels` bytes.

@@ -21,7 +21,8 @@ struct Examples {
 };
 
 Examples examples_of_classes(const Bags& bags, const std::vector<Prediction>& predictions) {
-  Examples examples{.typical_lead = "The first bags that were predicted as each class, but for the mistakes."};
+  Examples examples{.typical_lead =
+                        "The first bags that were predicted as each class, but for the mistakes."};
   std::map<int, double> turns;  // within each class, so that the classes alternate
   for (std::size_t i = 0; i < bags.size(); ++i) {
     if (predictions[i].logits.empty()) continue;
@@ -74,7 +75,7 @@ void Report::notice(const std::string& text) {
   notices_ += fmt::format(R"(<p class="notice">{}</p>)", html_text(text));
 }
 
-void Report::remark(const std::string& text) { notices_ += fmt::format("<p>{}</p>", html_text(text)); }
+void Report::remark(const std::string& text) { remarks_ += fmt::format("<p>{}</p>", html_text(text)); }
 
 void Report::link(const std::string& text, const std::string& file) {
   links_ += fmt::format(R"(<a href="{}">{}</a> )", html_text(file), html_text(text));
@@ -115,6 +116,7 @@ void Report::learning_curves(const History& history) {
 }
 
 void Report::chart(const std::string& name, const Chart& chart) {
+  if (std::ranges::all_of(chart.series, [](const Series& one) { return one.points.empty(); })) return;
   charts_ += as_figure(chart);
   std::string unique = name;
   for (int copy = 2; svg_files_.contains(unique); ++copy) unique = fmt::format("{}-{}", name, copy);
@@ -134,7 +136,7 @@ void Report::predictions(const Dataset& data, const std::vector<Prediction>& pre
 }
 
 void Report::cards(const Dataset& data, const std::vector<Prediction>& predictions, const std::string& target,
- const std::vector<Prediction>& cohort) {
+                   const std::vector<Prediction>& cohort) {
   const auto tested = std::find_if(predictions.rbegin(), predictions.rend(),
                                    [](const Prediction& one) { return !one.logits.empty(); });
   if (tested == predictions.rend()) return;
@@ -169,19 +171,21 @@ void Report::write(const std::filesystem::path& path, const Rows& settings) cons
   }
   Rows rows = {{"setting", "value"}};
   rows.insert(rows.end(), settings.begin(), settings.end());
-  const std::string details = settings.empty() ? "" : "<details><summary>Settings</summary>" + html_table(rows) + "</details>";
+  const std::string details =
+      settings.empty() ? "" : "<details><summary>Settings</summary>" + html_table(rows) + "</details>";
   io::write_file(path,
                  fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{0}</title><style>{1}</style></head><body>
 <h1>{0}</h1><p>{2} {10}</p>{3}
 <div class="cards">{4}</div>
+<div class="remarks">{11}</div>
 <div class="cards">{5}</div>
 {6}{7}
 <footer>Made by milgrad {8}{9}</footer></body></html>
 )",
                              html_text(title_), report_style, html_text(lead_), notices_, figures_, charts_,
-                             sections_, details, MILGRAD_VERSION, html_text(svg_note), links_));
+                             sections_, details, MILGRAD_VERSION, html_text(svg_note), links_, remarks_));
 }
 
 }  // namespace milgrad

@@ -12,7 +12,7 @@ class Report {
 
   Report(std::string title, std::string lead) : title_(std::move(title)), lead_(std::move(lead)) {}
 
-  /// At the top of the page: what stands out, and what does not.
+  /// A notice stands out above the headline figures, and a remark follows them.
   void notice(const std::string& text);
   void remark(const std::string& text);
   /// A line of `text`, which is for a terminal. An empty one is left out.
@@ -32,7 +32,7 @@ class Report {
   /// The bags alone.
   void cards(const Dataset& data, const std::vector<Prediction>& predictions, const std::string& target = "",
              const std::vector<Prediction>& cohort = {});
-  /// `name` is that of its SVG file.
+  /// `name` is that of its SVG file. A chart with no points is left out.
   void chart(const std::string& name, const app::Chart& chart);
   void section(const std::string& heading, const std::string& html, const std::string& lead = "");
 
@@ -41,7 +41,7 @@ class Report {
   void write(const std::filesystem::path& path, const Rows& settings = {}) const;
 
  private:
-  std::string title_, lead_, links_, notices_, figures_, charts_, sections_, text_;
+  std::string title_, lead_, links_, notices_, remarks_, figures_, charts_, sections_, text_;
   std::map<std::string, std::string> svg_files_;
 };
 

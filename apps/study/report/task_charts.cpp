@@ -5,7 +5,7 @@
 namespace milgrad::app {
 namespace {
 
-constexpr std::size_t most_charted_classes = 12;
+constexpr std::size_t most_charted_classes = 12, longest_matrix_header = 50;
 
 /// For each probability of one class, from the highest down: the bags of other classes, and of that one.
 using Tallies = std::map<double, std::array<double, 2>, std::greater<>>;
@@ -43,9 +43,7 @@ std::vector<std::pair<std::string, Chart>> class_charts(const Dataset& data,
                                                         const std::vector<Prediction>& predictions) {
   const auto is_of_a_later_stratum = [](const Prediction& one) { return one.stratum > 0; };
   const bool has_strata = std::ranges::any_of(predictions, is_of_a_later_stratum);
-  Chart roc{.title = has_strata
-                         ? "ROC curve, pooled over the folds, unlike the AUC"
-                         : "ROC curve",
+  Chart roc{.title = has_strata ? "ROC curve, pooled over the folds, unlike the AUC" : "ROC curve",
             .x = "false positive rate",
             .y = "true positive rate",
             .marks = Chart::Marks::line,
@@ -93,17 +91,18 @@ Chart scatter_plot(const Bags& bags, const std::vector<Prediction>& predictions,
 
 Chart survival_curves(const Bags& bags, const std::vector<Prediction>& predictions, const std::string& name) {
   const double p = evaluate(Survival(), bags, predictions)["log_rank_p"];
-  Chart chart{
-      .title = "Kaplan-Meier curves, split at the median risk: log-rank p " + std::string(std::isnan(p) ? "" : "= ") + rounded(p),
-      .x = name,
-      .y = "share without the event",
-      .marks = Chart::Marks::line,
-      .shares = true};
+  Chart chart{.title = "Kaplan-Meier curves, split at the median risk: log-rank p " +
+                       std::string(std::isnan(p) ? "" : "= ") + rounded(p),
+              .x = name,
+              .y = "share without the event",
+              .marks = Chart::Marks::line,
+              .shares = true};
   const RiskGroups groups(bags, predictions);
   const char* noun = groups.cases.size() < bags.size() ? "patient" : "bag";
   for (const bool high : {false, true}) {
-    const Bags group = app::picked(
-        groups.cases, positions_where(groups.cases.size(), [&](Index i) { return groups.is_high[i] == high; }));
+    const Bags group =
+        app::picked(groups.cases,
+                    positions_where(groups.cases.size(), [&](Index i) { return groups.is_high[i] == high; }));
     if (group.empty()) continue;
     Series steps{fmt::format("{} risk ({}); marks: censored; at risk:", high ? "high" : "low",
                              app::counted(group.size(), noun)),
@@ -146,17 +145,17 @@ std::string confusion_matrix(const Dataset& data, const std::vector<Prediction>&
   std::vector counts(classes, std::vector<Index>(classes));
   for (std::size_t i = 0; i < predictions.size(); ++i)
     ++counts[data.bags[i].label][predictions[i].predicted()];
-  const bool is_wide = fmt::to_string(fmt::join(data.classes, "   ")).size() > 30;
+  const bool is_numbered = fmt::to_string(fmt::join(data.classes, "   ")).size() > longest_matrix_header;
   std::vector<std::vector<std::string>> rows = {{"label"}};
   for (std::size_t label = 0; label < classes; ++label) {
     const std::string& name = data.classes[label];
-    rows[0].push_back(is_wide ? fmt::format("({})", label + 1) : name);
-    rows.push_back({is_wide ? rows[0].back() + " " + name : name});
+    rows[0].push_back(is_numbered ? fmt::format("({})", label + 1) : name);
+    rows.push_back({is_numbered ? rows[0].back() + " " + name : name});
     for (const Index count : counts[label]) rows.back().push_back(std::to_string(count));
   }
   return fmt::format(
-      R"(<figure class="{}"><figcaption>Confusion matrix</figcaption><p>A column for each predicted class.</p>{}</figure>)",
-      is_wide ? "wide" : "chart", html_table(rows));
+      R"(<figure class="matrix"><figcaption>Confusion matrix</figcaption><p>A column for each predicted class.</p>{}</figure>)",
+      html_table(rows));
 }
 
 }  // namespace milgrad::app

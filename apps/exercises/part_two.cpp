@@ -1,4 +1,4 @@
-// The worked numbers of chapters 9 to 15. `./run course N` prints them.
+// The worked numbers of chapters 9 to 16. `./run course N` prints them.
 #include <fstream>
 #include <milgrad/core.hpp>
 
@@ -84,12 +84,18 @@ void kernel() {
   fmt::print("y {}\ndmap\n{}\n", squeeze(y.value()), squeeze(map.grad()));
 }
 
+void transformer() {
+  const Tensor q = log(Tensor::from({2, 1}, {1, 3}));
+  const Tensor k = Tensor::from({2, 1}, {0, 1}), v = Tensor::from({2, 1}, {4, 8});
+  fmt::print("pooled {}\n", squeeze(attention(q, k, v).value()));
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
   int place = 8;
   for (const auto chapter :
-       {strides, versions, convolution, second_derivatives, segments, training, kernel}) {
+       {strides, versions, convolution, second_derivatives, segments, training, kernel, transformer}) {
     ++place;
     if (count > 1 && arguments[1] != std::to_string(place)) continue;
     fmt::print("\nChapter {}\n", place);

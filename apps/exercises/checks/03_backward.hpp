@@ -10,6 +10,10 @@ struct Named {
   Var<double> node;
 };
 
+constexpr const char* by_index =
+    "Walk along a list that grows with an index: a range-based for does not see what push_back adds, and may "
+    "crash.";
+
 /// The last of the nodes is the output.
 inline void expect_backward_order(const std::vector<Named>& nodes) {
   const auto name_of = [&](const Node<double>* node) {
@@ -24,14 +28,15 @@ inline void expect_backward_order(const std::vector<Named>& nodes) {
   for (const Named& named : nodes) {
     if (order.find(named.name) == std::string::npos)
       fail(yours + named.name + " is missing.",
-           "List y itself, its inputs, their inputs and so on, down to the leaves.");
+           std::string("List y itself, its inputs, their inputs and so on, down to the leaves. ") + by_index);
     if (order.find(named.name) != order.rfind(named.name))
       fail(yours + named.name + " comes more than once.", "Keep a std::set of the nodes that you have seen.");
   }
   for (const Named& user : nodes) {
     for (const Var<double>& input : user.node->inputs) {
       if (order.find(name_of(input.get())) < order.find(user.name))
-        fail(yours + name_of(input.get()) + " comes before " + user.name + ", which uses it.");
+        fail(yours + name_of(input.get()) + " comes before " + user.name + ", which uses it.",
+             "The order in which you find the nodes is not enough. Sort them by birth, the youngest first.");
     }
   }
 }
@@ -45,13 +50,11 @@ struct Chain {
 };
 
 inline void exercise_3() {
-  const char* const by_birth =
-      "The order in which you find the nodes is not enough. Sort them by birth, the youngest first.";
-  check("the order for b = a * a, m = b * a, c = m + b", by_birth, [] {
+  check("the order for b = a * a, m = b * a, c = m + b", by_index, [] {
     const Var<double> a = leaf(3.0), b = a * a, m = b * a, c = m + b;
     expect_backward_order({{'a', a}, {'b', b}, {'m', m}, {'c', c}});
   });
-  check("the order for p = tanh(x), q = tanh(p), r = tanh(q), s = p + r, y = s * p", by_birth, [] {
+  check("the order for p = tanh(x), q = tanh(p), r = tanh(q), s = p + r, y = s * p", by_index, [] {
     const Var<double> x = leaf(1.0), p = tanh(x), q = tanh(p), r = tanh(q), s = p + r, y = s * p;
     expect_backward_order({{'x', x}, {'p', p}, {'q', q}, {'r', r}, {'s', s}, {'y', y}});
   });

@@ -49,14 +49,25 @@ inline void exercise_4() {
   const char* const null_input =
       " If it crashes, a pointer that was moved from may still be in some node's inputs: clear them after "
       "moving.";
+  const std::string by_value =
+      "Capture a copy of the number. A reference, as in [&y], ends the leak, but it dangles: the closure "
+      "runs "
+      "after that variable has gone.";
   check("exp(2), with dy = 3",
-        "The derivative of exp is its own output, so dx = dy * y. If this crashes or never ends, look at "
-        "your destructor.",
+        "The derivative of exp is its own output, so dx = dy * y. " + by_value +
+            " If it does so already, and this crashes or never ends, look at your destructor.",
         [] {
           const Var<double> x = leaf(2.0), y = exp(x);
           expect("dx", parts_of(y, {x}, 3.0), {3 * std::exp(2.0)});
           expect("The value", {y->value}, {std::exp(2.0)});
         });
+  check("exp(2), with dy = 1, after the caller has reused its variables for exp(5)", by_value, [] {
+    Var<double> x = leaf(2.0), y = exp(x);
+    const Var<double> input = x, output = y;
+    x = leaf(5.0);
+    y = exp(x);
+    expect("dx", parts_of(output, {input}, 1.0), {std::exp(2.0)});
+  });
   check("a graph is freed with its last Var",
         std::string(
             "A closure that captures its own node keeps it alive for ever. Capture the number instead.") +

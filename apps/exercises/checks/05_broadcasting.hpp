@@ -31,6 +31,8 @@ inline void exercise_5() {
           expect_matrix("The sum to 1 x 1", sum_to(table, 1, 1), 21);
           expect_matrix("The sum to 2 x 3", sum_to(table, 2, 3), table);
         });
+  const Matrix square(2, 2, {1, 2, 3, 4});
+  check_captures("a + b", {square, square}, [](const Vars& in) { return in[0] + in[1]; });
   check("column + row backward, with dy = [[1, 2, 3], [4, 5, 6]]",
         "A gradient has the shape of its value. Sum dy down to each input's shape.", [&] {
           const Var<Matrix> a = leaf(column), b = leaf(row), y = a + b;
@@ -39,6 +41,7 @@ inline void exercise_5() {
           expect_matrix("dcolumn", parts[0], {2, 1, {6, 15}});
           expect_matrix("drow", parts[1], {1, 3, {5, 7, 9}});
         });
+  check_captures("a * b", {square, square}, [](const Vars& in) { return in[0] * in[1]; });
   check("column * row backward, with dy = [[1, 2, 3], [4, 5, 6]]",
         "First multiply dy by the other factor, and then sum that down to the input's shape.", [&] {
           const Var<Matrix> a = leaf(column), b = leaf(row), y = a * b;
@@ -47,6 +50,7 @@ inline void exercise_5() {
           expect_matrix("dcolumn", parts[0], {2, 1, {140, 320}}, {{{60, 60}, "You left out dy."}});
           expect_matrix("drow", parts[1], {1, 3, {9, 12, 15}});
         });
+  check_captures("elementwise", {square}, [](const Vars& in) { return tanh(in[0]); });
   check(
       "elementwise with f(x) = x * x on [[1, 2, 3]], with dy = [[10, 20, 30]]",
       "Give f each element with the slope 1. Keep the slopes that come out, and multiply dy by them.", [&] {

@@ -20,12 +20,14 @@ inline void exercise_6() {
     expect_refusal<std::invalid_argument>("2 x 2 times 3 x 2", [&] { matmul(left, tall); });
     expect_refusal<std::invalid_argument>("2 x 3 times 2 x 2", [&] { matmul(wide, left); });
   });
+  check_captures("transpose", {left}, [](const Vars& in) { return transpose(in[0]); });
   check("the transpose backward, with dy = [[1, 4], [2, 5], [3, 6]]",
         "Each element of dy goes back to the place that its element of y came from.", [&] {
           const Var<Matrix> x = leaf(2 * wide), y = transpose(x);
           expect_matrix("dx", parts_of(y, {x}, tall)[0], wide);
           expect_matrix("The value", y->value, 2 * tall);
         });
+  check_captures("matmul", {left, right}, [](const Vars& in) { return matmul(in[0], in[1]); });
   check("[[1, 2], [3, 4]] times [[5, 6], [7, 8]] backward, with dy = [[1, 2], [0, -1]]",
         "da(i, k) is the sum over j of dy(i, j) * b(k, j), and db(k, j) is the sum over i of a(i, k) * dy(i, "
         "j).",

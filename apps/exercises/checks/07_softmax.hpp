@@ -25,6 +25,7 @@ inline void exercise_7() {
           expect_matrix("The result", softmax(leaf(Matrix(2, 2, {0, -1000, 1000, -1000})))->value,
                         {2, 2, {0, 0.5, 1, 0.5}});
         });
+  check_captures("softmax", {scores}, [](const Vars& in) { return softmax(in[0]); });
   check("the softmax of [0, 0, log 2] backward, with da = [-4, 4, 4]",
         "ds is a * (da - m), where m is the sum of a * da over the column. Here m is 2.", [&] {
           const Var<Matrix> s = leaf(scores);
@@ -40,11 +41,17 @@ inline void exercise_7() {
           for (const Matrix& s : {random_matrix(4, 3, random), Matrix(0.3)})
             gradcheck("s", {s}, [](const Vars& in) { return softmax(in[0]); });
         });
+  check("softplus of log 3, of -log 3 and of 0", "The value is max(x, 0) + log(1 + exp(-|x|)).", [] {
+    const double x = std::log(3.0), cut = std::log1p(std::exp(-1.0));
+    expect("The list of values", {softplus(x).value, softplus(-x).value, softplus(0).value},
+           {std::log(4.0), std::log(4.0 / 3), std::log(2.0)},
+           {{{x + cut, cut, std::log(2.0)},
+             "Your abs is C's, which cuts a number to an integer. Write std::abs."}});
+  });
   check("softplus of (log 3, slope 2) and of (0, slope 2)",
         "The derivative of softplus is the sigmoid. Multiply it by x.slope.", [] {
-          const Dual y = softplus(Dual(std::log(3.0), 2)), middle = softplus(Dual(0, 2));
-          expect("The value and slope at log 3", {y.value, y.slope}, {std::log(4.0), 1.5});
-          expect("The value and slope at 0", {middle.value, middle.slope}, {std::log(2.0), 1});
+          expect("The list of slopes", {softplus(Dual(std::log(3.0), 2)).slope, softplus(Dual(0, 2)).slope},
+                 {1.5, 1});
         });
   check("softplus of 1000 and of -1000",
         "Use max(x, 0) + log(1 + exp(-|x|)), whose exponent is never positive.", [] {
@@ -67,6 +74,7 @@ inline void exercise_7() {
                    "The slope of -l is negative too. Write 0 - l, so that your Dual sees the minus."}});
           expect("[loss, dlogit] for label 0", loss_and_gradient(std::log(3.0), 0), {-std::log(0.25), 0.75});
         });
+  check_captures("binary_cross_entropy", {1}, [](const Vars& in) { return binary_cross_entropy(in[0], 1); });
   check("the loss of a model that is sure, and wrong",
         "The probability rounds to 0 or 1 here. Do not compute it: go from the logit to the loss with "
         "softplus.",

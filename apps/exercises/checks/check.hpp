@@ -111,7 +111,7 @@ class Random {
 };
 
 /// The checks that are part of this program, by their exercise's number.
-inline std::array<void (*)(), 16> exercises = {};
+inline std::array<void (*)(), 18> exercises = {};
 
 inline bool add_exercise(int number, void (*checks)()) {
   exercises.at(number) = checks;

@@ -1,6 +1,8 @@
 // Comparing matrices, and the gradient check.
 #pragma once
 
+#include <map>
+
 #include "02_closures.hpp"
 
 namespace course {
@@ -18,17 +20,64 @@ inline void expect_matrix(const std::string& what, const Matrix& got, const Matr
   expect(what, got.numbers, right.numbers, mistakes, tolerance, right.cols);
 }
 
+using Op = std::function<Var<Matrix>(const Vars&)>;
+
+inline Vars leaves_of(const std::vector<Matrix>& values) {
+  Vars leaves;
+  leaves.reserve(values.size());
+  for (const Matrix& value : values) leaves.push_back(leaf(value));
+  return leaves;
+}
+
+/// The only owners of a node must be the caller, who holds y and the inputs, and the nodes that use it.
+inline void expect_no_hidden_owner(const Var<Matrix>& y, const Vars& inputs) {
+  std::map<const Node<Matrix>*, long> owners = {{y.get(), 1}};
+  const std::vector<Node<Matrix>*> nodes = backward_order(y);
+  for (const Var<Matrix>& input : inputs) ++owners[input.get()];
+  for (const Node<Matrix>* node : nodes) {
+    for (const Var<Matrix>& input : node->inputs) ++owners[input.get()];
+  }
+  if (y.use_count() > owners[y.get()])
+    fail("The result owns itself.",
+         "That is the leak of chapter 4. A closure captures matrices, and never a Var.");
+  for (const Node<Matrix>* node : nodes) {
+    for (const Var<Matrix>& input : node->inputs) {
+      if (input.use_count() > owners[input.get()])
+        fail("An input has an owner that is not in any node's inputs.",
+             "A closure has captured a Var, which the destructor of chapter 4 does not see. Capture a copy "
+             "of its value.");
+    }
+  }
+}
+
+/// Whatever the op's formula, its closure must hold copies. Two graphs of the same values then give the same
+/// gradients, though the variables that the first was made from are reused.
+inline void check_captures(const std::string& name, const std::vector<Matrix>& values, const Op& op) {
+  check("the closure of " + name + " holds only copies of values",
+        "The closure runs after the op has returned. Capture copies of the matrices or their sizes, and "
+        "never use &.",
+        [&] {
+          Vars arguments = leaves_of(values);
+          Var<Matrix> result = op(arguments);
+          expect_no_hidden_owner(result, arguments);
+          const Vars first = arguments, second = leaves_of(values);
+          const Var<Matrix> first_result = result, second_result = op(second);
+          const Matrix dy = Matrix(result->value.rows, result->value.cols, {1, 2, 3, 5});
+          backward(second_result, dy);
+          for (Var<Matrix>& argument : arguments) argument = leaf(Matrix(-7));
+          result = op(arguments);
+          wipe_stack();
+          backward(first_result, dy);
+          for (std::size_t k = 0; k < values.size(); ++k)
+            expect_matrix("After the caller has reused its variables, a gradient", first[k]->grad,
+                          second[k]->grad);
+        });
+}
+
 /// Compares backward with central differences of the sum of y * dy, for a random dy. `names` has a letter
 /// for each input.
-inline void gradcheck(const std::string& names, const std::vector<Matrix>& values,
-                      const std::function<Var<Matrix>(const Vars&)>& op) {
-  Vars inputs;
-  for (const Matrix& value : values) inputs.push_back(leaf(value));
-  op(inputs);
-  if (inputs[0].use_count() > 1) {
-    fail("After the result had gone, its graph still owned the input " + names.substr(0, 1) + ".",
-         "That is the leak of chapter 4. A closure captures matrices, and never a Var.");
-  }
+inline void gradcheck(const std::string& names, const std::vector<Matrix>& values, const Op& op) {
+  const Vars inputs = leaves_of(values);
   const Var<Matrix> y = op(inputs);
   Random random(7);
   const Matrix dy = random_matrix(y->value.rows, y->value.cols, random);

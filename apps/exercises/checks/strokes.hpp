@@ -5,17 +5,17 @@
 
 namespace course {
 
-struct Strokes {
+struct KeyedBags {
   std::vector<Bag> bags;
   std::vector<int> keys;  // The place of the key instance in each bag, or -1. Training never sees these.
 };
 
 /// An instance is a noisy 3 x 3 picture of one stroke. A bag has 5 to 10 of them, and every second bag has
 /// one key instance: the stroke from the top left to the bottom right.
-inline Strokes stroke_bags(int count, Random& random) {
+inline KeyedBags stroke_bags(int count, Random& random) {
   const int pixels[8][3] = {{0, 1, 2}, {3, 4, 5}, {6, 7, 8}, {0, 3, 6},
                             {1, 4, 7}, {2, 5, 8}, {2, 4, 6}, {0, 4, 8}};
-  Strokes data;
+  KeyedBags data;
   for (int b = 0; b < count; ++b) {
     const int size = 5 + random.below(6), label = b % 2, key = label == 1 ? random.below(size) : -1;
     Matrix instances = random_matrix(size, 9, random, 0.3);
@@ -41,7 +41,7 @@ struct Scores {
   double hit_rate = 0;  // The share of positive bags whose key instance has the largest weight.
 };
 
-inline Scores score(const Model& model, const Strokes& data) {
+inline Scores score(const Model& model, const KeyedBags& data) {
   Numbers positive, negative;
   double hits = 0, in_order = 0;
   for (std::size_t b = 0; b < data.bags.size(); ++b) {
@@ -54,6 +54,11 @@ inline Scores score(const Model& model, const Strokes& data) {
     for (const double n : negative) in_order += p > n ? 1 : p == n ? 0.5 : 0;
   }
   return {in_order / (positive.size() * negative.size()), hits / positive.size()};
+}
+
+inline void print(const Scores& scores) {
+  std::printf("\nTest AUC %.3f. The key instance has the largest weight in %.0f of 100 positive bags.\n",
+              scores.auc, 100 * scores.hit_rate);
 }
 
 /// Draws the instances side by side, each above its weight.
@@ -75,7 +80,7 @@ inline void draw(const Model& model, const Bag& bag) {
 /// Trains on 200 bags, and only then looks at 200 others.
 inline Scores train_on_strokes(unsigned seed, bool show) {
   Random random(seed);
-  const Strokes train = stroke_bags(200, random), test = stroke_bags(200, random);
+  const KeyedBags train = stroke_bags(200, random), test = stroke_bags(200, random);
   const Model model = random_model(9, 6, 4, random);
   for (int epoch = 1; epoch <= 10; ++epoch) {
     const double loss = train_epoch(model, train.bags, 0.1);
@@ -85,8 +90,7 @@ inline Scores train_on_strokes(unsigned seed, bool show) {
   if (show) {
     draw(model, test.bags[1]);
     draw(model, test.bags[0]);
-    std::printf("\nTest AUC %.3f. The key instance has the largest weight in %.0f of 100 positive bags.\n",
-                scores.auc, 100 * scores.hit_rate);
+    print(scores);
   }
   return scores;
 }

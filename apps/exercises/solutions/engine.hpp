@@ -339,3 +339,27 @@ inline double train_epoch(const Model& m, const std::vector<Bag>& bags, double r
   }
   return total / bags.size();
 }
+
+// ==== Exercise 17: bags of real images
+
+/// The mean of each 2 x 2 block of pixels, row by row, as a single row. Pixels go from 0 to 255, and the
+/// results from 0 to 1. An odd last row or column is left out.
+inline Matrix shrink(const Matrix& image) {
+  const int rows = image.rows / 2, cols = image.cols / 2;
+  Matrix row(1, rows * cols);
+  for (int i = 0; i < 2 * rows; ++i) {
+    for (int j = 0; j < 2 * cols; ++j) row(0, i / 2 * cols + j / 2) += image(i, j) / 4 / 255;
+  }
+  return row;
+}
+
+/// A row for each image. The label says whether any of the images' own labels is the target.
+inline Bag make_bag(const std::vector<Matrix>& images, const std::vector<int>& labels, int target) {
+  Bag bag = {Matrix(static_cast<int>(images.size()), shrink(images[0]).cols), 0};
+  for (int k = 0; k < bag.instances.rows; ++k) {
+    const Matrix row = shrink(images[k]);
+    for (int j = 0; j < row.cols; ++j) bag.instances(k, j) = row(0, j);
+    if (labels[k] == target) bag.label = 1;
+  }
+  return bag;
+}

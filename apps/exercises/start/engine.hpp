@@ -206,3 +206,14 @@ inline Output forward(const Model& m, const Matrix& instances) { todo("forward")
 
 /// Takes one step of gradient descent for each bag, in their order. Returns the mean of their losses.
 inline double train_epoch(const Model& m, const std::vector<Bag>& bags, double rate) { todo("train_epoch"); }
+
+// ==== Exercise 17: bags of real images
+
+/// The mean of each 2 x 2 block of pixels, row by row, as a single row. Pixels go from 0 to 255, and the
+/// results from 0 to 1. An odd last row or column is left out.
+inline Matrix shrink(const Matrix& image) { todo("shrink"); }
+
+/// A row for each image. The label says whether any of the images' own labels is the target.
+inline Bag make_bag(const std::vector<Matrix>& images, const std::vector<int>& labels, int target) {
+  todo("make_bag");
+}

@@ -25,8 +25,8 @@ footer, details { margin-top: 32px }
              border: 1px solid var(--line); border-radius: 10px; break-inside: avoid }
 .cards { --third: calc((100% - 29px) / 3); --chart: var(--third) }
 @media (max-width: 1000px) { .cards { --chart: calc((100% - 15px) / 2) } }
-@media (max-width: 600px) { .cards { --third: 160px; --chart: 100% } }
-.cards > .figure { flex: 1 1 var(--third) }
+@media (max-width: 600px) { .cards { --third: calc((100% - 15px) / 2); --chart: 100% } }
+.cards > .figure { flex: 0 0 var(--third) }
 .cards > .chart { flex: 0 0 var(--chart) }
 .cards > .matrix { flex: 0 1 auto; min-width: var(--chart) }
 .cards > .table { flex: 0 1 auto; min-width: min(100%, 553px) }

@@ -106,12 +106,11 @@ void upgrade_run(Json& run, const std::filesystem::path& folder) {
   if (!run["settings"].contains("recipe")) return;
   Json settings = {{"encoder", "lenet"}, {"members", 1}, {"calibrate", false}, {"wanted_sensitivity", 0},
                    {"inner_folds", 5}, {"holds_probabilities", false}, {"task", "classification"},
-                   {"stretch", true}, {"max_instances", 0}, {"clip_norm", 0},
+                   {"max_instances", 0}, {"clip_norm", 0},
                    {"normalize", run["settings"].value("init_checksum", Json()).is_null()}};
   if (run["command"] != "mnist") settings["splits_fingerprint"] = nullptr;
   settings.update(run["settings"]);
   if (settings["task"] != "classification") settings["calibrate"] = false;  // a blend had it for any task
-  if (run["command"] == "mnist") settings.erase("stretch");
   run["settings"] = settings;
 }
 

@@ -5,7 +5,8 @@ namespace milgrad::app {
 namespace {
 
 void mnist_task_flags(Parser& p, Flags& f) {
-  p.number("--target-number,--target_number", f.demo.bags.target, 0, 255, "The digit that makes a bag positive (9)");
+  p.number("--target-number,--target_number", f.demo.bags.target, 0, 255,
+           "The digit that makes a bag positive (9)");
   p.number("--num-bags-test,--num_bags_test", f.demo.test_bags, 1, 1'000'000, "Test bags (1000)");
 }
 
@@ -21,14 +22,19 @@ void mnist_bags_flags(Parser& p, Flags& f) {
 
 void grid_flags(Parser& p, Flags& f) {
   const auto numbers = [](const char* flag, std::vector<Index>& list, Index least, Index most) {
-    return for_each_item([=, &list](const std::string& text) { list.push_back(parse_in_range<Index>(flag, text, least, most)); });
+    return for_each_item([=, &list](const std::string& text) {
+      list.push_back(parse_in_range<Index>(flag, text, least, most));
+    });
   };
   p.group = "Grid";
   p.toggle("--full", f.grid.full, "The paper's whole grid, which takes hours");
   p.number("--seeds", f.grid.seeds, 1, 1000, "Runs for each cell (5)");
-  p.flag("--models", "LIST", "Which of the paper's six methods (all)", for_each_item(append_to(f.grid.models)));
-  p.flag("--lengths", "LIST", "Mean bag lengths (10; in full 10,50,100)", numbers("--lengths", f.grid.lengths, 1, 10'000));
-  p.flag("--bags", "LIST", "Numbers of training bags (50,100,200; in full up to 500)", numbers("--bags", f.grid.bag_counts, 2, 100'000));
+  p.flag("--models", "LIST", "Which of the paper's six methods (all)",
+         for_each_item(append_to(f.grid.models)));
+  p.flag("--lengths", "LIST", "Mean bag lengths (10; in full 10,50,100)",
+         numbers("--lengths", f.grid.lengths, 1, 10'000));
+  p.flag("--bags", "LIST", "Numbers of training bags (50,100,200; in full up to 500)",
+         numbers("--bags", f.grid.bag_counts, 2, 100'000));
   p.number("--epochs", f.grid.epochs, 1, 100'000, "Passes over the bags (20)");
   p.toggle("--resume", f.resume, "Go on with the run in --out; give the same flags");
   shard_flag(p, f);
@@ -65,10 +71,16 @@ void mnist_source_flags(Parser& p, Flags& f) {
 }
 
 std::vector<Command> demo_commands() {
-  return {{"mnist", "Train and test on MNIST-bags", "--model gated_attention --recipe augmented --num-bags-train 50",
-           {mnist_source_flags, mnist_task_flags, mnist_bags_flags, training_flags}, mnist_command},
-          {"reproduce", "Run the paper's MNIST-bags experiment", "--bags 50,100 --seeds 3",
-           {mnist_source_flags, mnist_task_flags, grid_flags}, reproduce_command}};
+  return {{"mnist",
+           "Train and test on MNIST-bags",
+           "--model gated_attention --recipe augmented --num-bags-train 50",
+           {mnist_source_flags, mnist_task_flags, mnist_bags_flags, training_flags},
+           mnist_command},
+          {"reproduce",
+           "Run the paper's MNIST-bags experiment",
+           "--bags 50,100 --seeds 3",
+           {mnist_source_flags, mnist_task_flags, grid_flags},
+           reproduce_command}};
 }
 
 }  // namespace milgrad::app

@@ -10,10 +10,14 @@ namespace {
 /// "--bag-column" for ReadOptions::bag_column. Only the flags that are named otherwise are listed.
 std::string flag_for(std::string_view option) {
   const std::map<std::string_view, std::string> irregular = {
-      {"ReadOptions::ignore_columns", "--ignore-column"}, {"ReadOptions::keep_labels", "--keep-label"},
-      {"ReadOptions::bag_columns", "the bags' column"},   {"ReadOptions::merged_classes", "--classes"},
-      {"Imaging::window_width", "--window"},              {"Recipe::start", "--init"},
-      {"wanted_sensitivity", "--sensitivity"},            {"folds_from_column", "--split-column"}};
+      {"ReadOptions::ignore_columns", "--ignore-column"},
+      {"ReadOptions::keep_labels", "--keep-label"},
+      {"ReadOptions::bag_columns", "the bags' column"},
+      {"ReadOptions::merged_classes", "--classes"},
+      {"Imaging::window_width", "--window"},
+      {"Recipe::start", "--init"},
+      {"wanted_sensitivity", "--sensitivity"},
+      {"folds_from_column", "--split-column"}};
   if (irregular.contains(option)) return irregular.at(option);
   std::string name(option.substr(option.rfind(':') + 1));
   std::replace(name.begin(), name.end(), '_', '-');
@@ -29,25 +33,30 @@ void common_flags(Parser& p, Flags& f) {
          [](const std::string& text) { set_threads(parse_in_range<int>("--threads", text, 1, 256)); });
   p.toggle("--json", f.json, "Print the results as one JSON object");
   p.toggle("--profile", f.profile, "Print the time in each op");
-  p.flag("--reference-kernels", "", "Run the plain definition of every op", [](const std::string&) { set_reference_kernels(true); });
-  p.choice("--instruction-set", instruction_sets(), "The kernels' instruction set (the first)", set_instruction_set);
+  p.flag("--reference-kernels", "", "Run the plain definition of every op",
+         [](const std::string&) { set_reference_kernels(true); });
+  p.choice("--instruction-set", instruction_sets(), "The kernels' instruction set (the first)",
+           set_instruction_set);
 }
 
 std::string overview(const std::vector<Command>& commands) {
-  std::string text = "Attention-based multiple instance learning on a CPU.\nUsage: milgrad COMMAND [flags] | --version\n\n";
+  std::string text =
+      "Attention-based multiple instance learning on a CPU.\nUsage: milgrad COMMAND [flags] | --version\n\n";
   for (const Command& command : commands) text += fmt::format("  {:<12}{}\n", command.name, command.purpose);
   return text + "\nExample:\n  milgrad mnist\nEach command has its own --help.\n";
 }
 
 void dispatch(const std::vector<Command>& commands, const std::vector<std::string>& words) {
   const std::string first = words.empty() ? "" : words[0];
-  const bool wants_help = std::ranges::any_of(words, [](const std::string& word) { return is_one_of(word, "--help -h"); });
+  const bool wants_help =
+      std::ranges::any_of(words, [](const std::string& word) { return is_one_of(word, "--help -h"); });
   if (first == "--version")
-    return fmt::print("milgrad {}\nBLAS kernel: OpenBLAS {}\ninstruction set: {}\nthreads: {}\n", MILGRAD_VERSION,
-                      blas_kernel(), kernels_name(), threads());
+    return fmt::print("milgrad {}\nBLAS kernel: OpenBLAS {}\ninstruction set: {}\nthreads: {}\n",
+                      MILGRAD_VERSION, blas_kernel(), kernels_name(), threads());
   const auto command = std::ranges::find(commands, first, &Command::name);
   if (command == commands.end() && wants_help) return fmt::print("{}", overview(commands));
-  require(command != commands.end(), "give a command: {} (see --help)", fmt::join(mapped(commands, &Command::name), ", "));
+  require(command != commands.end(), "give a command: {} (see --help)",
+          fmt::join(mapped(commands, &Command::name), ", "));
 
   Flags flags;
   flags.command = first;
@@ -55,8 +64,8 @@ void dispatch(const std::vector<Command>& commands, const std::vector<std::strin
   for (const auto declare : command->flag_groups) declare(parser, flags);
   common_flags(parser, flags);
   if (wants_help)
-    return fmt::print("{0}\nUsage: milgrad {1} {2}\n{3}\nExample:\n  milgrad {1} {4}\n", command->purpose, first,
-                      parser.usage(), parser.help(), command->example);
+    return fmt::print("{0}\nUsage: milgrad {1} {2}\n{3}\nExample:\n  milgrad {1} {4}\n", command->purpose,
+                      first, parser.usage(), parser.help(), command->example);
   parser.parse({words.begin() + 1, words.end()});
 
   if (!blas_advice().empty()) warn(blas_advice());

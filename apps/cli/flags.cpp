@@ -8,12 +8,13 @@
 namespace milgrad::app {
 
 void shard_flag(Parser& p, Flags& f) {
-  p.flag("--shard", "I/N", "Run only share I of N, from 1; a last call without it joins them", [&f](const std::string& text) {
-    const std::size_t slash = text.find('/');
-    require(slash != std::string::npos, "--shard must be I/N, such as 2/4, not '{}'", text);
-    f.out.shards = parse_in_range<int>("N in --shard I/N", text.substr(slash + 1), 1, 1'000'000);
-    f.out.shard = parse_in_range<int>("I in --shard I/N", text.substr(0, slash), 1, f.out.shards);
-  });
+  p.flag("--shard", "I/N", "Run only share I of N, from 1; a last call without it joins them",
+         [&f](const std::string& text) {
+           const std::size_t slash = text.find('/');
+           require(slash != std::string::npos, "--shard must be I/N, such as 2/4, not '{}'", text);
+           f.out.shards = parse_in_range<int>("N in --shard I/N", text.substr(slash + 1), 1, 1'000'000);
+           f.out.shard = parse_in_range<int>("I in --shard I/N", text.substr(0, slash), 1, f.out.shards);
+         });
 }
 
 /// A flag for each setting that has a help.
@@ -22,13 +23,15 @@ void training_flags(Parser& p, Flags& f) {
   static Recipe scratch;  // a value is assigned to it, so that a wrong one is refused before any data is read
   for (const Setting& setting : settings_of(scratch)) {
     if (setting.help.empty()) continue;
-    const std::string names = fmt::format("{}{}", OptionName{setting.name}, setting.name == "weight_decay" ? ",--reg" : "");
+    const std::string names =
+        fmt::format("{}{}", OptionName{setting.name}, setting.name == "weight_decay" ? ",--reg" : "");
     const Setter set = [&f, setting](const std::string& text) {
       if (setting.name != "encoder") assign(setting, text);  // it may name a pretrained one
       f.settings[setting.name] = text;
     };
     if (setting.name == "encoder")
-      p.flag(names, "NAME", fmt::format("{}. Built in: {}", setting.help, fmt::join(setting.choices, ", ")), set);
+      p.flag(names, "NAME", fmt::format("{}. Built in: {}", setting.help, fmt::join(setting.choices, ", ")),
+             set);
     else if (!setting.choices.empty())
       p.choice(names, setting.choices, setting.help, set);
     else if (std::holds_alternative<bool*>(setting.value))
@@ -43,13 +46,15 @@ void training_flags(Parser& p, Flags& f) {
     require(sign != std::string::npos, "--set takes NAME=VALUE, such as k=8, not '{}'", text);
     f.settings["model." + text.substr(0, sign)] = text.substr(sign + 1);
   });
-  p.flag("--init", "MODEL", "Start from this model, run or PyTorch checkpoint, and take its architecture", assign_to(f.init));
+  p.flag("--init", "MODEL", "Start from this model, run or PyTorch checkpoint, and take its architecture",
+         assign_to(f.init));
   p.toggle("--resume", f.resume, "Go on with the run in --out; give the same flags");
 }
 
 Store store_for(const Flags& flags, bool needs_folder) {
   require(!flags.resume || !flags.overwrite, "--resume and --overwrite contradict each other");
-  require(!flags.out.folder.empty() || (!flags.resume && flags.out.shards == 1), "--resume and --shard need --out, the run's folder");
+  require(!flags.out.folder.empty() || (!flags.resume && flags.out.shards == 1),
+          "--resume and --shard need --out, the run's folder");
   JobOptions options = flags.out;
   options.on_progress = [progress = std::make_shared<Progress>()](Index done, Index count) {
     inform(fmt::format("part {}/{}  {:.1f} s", done, count, progress->seconds()));

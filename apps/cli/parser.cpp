@@ -8,12 +8,13 @@ Setter for_each_item(const Setter& set) {
   };
 }
 
-void Parser::flag(const std::string& names, const std::string& value, const std::string& help, const Setter& set) {
+void Parser::flag(const std::string& names, const std::string& value, const std::string& help,
+                  const Setter& set) {
   (names.starts_with('-') ? flags_ : arguments_).push_back({names, value, help, group, set});
 }
 
-void Parser::choice(const std::string& names, const std::vector<std::string>& choices, const std::string& help,
-                    const Setter& set) {
+void Parser::choice(const std::string& names, const std::vector<std::string>& choices,
+                    const std::string& help, const Setter& set) {
   const std::string listed = fmt::to_string(fmt::join(choices, ", "));
   flag(names, "NAME", help + ". One of: " + listed, [=](const std::string& value) {
     require(std::ranges::count(choices, value) > 0, "{} must be one of {}, not '{}'", names, listed, value);
@@ -37,7 +38,8 @@ void Parser::parse(const std::vector<std::string>& words) const {
       are_flags_over = true;
     } else if (are_flags_over || !word.starts_with('-')) {
       const bool takes_the_rest = !arguments_.empty() && arguments_.back().names.ends_with("...");
-      require(arguments < arguments_.size() || takes_the_rest, "'{}' is one argument too many (see --help)", word);
+      require(arguments < arguments_.size() || takes_the_rest, "'{}' is one argument too many (see --help)",
+              word);
       arguments_[std::min(arguments, arguments_.size() - 1)].set(word);
       ++arguments;
     } else {

@@ -17,10 +17,11 @@ Setter for_each_item(const Setter& set);
 
 class Parser {
  public:
-  /// `names` have commas between them. Without a `value` to show in the help, the flag takes none. A name without
-  /// dashes is an argument, and one that ends in "..." takes all that are left.
+  /// `names` have commas between them. Without a `value` to show in the help, the flag takes none. A name
+  /// without dashes is an argument, and one that ends in "..." takes all that are left.
   void flag(const std::string& names, const std::string& value, const std::string& help, const Setter& set);
-  void choice(const std::string& names, const std::vector<std::string>& choices, const std::string& help, const Setter& set);
+  void choice(const std::string& names, const std::vector<std::string>& choices, const std::string& help,
+              const Setter& set);
   void toggle(const std::string& names, bool& target, const std::string& help) {
     flag(names, "", help, [&target](const std::string&) { target = true; });
   }

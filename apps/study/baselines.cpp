@@ -24,25 +24,27 @@ RepeatedPredictions on_each_fold(std::size_t bags, const Splits& splits, const a
 }
 
 /// features: [bags, width]. They are divided by the root of their number, so that a row's length is about 1.
-RepeatedPredictions predict_linearly(const Task& task, const Bags& bags, const Tensor& features, Index outputs,
-                                     const Splits& splits) {
+RepeatedPredictions predict_linearly(const Task& task, const Bags& bags, const Tensor& features,
+                                     Index outputs, const Splits& splits) {
   return on_each_fold(bags.size(), splits, [&](const Positions& training, const Positions& test) {
     const Bags known = picked(bags, training);
     const Objective objective = task.objective(known, outputs, {});
-    const Tensor x = standardised(features, scaling_of(index_select(features, 0, training))) / std::sqrt(features.size(1));
+    const Tensor x =
+        standardised(features, scaling_of(index_select(features, 0, training))) / std::sqrt(features.size(1));
     const Linear layer = fit_ridge(index_select(x, 0, training), known, objective, outputs);
     return as_predictions(calibrated(layer(index_select(x, 0, test)).value(), objective.units));
   });
 }
 
-RepeatedPredictions predict_by_kernel(const Task& task, const Bags& bags, const Tensor& statistics, Index outputs,
-                                      const Splits& splits) {
+RepeatedPredictions predict_by_kernel(const Task& task, const Bags& bags, const Tensor& statistics,
+                                      Index outputs, const Splits& splits) {
   return on_each_fold(bags.size(), splits, [&](const Positions& training, const Positions& test) {
     const Bags known = picked(bags, training);
     const UseGenerator untouched((Random()));
     KernelModel model({.input = {statistics.size(1) / 3}, .classes = std::max<Index>(2, outputs)});
     model.fit(index_select(statistics, 0, training), known, task.objective(known, outputs, {}));
-    return as_predictions(calibrated(model.logits_from(index_select(statistics, 0, test)).value(), model.calibration));
+    return as_predictions(
+        calibrated(model.logits_from(index_select(statistics, 0, test)).value(), model.calibration));
   });
 }
 
@@ -74,11 +76,13 @@ RepeatedPredictions predict_from_size(const Task& task, const Bags& bags, Index 
 
 }  // namespace
 
-void app::add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed, bool ranks_within) {
+void app::add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed,
+                         bool ranks_within) {
   const Splits splits = result.splits();
   RepeatedPredictions model = result.predictions();
   const Index outputs = std::ssize(with_role(model[0], splits[0][0], Role::test).at(0).logits);
-  const Tensor statistics = statistics_of(bags), means_and_maxima = slice(statistics, 1, 0, statistics.size(1) / 3 * 2);
+  const Tensor statistics = statistics_of(bags),
+               means_and_maxima = slice(statistics, 1, 0, statistics.size(1) / 3 * 2);
   RepeatedPredictions linear = predict_linearly(task, bags, means_and_maxima, outputs, splits);
   RepeatedPredictions kernel = predict_by_kernel(task, bags, statistics, outputs, splits);
   RepeatedPredictions size = predict_from_size(task, bags, outputs, splits);

@@ -62,12 +62,15 @@ Calibration app::fit_slope(const Objective& objective, const Bags& bags, const T
   return calibration;
 }
 
-Calibration fit_calibration(const Bags& bags, const std::vector<Prediction>& predictions, double sensitivity) {
+Calibration fit_calibration(const Bags& bags, const std::vector<Prediction>& predictions,
+                            double sensitivity) {
   const Tensor logits = logits_of(predictions);
   require(sensitivity == 0 || (logits.size(1) == 1 && sensitivity > 0 && sensitivity <= 1),
           "a sensitivity is for two classes, and lies between 0 and 1");
-  Calibration calibration = app::fit_slope(Classification().objective(bags, logits.size(1), {}), bags, logits);
-  if (sensitivity > 0) calibration.threshold = app::threshold_for(sensitivity, bags, app::calibrated(logits, calibration));
+  Calibration calibration =
+      app::fit_slope(Classification().objective(bags, logits.size(1), {}), bags, logits);
+  if (sensitivity > 0)
+    calibration.threshold = app::threshold_for(sensitivity, bags, app::calibrated(logits, calibration));
   return calibration;
 }
 
@@ -76,7 +79,8 @@ Calibration app::keeping_decisions(Calibration calibration, const Tensor& logits
   const bool are_two = logits.size(1) == 1;
   const Tensor odds = calibrated(logits, calibration), seen = are_two ? sigmoid(odds) : softmax(odds, 1);
   const double floor = 1 / double(logits.size(0) + 2), share = 1 / double(logits.size(1));
-  calibration.range = {std::clamp(min(seen).item(), floor * share, 1 - floor), std::clamp(max(seen).item(), floor, 1 - floor)};
+  calibration.range = {std::clamp(min(seen).item(), floor * share, 1 - floor),
+                       std::clamp(max(seen).item(), floor, 1 - floor)};
   if (are_two) calibration.threshold = calibration.intercepts[0];
   return calibration;
 }
@@ -92,7 +96,8 @@ Calibration app::mean_of_calibrations(const std::vector<Calibration>& all) {
   Calibration mean{mean_of(&Calibration::slope)};
   for (std::size_t c = 0; c < all[0].intercepts.size(); ++c)
     mean.intercepts.push_back(mean_of([c](const Calibration& one) { return one.intercepts.at(c); }));
-  const double raw_threshold = mean_of([](const Calibration& one) { return (one.threshold - one.intercepts[0]) / one.slope; });
+  const double raw_threshold =
+      mean_of([](const Calibration& one) { return (one.threshold - one.intercepts[0]) / one.slope; });
   if (mean.intercepts.size() == 1) mean.threshold = mean.slope * raw_threshold + mean.intercepts[0];
   mean.range = {mean_of([](const Calibration& one) { return one.range->least; }),
                 mean_of([](const Calibration& one) { return one.range->greatest; })};
@@ -114,7 +119,7 @@ Tensor app::calibrated(const Tensor& logits, const Calibration& calibration) {
 /// Picking the best of a few noisy figures is itself noisy. So a candidate loses its share only as far as the
 /// bags show it to be worse than the best: exp(-z^2 / 4), where z is the gap over its paired standard error.
 std::vector<double> app::blend_shares(const Objective& objective, const Bags& bags,
-                                         const std::vector<Tensor>& logits, const std::vector<double>& priors) {
+                                      const std::vector<Tensor>& logits, const std::vector<double>& priors) {
   std::vector<Tensor> losses;
   for (const Tensor& candidate : logits) {
     const std::vector<Prediction> predictions = as_predictions(candidate);
@@ -137,7 +142,7 @@ std::vector<double> app::blend_shares(const Objective& objective, const Bags& ba
 }
 
 void app::minimise(const std::vector<Variable>& parameters, double rate, int steps,
-                      const std::function<Variable()>& loss) {
+                   const std::function<Variable()>& loss) {
   Adam adam(parameters, {.beta1 = 0.8, .beta2 = 0.9});
   for (int step = 0; step < steps; ++step) {
     adam.learning_rate = rate * std::pow(1 - double(step) / steps, 2);

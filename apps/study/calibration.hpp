@@ -6,8 +6,8 @@
 namespace milgrad {
 
 /// The slope and the intercepts under which the labels are likeliest. With a `sensitivity` above 0, also the
-/// highest threshold that a bag of a new positive patient passes with at least that chance. The bags of one group
-/// count as one patient.
+/// highest threshold that a bag of a new positive patient passes with at least that chance. The bags of one
+/// group count as one patient.
 Calibration fit_calibration(const Bags& bags, const std::vector<Prediction>& predictions,
                             double sensitivity = 0);
 /// Why no threshold can promise that sensitivity; empty if these bags have enough positive patients.
@@ -17,8 +17,8 @@ namespace app {
 
 /// The slope and the intercepts under which the objective is least.  logits: [bags, outputs]
 Calibration fit_slope(const Objective& objective, const Bags& bags, const Tensor& logits);
-/// The same calibration, made to change no decision and no rank, and to give no probability beyond those of the
-/// logits that it was fitted on.
+/// The same calibration, made to change no decision and no rank, and to give no probability beyond those of
+/// the logits that it was fitted on.
 Calibration keeping_decisions(Calibration calibration, const Tensor& logits);
 /// For the mean of several models. It has a slope and a range only if they all keep their decisions.
 Calibration mean_of_calibrations(const std::vector<Calibration>& all);
@@ -29,8 +29,8 @@ Tensor calibrated(const Tensor& logits, const Calibration& calibration);
 std::vector<Prediction> as_predictions(const Tensor& logits);
 
 /// Each candidate's share of a blend, from its logits and its prior weight. The shares sum to 1.
-std::vector<double> blend_shares(const Objective& objective, const Bags& bags, const std::vector<Tensor>& logits,
-                                 const std::vector<double>& priors);
+std::vector<double> blend_shares(const Objective& objective, const Bags& bags,
+                                 const std::vector<Tensor>& logits, const std::vector<double>& priors);
 
 /// Adam on the whole of a small convex problem, with a rate that falls to 0.
 void minimise(const std::vector<Variable>& parameters, double rate, int steps,

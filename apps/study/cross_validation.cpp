@@ -92,8 +92,10 @@ bool differ_by_design(const Splits& splits, const Bags& bags, std::uint64_t seed
 /// `in_turn`, if given, is held from before a fold's model is made until it has predicted.
 CvResult run_folds(Store& store, const Bags& bags, const Splits& splits, const TrainOptions& training,
                    const Learner& learn, bool keeps_models, std::mutex* in_turn = nullptr) {
-  require(!training.resume_from && !training.on_checkpoint, "folds cannot share a checkpoint: to resume, give the jobs a folder");
-  require(training.validation_bags.empty(), "folds cannot share validation bags: give each fold its own, in the splits");
+  require(!training.resume_from && !training.on_checkpoint,
+          "folds cannot share a checkpoint: to resume, give the jobs a folder");
+  require(training.validation_bags.empty(),
+          "folds cannot share validation bags: give each fold its own, in the splits");
   CvResult result;
   std::set<Index> tested, explaining;  // only the part that first tests a bag keeps its explanations
   for (const std::vector<Fold>& folds : splits) {
@@ -112,8 +114,10 @@ CvResult run_folds(Store& store, const Bags& bags, const Splits& splits, const T
     own.seed = Random(training.seed, ~std::uint64_t(number)).bits();
     own.validation_bags = with_role(bags, fold, Role::validation);
     own.on_step = on_step;
-    if (number >= store.options().shards) own.on_warning = [](const std::string&) {};  // the first has told them
-    const std::unique_lock turn = in_turn != nullptr ? std::unique_lock(*in_turn) : std::unique_lock<std::mutex>();
+    if (number >= store.options().shards)
+      own.on_warning = [](const std::string&) {};  // the first has told them
+    const std::unique_lock turn =
+        in_turn != nullptr ? std::unique_lock(*in_turn) : std::unique_lock<std::mutex>();
     const UseGenerator own_numbers((Random(own.seed)));
     Fitted fitted = learn(positions_with(fold, Role::train), own);
     fitted.model.origin = {.fold = number + 1, .folds = std::ssize(result.parts)};
@@ -129,7 +133,8 @@ CvResult run_folds(Store& store, const Bags& bags, const Splits& splits, const T
     CvResult::Part& part = result.parts[number];
     unpack_fold((*packed)[number], bags, folds_so_far[part.repeat]++, part, result.repeats[part.repeat]);
   }
-  add_statistics(result, task_in(training), bags, training.seed, differ_by_design(splits, bags, training.seed));
+  add_statistics(result, task_in(training), bags, training.seed,
+                 differ_by_design(splits, bags, training.seed));
   return result;
 }
 
@@ -143,7 +148,9 @@ Learner learner_of(const Dataset& data, const Recipe& recipe) {
 
 Splits checked_splits(const Dataset& data, const TrainOptions& training, const CvOptions& options) {
   require(options.repeats >= 1, "cross-validation needs at least one repeat");
-  Splits splits = options.splits.empty() ? random_splits(data.bags, options.folds, options.repeats, training.seed) : options.splits;
+  Splits splits = options.splits.empty()
+                      ? random_splits(data.bags, options.folds, options.repeats, training.seed)
+                      : options.splits;
   for (const std::vector<Fold>& folds : options.splits) {
     for (const Fold& fold : folds) require_separate(data, fold);
   }
@@ -155,7 +162,8 @@ Splits checked_splits(const Dataset& data, const TrainOptions& training, const C
 
 Splits app::random_splits(const Bags& bags, int folds, int repeats, std::uint64_t seed) {
   Splits splits(repeats);
-  for (int r = 0; r < repeats; ++r) splits[r] = as_folds(stratified_folds(bags, folds, Random(seed, r).bits()), folds);
+  for (int r = 0; r < repeats; ++r)
+    splits[r] = as_folds(stratified_folds(bags, folds, Random(seed, r).bits()), folds);
   return splits;
 }
 
@@ -163,9 +171,12 @@ void app::require_testable(const Task& task, const Bags& bags, const Splits& spl
   for (const std::vector<Fold>& folds : splits) {
     std::set<Index> tested;
     for (const Fold& fold : folds) {
-      const std::vector<Index> training = positions_with(fold, Role::train), test = positions_with(fold, Role::test);
-      require(!training.empty() && !test.empty(), "fold {} has no {} bags", fold.name, test.empty() ? "test" : "training");
-      for (const Index i : test) require(tested.insert(i).second, "two folds of one repeat test bag '{}'", bags[i].id);
+      const std::vector<Index> training = positions_with(fold, Role::train),
+                               test = positions_with(fold, Role::test);
+      require(!training.empty() && !test.empty(), "fold {} has no {} bags", fold.name,
+              test.empty() ? "test" : "training");
+      for (const Index i : test)
+        require(tested.insert(i).second, "two folds of one repeat test bag '{}'", bags[i].id);
       try {
         if (task.outcome() != Outcome::classes) task.objective(picked(bags, training), 1, {});
       } catch (const Error& error) {
@@ -177,7 +188,8 @@ void app::require_testable(const Task& task, const Bags& bags, const Splits& spl
 
 CvResult cross_validate(const Bags& bags, const std::function<std::unique_ptr<Model>()>& factory,
                         const TrainOptions& training, const CvOptions& options) {
-  require(options.models.empty(), "only cross_validate_recipe can keep the models: a file needs their architecture");
+  require(options.models.empty(),
+          "only cross_validate_recipe can keep the models: a file needs their architecture");
   const Dataset data{.bags = summarised(bags), .task = task_in(training).name()};
   const Splits splits = checked_splits(data, training, options);
   const UseGenerator fixed((Random()));
@@ -187,7 +199,8 @@ CvResult cross_validate(const Bags& bags, const std::function<std::unique_ptr<Mo
 
   Store store(options.jobs);
   if (store.has_folder()) {
-    RunIdentity identity = identity_of({.recipe = {{.model = "", .input = bags[0].instance_shape()}, training}}, data, splits, splits);
+    RunIdentity identity = identity_of(
+        {.recipe = {{.model = "", .input = bags[0].instance_shape()}, training}}, data, splits, splits);
     identity.behaviour = behaviour_of(*first, bags[0].shape, training);
     store.begin(identity);
   }
@@ -198,12 +211,14 @@ CvResult cross_validate(const Bags& bags, const std::function<std::unique_ptr<Mo
     return fitted;
   };
   std::mutex in_turn;
-  CvResult result = run_folds(store, data.bags, splits, training, learn, false, shares_parts ? &in_turn : nullptr);
+  CvResult result =
+      run_folds(store, data.bags, splits, training, learn, false, shares_parts ? &in_turn : nullptr);
   first->load_state(first_weights);
   return result;
 }
 
-CvResult app::cross_validate_in(Store& store, const Dataset& data, const Recipe& recipe, const Splits& splits) {
+CvResult app::cross_validate_in(Store& store, const Dataset& data, const Recipe& recipe,
+                                const Splits& splits) {
   return run_folds(store, data.bags, splits, recipe.training, learner_of(data, recipe), true);
 }
 
@@ -214,7 +229,8 @@ CvResult cross_validate_recipe(const Dataset& given, const Recipe& recipe, const
   Store store(options.jobs);
   store.begin(identity_of({.recipe = recipe}, data, splits, splits));
   const bool keeps_models = !options.models.empty();
-  CvResult result = run_folds(store, data.bags, splits, recipe.training, learner_of(data, recipe), keeps_models);
+  CvResult result =
+      run_folds(store, data.bags, splits, recipe.training, learner_of(data, recipe), keeps_models);
   if (!keeps_models || result.repeats.empty()) return result;
   std::filesystem::create_directories(options.models);
   for (const Trained<Model>& model : store.models())

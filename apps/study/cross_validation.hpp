@@ -76,10 +76,12 @@ namespace app {
 Splits random_splits(const Bags& bags, int folds, int repeats, std::uint64_t seed);
 /// Each fold must have bags to train on and to test, and a repeat may test a bag only once.
 void require_testable(const Task& task, const Bags& bags, const Splits& splits);
-/// `cross_validate_recipe` in a store that has begun, on splits that have been checked. It gets each fold's model.
+/// `cross_validate_recipe` in a store that has begun, on splits that have been checked. It gets each fold's
+/// model.
 CvResult cross_validate_in(Store& store, const Dataset& data, const Recipe& recipe, const Splits& splits);
 /// Fills in all but the predictions and the folds. The baselines are trained on the result's own folds.
-void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed, bool ranks_within);
+void add_statistics(CvResult& result, const Task& task, const Bags& bags, std::uint64_t seed,
+                    bool ranks_within);
 
 }  // namespace app
 

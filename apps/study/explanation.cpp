@@ -20,8 +20,10 @@ std::vector<Index> heaviest(const Prediction& prediction, Index count) {
   return largest_of(prediction.weights.to_vector(), count);
 }
 
-std::optional<InstanceMetrics> score_instances(const Specimens& bags, const std::vector<Prediction>& predictions) {
-  if (std::ranges::all_of(bags, [](const Details& bag) { return bag.instance_labels.empty(); })) return std::nullopt;
+std::optional<InstanceMetrics> score_instances(const Specimens& bags,
+                                               const std::vector<Prediction>& predictions) {
+  if (std::ranges::all_of(bags, [](const Details& bag) { return bag.instance_labels.empty(); }))
+    return std::nullopt;
   std::vector<double> weights;
   std::vector<bool> is_target;
   double positives = 0, hits = 0;
@@ -36,7 +38,8 @@ std::optional<InstanceMetrics> score_instances(const Specimens& bags, const std:
     positives += 1;
     hits += labels[heaviest(predictions[i], 1)[0]] == 1 ? 1 : 0;
   }
-  return InstanceMetrics{auc(weights, is_target), positives > 0 ? std::optional(hits / positives) : std::nullopt};
+  return InstanceMetrics{auc(weights, is_target),
+                         positives > 0 ? std::optional(hits / positives) : std::nullopt};
 }
 
 std::vector<std::string> warnings_about(const Dataset& data, const std::vector<Prediction>& predictions,

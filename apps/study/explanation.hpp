@@ -19,7 +19,8 @@ std::vector<Index> largest_of(const std::vector<double>& values, Index count);
 std::vector<Index> heaviest(const Prediction& prediction, Index count);
 
 /// Nothing, if no instance has a label.
-std::optional<InstanceMetrics> score_instances(const Specimens& bags, const std::vector<Prediction>& predictions);
+std::optional<InstanceMetrics> score_instances(const Specimens& bags,
+                                               const std::vector<Prediction>& predictions);
 
 /// In plain words: predictions that are all the same, and flat attention.
 std::vector<std::string> warnings_about(const Dataset& data, const std::vector<Prediction>& predictions,

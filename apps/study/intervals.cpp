@@ -42,8 +42,11 @@ Scorer mean_scorer(const Task& task, const Bags& bags, const RepeatedPredictions
 }
 
 Prediction mean_prediction(std::vector<Prediction> all) {
-  Prediction pooled{.logits = mean(logits_of(all), 0).to_vector(), .threshold = all[0].threshold, .fold = all[0].fold,
-                    .stratum = all[0].stratum, .range = all[0].range};
+  Prediction pooled{.logits = mean(logits_of(all), 0).to_vector(),
+                    .threshold = all[0].threshold,
+                    .fold = all[0].fold,
+                    .stratum = all[0].stratum,
+                    .range = all[0].range};
   for (Prediction& one : all) one.logits = one.ranked();
   pooled.raw_logits = mean(logits_of(all), 0).to_vector();
   return pooled;
@@ -66,10 +69,10 @@ double inflation_of(const RepeatedPredictions& repeats) {
   return repeats.size() > 1 || are_cross_validated(repeats.at(0)) ? 2 : 1;
 }
 
-/// Drawing half as many groups doubles the variance, and keeps each score within its own bounds. Drawing three
-/// fewer widens a small sample's interval about as Student's t does.
-std::vector<Scores> resample(const Scorer& scorer, const std::vector<std::vector<Index>>& groups, std::size_t bags,
-                             double inflation, std::uint64_t seed) {
+/// Drawing half as many groups doubles the variance, and keeps each score within its own bounds. Drawing
+/// three fewer widens a small sample's interval about as Student's t does.
+std::vector<Scores> resample(const Scorer& scorer, const std::vector<std::vector<Index>>& groups,
+                             std::size_t bags, double inflation, std::uint64_t seed) {
   const Index draws = std::max<Index>(2, std::lround(double(std::ssize(groups) - 3) / inflation));
   if (groups.size() < 2) return {};
   std::vector<Scores> samples(resamplings);
@@ -87,10 +90,11 @@ std::vector<Scores> resample(const Scorer& scorer, const std::vector<std::vector
 /// A score that is undefined in most resamplings has none, and neither has a p-value.
 Estimate with_quantiles(const Scores& whole, const std::vector<Scores>& samples) {
   const auto quantile = [&](double share) {
-    Scores ends = reduce_each(samples.empty() ? std::vector<Scores>{whole} : samples, [share](const Tensor& values) -> double {
-      if (values.count() < resamplings / 4) return NAN;
-      return sort(values).values.at({std::lround(share * double(values.count() - 1))});
-    });
+    Scores ends = reduce_each(
+        samples.empty() ? std::vector<Scores>{whole} : samples, [share](const Tensor& values) -> double {
+          if (values.count() < resamplings / 4) return NAN;
+          return sort(values).values.at({std::lround(share * double(values.count() - 1))});
+        });
     for (auto& [key, end] : ends) {
       if (key.ends_with("_p")) end = NAN;
     }
@@ -115,8 +119,7 @@ Scores cases_of(const Task& task, const Bags& bags, const RepeatedPredictions& r
 
 }  // namespace
 
-std::vector<Index> app::scored_bags(const Task& task, const Bags& bags,
-                                       const RepeatedPredictions& repeats) {
+std::vector<Index> app::scored_bags(const Task& task, const Bags& bags, const RepeatedPredictions& repeats) {
   return positions_where(bags.size(), [&](Index i) {
     const auto tested = [i](const auto& repeat) { return !repeat.at(i).logits.empty(); };
     return task.is_labelled(bags[i]) && std::ranges::any_of(repeats, tested);
@@ -177,11 +180,12 @@ Estimate evaluate_with_intervals(const Task& task, const Bags& bags, const Repea
                                  std::uint64_t seed) {
   const Scorer scorer = mean_scorer(task, bags, repeats);
   const double inflation = inflation_of(repeats);
-  const std::vector<Scores> samples = resample(scorer, tested_groups(task, bags, repeats), bags.size(), inflation, seed);
+  const std::vector<Scores> samples =
+      resample(scorer, tested_groups(task, bags, repeats), bags.size(), inflation, seed);
   const Estimate estimate = with_quantiles(scorer(std::vector<double>(bags.size(), 1)), samples);
 
-  // Near 0 and 1 the resamplings of a share hardly vary. So it gets Wilson's interval, for as many cases as would
-  // give it that variance, but no more than there are.
+  // Near 0 and 1 the resamplings of a share hardly vary. So it gets Wilson's interval, for as many cases as
+  // would give it that variance, but no more than there are.
   const Metrics most = Metrics::from(cases_of(task, bags, repeats));
   const Metrics deviation = samples.empty() ? Metrics() : Metrics::from(reduce_each(samples, deviation_of));
   Scores low = estimate.low.scores, high = estimate.high.scores;

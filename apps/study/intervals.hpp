@@ -1,5 +1,5 @@
-// How far a figure can be trusted: 95% intervals from 1,000 resamplings of the groups (or bags). They are wider
-// for the predictions of several folds, since each fold has trained the others' models.
+// How far a figure can be trusted: 95% intervals from 1,000 resamplings of the groups (or bags). They are
+// wider for the predictions of several folds, since each fold has trained the others' models.
 #pragma once
 
 #include <milgrad/apps/study/lists.hpp>

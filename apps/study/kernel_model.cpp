@@ -14,7 +14,8 @@ Index statistics_for(const Shape& instance) {
   return 3 * instance[0] * std::min(instance[1], most_side) * std::min(instance[2], most_side) + 1;
 }
 
-/// [width, frequencies] of +1 and -1. They are the same everywhere, so no file holds them, and models share them.
+/// [width, frequencies] of +1 and -1. They are the same everywhere, so no file holds them, and models share
+/// them.
 Tensor directions_for(Index width) {
   static std::mutex in_turn;
   static Tensor last;
@@ -22,7 +23,8 @@ Tensor directions_for(Index width) {
   if (last.defined() && last.size(0) == width) return last;
   last = Tensor::empty({width, frequencies});
   Random random(frequencies);
-  for (float& sign : std::span(last.mutable_data<float>(), last.count())) sign = random.bits() % 2 == 0 ? 1 : -1;
+  for (float& sign : std::span(last.mutable_data<float>(), last.count()))
+    sign = random.bits() % 2 == 0 ? 1 : -1;
   return last;
 }
 

@@ -9,8 +9,8 @@ namespace milgrad::app {
 Tensor standardised(const Tensor& rows, const Normalization& scaling);
 Normalization scaling_of(const Tensor& rows);
 
-/// A linear layer for the task's own loss, with a prior that a logit has a deviation of about 4 where a row has
-/// a length of 1.  rows: [bags, width]
+/// A linear layer for the task's own loss, with a prior that a logit has a deviation of about 4 where a row
+/// has a length of 1.  rows: [bags, width]
 Linear fit_ridge(const Tensor& rows, const Bags& bags, const Objective& objective, Index outputs);
 
 /// [bags, 3 features + 1]: each feature's mean, then each one's maximum and minimum, and log(size).

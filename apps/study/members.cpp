@@ -8,13 +8,15 @@ namespace milgrad::app {
 namespace {
 
 NamedTensors train_member(const Member& member, const Bags& bags, const TrainOptions& options) {
-  const Bags training = with_role(bags, member.fold, Role::train), test = with_role(bags, member.fold, Role::test);
+  const Bags training = with_role(bags, member.fold, Role::train),
+             test = with_role(bags, member.fold, Role::test);
   const UseGenerator own_numbers((Random(options.seed)));
   const std::unique_ptr<Model> network = network_for(*member.recipe);
   NamedTensors result;
   if (auto* kernel = dynamic_cast<KernelModel*>(network.get())) {
     const Index outputs = member.recipe->architecture.outputs();
-    kernel->fit(statistics_of(training), training, options.task->objective(training, outputs, {options.class_weights}));
+    kernel->fit(statistics_of(training), training,
+                options.task->objective(training, outputs, {options.class_weights}));
   } else {
     result["history"] = as_table(fit(*network, training, options));
   }
@@ -72,12 +74,14 @@ Tensor out_of_fold(const std::vector<Member>& members, const Recipe& recipe) {
     }
     tests += std::ssize(tested);
   }
-  if (!all_finite(totals)) throw Diverged("an inner fold's model predicts NaN or infinity; try a lower learning rate");
+  if (!all_finite(totals))
+    throw Diverged("an inner fold's model predicts NaN or infinity; try a lower learning rate");
   return totals * (double(bags) / double(tests));
 }
 
 Tensor trained_logits(const Member& member, const Bags& bags) {
-  return logits_of(predict(*member.network, with_role(bags, member.fold, Role::train), member.recipe->training.chunk));
+  return logits_of(
+      predict(*member.network, with_role(bags, member.fold, Role::train), member.recipe->training.chunk));
 }
 
 }  // namespace milgrad::app

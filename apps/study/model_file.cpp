@@ -18,7 +18,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Origin, run, fold, folds, is_finished, awaits
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EncoderId, name, revision, checksum)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema::Column, role, name)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, level, group_pattern, merged_classes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, bags, patients, low, high, centre, least_rms, greatest_rms, farthest)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Provenance, bags, patients, low, high, centre, least_rms, greatest_rms,
+                                   farthest)
 inline void to_json(nlohmann::json& to, Imaging imaging) {
   imaging.fields([&](const char* name, const auto& value) { to[name] = value; });
 }
@@ -51,7 +52,8 @@ Architecture read_architecture(const json& stored, const Trained<Model>& model) 
 
 std::shared_ptr<Model> build_described(const Trained<Model>& model) {
   const UseGenerator untouched((Random()));  // the initial weights are overwritten
-  if (std::ranges::count(model.members, app::kernel_model, &Architecture::model) > 0) app::register_kernel_model();
+  if (std::ranges::count(model.members, app::kernel_model, &Architecture::model) > 0)
+    app::register_kernel_model();
   if (model.members.empty()) return build_model(model.architecture);
   std::vector<std::shared_ptr<Model>> members(model.members.size());
   std::transform(model.members.begin(), model.members.end(), members.begin(), build_model);
@@ -120,8 +122,7 @@ void app::require_described(const Trained<Model>& model) {
   std::set<std::string> types = {"Sequential", "Dropout", model.network->type_name()};
   for (const auto& part : described->named_modules()) types.insert(part.second->type_name());
   for (const auto& part : model.network->named_modules()) {
-    if (!types.contains(part.second->type_name()))
-      refuse("it has a " + part.second->type_name());
+    if (!types.contains(part.second->type_name())) refuse("it has a " + part.second->type_name());
   }
   const std::vector<Variable> parameters = model.network->parameters();
   if (!parameters.empty()) described->to(parameters[0].value().dtype());
@@ -165,17 +166,17 @@ void save_trained(const std::filesystem::path& path, const Trained<Model>& model
   ranges.bags.clear();
   ranges.patients.clear();
   app::save_stamped(path, "model",
-                       {model.network->state(),
-                        {{"architecture", json(resolved(model.architecture)).dump()},
-                         {"members", json(app::mapped(model.members, resolved)).dump()},
-                         {"task", model.task},
-                         {"classes", json(model.classes).dump()},
-                         {"features", json(model.feature_names).dump()},
-                         {"imaging", json(model.imaging).dump()},
-                         {"encoder", json(model.encoder).dump()},
-{"origin", json(model.origin).dump()},
-                         {"schema", json(model.schema).dump()},
-                         {"provenance", json(ranges).dump()}}});
+                    {model.network->state(),
+                     {{"architecture", json(resolved(model.architecture)).dump()},
+                      {"members", json(app::mapped(model.members, resolved)).dump()},
+                      {"task", model.task},
+                      {"classes", json(model.classes).dump()},
+                      {"features", json(model.feature_names).dump()},
+                      {"imaging", json(model.imaging).dump()},
+                      {"encoder", json(model.encoder).dump()},
+                      {"origin", json(model.origin).dump()},
+                      {"schema", json(model.schema).dump()},
+                      {"provenance", json(ranges).dump()}}});
 }
 
 Trained<Model> load_trained(const std::filesystem::path& path) {
@@ -205,8 +206,9 @@ Trained<Model> mean_of_models(const std::vector<Trained<Model>>& models) {
   const Calibration mean = app::mean_of_calibrations(app::mapped(models, calibration_of));
   std::vector<std::shared_ptr<Model>> members;
   for (const Trained<Model>& model : models) {
-    require(model.task == all.task && model.classes == all.classes && model.feature_names == all.feature_names &&
-                model.imaging == all.imaging && model.encoder.checksum == all.encoder.checksum,
+    require(model.task == all.task && model.classes == all.classes &&
+                model.feature_names == all.feature_names && model.imaging == all.imaging &&
+                model.encoder.checksum == all.encoder.checksum,
             "the models differ in their task, their classes or their inputs");
     members.push_back(mean.range ? clone(*model.network) : model.network);
     if (mean.range) members.back()->calibration = {};
@@ -223,7 +225,8 @@ Trained<Model> mean_of_models(const std::vector<Trained<Model>>& models) {
 Provenance app::ranges_of(const Trained<Model>& model) {
   const std::optional<Normalization>& scaling = model.network->normalization;
   if (model.provenance.greatest_rms > 0 || !scaling) return model.provenance;
-  const double usual = std::sqrt(mean(scaling->mean * scaling->mean + scaling->deviation * scaling->deviation).item());
+  const double usual =
+      std::sqrt(mean(scaling->mean * scaling->mean + scaling->deviation * scaling->deviation).item());
   return {.least_rms = usual / 10, .greatest_rms = usual * 10};
 }
 

@@ -55,7 +55,8 @@ struct Trained {
             from_pytorch, takes_raw_inputs,
             task,         imaging,
             members,      provenance,
-            origin, schema, encoder};
+            origin,       schema,
+            encoder};
   }
 };
 

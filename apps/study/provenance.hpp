@@ -6,8 +6,8 @@
 
 namespace milgrad {
 
-/// Whoever has a bag, or can guess a patient's id, can tell whether it is among the hashes. So those stay in the
-/// run's folder, and only the ranges go into a model's file.
+/// Whoever has a bag, or can guess a patient's id, can tell whether it is among the hashes. So those stay in
+/// the run's folder, and only the ranges go into a model's file.
 struct Provenance {
   /// Hashes, in rising order: of each bag's numbers, in any order of its instances, and of each patient's id.
   std::vector<std::uint64_t> bags = {}, patients = {};

@@ -91,7 +91,8 @@ Recipe ct_recipe(const Dataset& data) {
 
 Recipe pretrained_recipe(const Dataset& data) {
   Recipe recipe = augmented_recipe(data);
-  require(recipe.architecture.input.rank() == 1, "the recipe 'pretrained' takes an encoder's features, not images");
+  require(recipe.architecture.input.rank() == 1,
+          "the recipe 'pretrained' takes an encoder's features, not images");
   recipe.name = "pretrained";
   return recipe;
 }

@@ -15,7 +15,8 @@ struct Recipe {
   int members = 1;
   /// Make the probabilities true, by a cross-validation inside the training bags.
   bool calibrate = false;
-  /// If above 0, that threshold finds this share of the positive bags; or else calibration changes no decision.
+  /// If above 0, that threshold finds this share of the positive bags; or else calibration changes no
+  /// decision.
   double sensitivity = 0;
   /// If there are any, their networks and training take the place of this one's. Each is trained on each
   /// inner fold, and the model is their calibrated blend.

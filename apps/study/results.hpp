@@ -31,8 +31,8 @@ struct Results {
   Scores chosen = {};
   /// Of a single model, or of the mean of some.
   Calibration calibration = {};
-  /// With a calibration of two classes: the probability from which the second is predicted, as a mean over the
-  /// models.
+  /// With a calibration of two classes: the probability from which the second is predicted, as a mean over
+  /// the models.
   std::optional<double> threshold = {};
   History history = {};
   double train_seconds = 0;

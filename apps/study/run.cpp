@@ -39,7 +39,8 @@ std::string method_of(const Plan& plan, const Dataset& data, bool is_given) {
   if (plan.goal != Goal::cv) return "";
   if (!plan.leave_out.empty()) return fmt::format("with each value of '{}' left out in turn", plan.leave_out);
   if (is_given) return "on the given splits";
-  const std::string drawn = fmt::format("in {} x {}-fold cross-validation", plan.repeats, plan.folds);
+  const std::string repeats = plan.repeats > 1 ? fmt::format("{} x ", plan.repeats) : "";
+  const std::string drawn = fmt::format("in {}{}-fold cross-validation", repeats, plan.folds);
   const std::vector<std::string> unused = columns_with_role(data, "split");
   if (unused.empty()) return drawn;
   return fmt::format("{} on folds of its own (to use column {}, give {})", drawn, in_quotes(unused[0]),
@@ -50,7 +51,8 @@ std::string method_of(const Plan& plan, const Dataset& data, bool is_given) {
 std::vector<Index> bags_with(Role role, const Splits& splits) {
   std::set<Index> all;
   for (const std::vector<Fold>& folds : splits) {
-    for (const Fold& fold : folds) std::ranges::copy(positions_with(fold, role), std::inserter(all, all.end()));
+    for (const Fold& fold : folds)
+      std::ranges::copy(positions_with(fold, role), std::inserter(all, all.end()));
   }
   return {all.begin(), all.end()};
 }
@@ -79,8 +81,8 @@ std::vector<Trained<Model>> earlier_models(const Plan& plan) {
 void look_at_unfinished_models(const Plan& plan, Audit& audit) {
   for (const Trained<Model>& model : earlier_models(plan)) {
     if (model.origin.is_finished) continue;
-    const std::string text = fmt::format("The model is from a run that did not finish. Run that command with {}",
-                                         OptionName{"resume"});
+    const std::string text = fmt::format(
+        "The model is from a run that did not finish. Run that command with {}", OptionName{"resume"});
     if (model.origin.awaits_calibration && plan.goal == Goal::predict)
       audit.add("unfinished-model", text + ", or its probabilities are not calibrated.");
     else
@@ -94,7 +96,8 @@ void look_for_overlap(const Plan& plan, const Dataset& data, Splits& splits, Res
   const std::vector<Provenance> known = mapped(earlier_models(plan), &Trained<Model>::provenance);
   const std::vector<Index> tested = bags_with(Role::test, splits);
   if (known.empty() || tested.empty()) return;
-  results.is_overlap_checked = std::ranges::none_of(known, [](const Provenance& one) { return one.bags.empty(); });
+  results.is_overlap_checked =
+      std::ranges::none_of(known, [](const Provenance& one) { return one.bags.empty(); });
   results.familiarity = overlap(known, data);
 
   const auto report = [&](const std::string& name, const std::string& are, const auto& is_seen) {
@@ -106,9 +109,12 @@ void look_for_overlap(const Plan& plan, const Dataset& data, Splits& splits, Res
                                           counted(tested.size(), "bag"), are);
     const std::string names = in_quotes(ids, most_named_bags);
     if (plan.goal != Goal::predict) {
-      results.audit.add("seen-by-init", fmt::format("{} {} model: {}. Start from a model of other patients", cause,
-                                                    OptionName{"Recipe::start"}, names), ids);
-    } else if (results.audit.add(name, fmt::format("{} model, and are in no test figure: {}", cause, names), ids)) {
+      results.audit.add("seen-by-init",
+                        fmt::format("{} {} model: {}. Start from a model of other patients", cause,
+                                    OptionName{"Recipe::start"}, names),
+                        ids);
+    } else if (results.audit.add(name, fmt::format("{} model, and are in no test figure: {}", cause, names),
+                                 ids)) {
       for (const Index i : seen) splits[0][0].roles[i] = Role::unused;
     }
   };
@@ -130,9 +136,12 @@ void mark_unusual_bags(const std::vector<Trained<Model>>& models, const Dataset&
     if (reasons.size() < 3) reasons.push_back(fmt::format("Bag {}: {}", in_quotes(ids.back()), found[i]));
   }
   if (ids.empty()) return;
-  results.audit.add("unusual-bags",
-                    fmt::format("The predictions mark {} as unlike those that the model was trained on, and so "
-                                "doubtful. {}.", counted(ids.size(), "bag"), fmt::join(reasons, ". ")), ids);
+  results.audit.add(
+      "unusual-bags",
+      fmt::format("The predictions mark {} as unlike those that the model was trained on, and so "
+                  "doubtful. {}.",
+                  counted(ids.size(), "bag"), fmt::join(reasons, ". ")),
+      ids);
 }
 
 /// The bags as the model takes them. They are still known by their pixels, as features differ between CPUs.
@@ -143,7 +152,8 @@ Dataset encoded(const Plan& plan, Dataset data, Store& store) {
     std::vector<std::uint64_t>& hashes = data.details[bag.id].part_hashes;
     if (hashes.empty()) hashes = {summary_of(bag).unordered_hash};
   }
-  store.fill("milgrad-features", [&](const std::filesystem::path& folder) { data.bags = plan.extractor->encode(data, folder); });
+  store.fill("milgrad-features",
+             [&](const std::filesystem::path& folder) { data.bags = plan.extractor->encode(data, folder); });
   data.bags = summarised(data.bags);
   return data;
 }
@@ -161,7 +171,8 @@ void predict_with(const Trained<Model>& model, const Plan& plan, const Bags& bag
     results.predictions[i] = predict(*model.network, bags[i], options.chunk);
     if (!all_finite(logits_of({results.predictions[i]})))
       throw std::runtime_error(fmt::format(
-          "the model gives bag '{}' a NaN or an infinity: its numbers are too large for the model", bags[i].id));
+          "the model gives bag '{}' a NaN or an infinity: its numbers are too large for the model",
+          bags[i].id));
     if (fold.roles[i] != Role::test) continue;
     results.tested.repeats[0].folds[i] = 0;
     results.tested.repeats[0].predictions[i] = results.predictions[i];
@@ -210,7 +221,8 @@ void train_plan(const Plan& plan, const Dataset& data, const Fold& fold, Store& 
 void predict_plan(const Plan& plan, const Dataset& data, const Fold& fold, Results& results) {
   const Trained<Model> model = plan.models.size() == 1 ? plan.models[0] : mean_of_models(plan.models);
   predict_with(model, plan, data.bags, fold, results);
-  mark_unusual_bags(plan.models, data, positions_where(data.bags.size(), [](Index) { return true; }), results);
+  mark_unusual_bags(plan.models, data, positions_where(data.bags.size(), [](Index) { return true; }),
+                    results);
 }
 
 /// Labels that cannot be trained on are refused, and a promise that cannot be kept is told.

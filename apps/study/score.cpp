@@ -5,12 +5,14 @@ namespace milgrad::app {
 namespace {
 
 /// Nothing, if no bag is both labelled and tested. `lone` is the unit where each group has one bag.
-std::optional<Scored> with_intervals(const Task& task, const Dataset& data, const RepeatedPredictions& repeats,
-                                     std::uint64_t seed, const std::string& lone = "bag") {
+std::optional<Scored> with_intervals(const Task& task, const Dataset& data,
+                                     const RepeatedPredictions& repeats, std::uint64_t seed,
+                                     const std::string& lone = "bag") {
   const std::size_t count = scored_bags(task, data.bags, repeats).size();
   if (count == 0) return std::nullopt;
   const bool is_grouped = groups_of(data.bags).size() < data.bags.size();
-  return Scored{evaluate_with_intervals(task, data.bags, repeats, seed), is_grouped ? data.group_noun : lone, count};
+  return Scored{evaluate_with_intervals(task, data.bags, repeats, seed), is_grouped ? data.group_noun : lone,
+                count};
 }
 
 /// Bags that the model has seen get no interval.
@@ -23,7 +25,8 @@ std::optional<Scored> of_role(Role role, const Task& task, const Bags& bags, con
 }
 
 void score_classes(const Dataset& data, const RepeatedPredictions& repeats, Results& results) {
-  const std::vector<int> labels = picked(labels_of(data.bags), scored_bags(Classification(), data.bags, repeats));
+  const std::vector<int> labels =
+      picked(labels_of(data.bags), scored_bags(Classification(), data.bags, repeats));
   for (const Metrics& metrics : evaluate_classes(data.bags, repeats)) {
     const auto count = std::size_t(std::ranges::count(labels, int(results.by_class.size())));
     results.by_class.push_back({{metrics, {}, {}}, "", count});
@@ -31,13 +34,14 @@ void score_classes(const Dataset& data, const RepeatedPredictions& repeats, Resu
 }
 
 /// There are none if most patients' bags differ in label.
-void score_patients(const Task& task, const Dataset& data, const RepeatedPredictions& repeats, std::uint64_t seed,
-                    Results& results) {
+void score_patients(const Task& task, const Dataset& data, const RepeatedPredictions& repeats,
+                    std::uint64_t seed, Results& results) {
   const std::size_t all = groups_of(labels_by_patient(data)).size();
   if (all == data.bags.size()) return;
   const auto [patients, pooled] = pool_by_patient(data, repeats);
   if (2 * patients.size() < all) return;
-  results.patients = with_intervals(task, {.bags = patients, .group_noun = data.group_noun}, pooled, seed, "patient");
+  results.patients =
+      with_intervals(task, {.bags = patients, .group_noun = data.group_noun}, pooled, seed, "patient");
   results.mixed_patients = all - patients.size();
 }
 
@@ -75,10 +79,12 @@ void score_column_alone(const std::string& column, const Task& task, const Datas
   results.column_alone[column] = alone;
   const Task::Figure main = task.figures()[0];
   if (!(alone.low[main.key] > task.chance()) || column == plan.leave_out) return;
-  results.audit.add("confounder",
-                    fmt::format("The column {} alone predicts the label ({} {:.3f}), so the model may be recognising "
-                                "that. For the figure on a new {}, give cv {} {}.", in_quotes(column), main.title,
-                                alone.mean[main.key], column, OptionName{"leave_out"}, column));
+  results.audit.add(
+      "confounder",
+      fmt::format("The column {} alone predicts the label ({} {:.3f}), so the model may be recognising "
+                  "that. For the figure on a new {}, give cv {} {}.",
+                  in_quotes(column), main.title, alone.mean[main.key], column, OptionName{"leave_out"},
+                  column));
 }
 
 std::optional<double> threshold_of(const std::vector<Prediction>& predictions) {
@@ -96,15 +102,20 @@ std::optional<double> threshold_of(const std::vector<Prediction>& predictions) {
 void judge_against_chance(const Task& task, Results& results) {
   const Task::Figure main = task.figures()[0];
   const CvResult& tested = results.tested;
-  const double chance = task.chance(), low = tested.low[main.key], size_alone = tested.size_baseline[main.key];
+  const double chance = task.chance(), low = tested.low[main.key],
+               size_alone = tested.size_baseline[main.key];
   if (tested.high[main.key] < chance)
-    results.audit.add("weak-model", fmt::format("The {}'s interval lies wholly below {}: the model does worse than "
-                                                "chance, as one often does that has learned nothing.", main.title, chance));
+    results.audit.add("weak-model",
+                      fmt::format("The {}'s interval lies wholly below {}: the model does worse than "
+                                  "chance, as one often does that has learned nothing.",
+                                  main.title, chance));
   else if (low <= chance)
-    results.audit.add("weak-model", fmt::format("The {}'s interval includes {}: the model may be no better than chance.",
-                                                main.title, chance));
+    results.audit.add("weak-model",
+                      fmt::format("The {}'s interval includes {}: the model may be no better than chance.",
+                                  main.title, chance));
   if (size_alone > chance + 0.1 && size_alone >= low)
-    results.audit.add("confounder", "The size of a bag alone predicts its label about as well as the model does.");
+    results.audit.add("confounder",
+                      "The size of a bag alone predicts its label about as well as the model does.");
 }
 
 void judge_learning(Results& results) {
@@ -115,8 +126,10 @@ void judge_learning(Results& results) {
     last += part.history.epochs.back().loss;
   }
   if (last <= 0.97 * first) return;
-  results.audit.add("weak-model", fmt::format("Training has hardly got going: the loss fell by under 3%. Raise {}, or vary {}.",
-                                              OptionName{"epochs"}, OptionName{"lr"}));
+  results.audit.add(
+      "weak-model",
+      fmt::format("Training has hardly got going: the loss fell by under 3%. Raise {}, or vary {}.",
+                  OptionName{"epochs"}, OptionName{"lr"}));
 }
 
 }  // namespace
@@ -134,7 +147,8 @@ void score(const Plan& plan, const Dataset& data, Results& results) {
   if (results.test) {
     if (data.has_classes()) score_classes(data, repeats, results);
     score_patients(*task, data, repeats, seed, results);
-    for (const std::string& column : plan.by) results.by[column] = by_value(column, *task, data, repeats, seed);
+    for (const std::string& column : plan.by)
+      results.by[column] = by_value(column, *task, data, repeats, seed);
     results.instances = score_instances(data.specimens(), results.tested.first_predictions());
   }
 

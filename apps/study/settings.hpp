@@ -35,8 +35,8 @@ struct Setting {
 };
 
 std::vector<Index> class_sizes(const Dataset& data);
-/// A row here is all that a setting needs to be set by name or by a flag, stored with a run, and compared when
-/// that run goes on.
+/// A row here is all that a setting needs to be set by name or by a flag, stored with a run, and compared
+/// when that run goes on.
 std::vector<Setting> settings_of(Recipe& recipe);
 Settings as_text(Recipe recipe);
 /// Decimal only. `name` is for the message.
@@ -47,9 +47,8 @@ T parse_in_range(const auto& name, const std::string& text, auto least, auto mos
   std::istringstream in(text);
   in.imbue(std::locale::classic());
   const bool is_number = in >> value && in.eof();
-  require(!wraps && is_number && value >= least && value <= most,
-          "{} must be a {} from {} to {}, not '{}'", name, std::integral<T> ? "whole number" : "number",
-          least, most, text);
+  require(!wraps && is_number && value >= least && value <= most, "{} must be a {} from {} to {}, not '{}'",
+          name, std::integral<T> ? "whole number" : "number", least, most, text);
   return value;
 }
 /// Refuses text that is not one of the setting's values.

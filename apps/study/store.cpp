@@ -16,7 +16,8 @@ using namespace app;
 
 /// What a run goes on from, as against what it makes of its predictions.
 bool is_work(const std::string& name) {
-  return name == "run.json" || name.ends_with(".safetensors") || name.starts_with("milgrad-") || name.starts_with("features/");
+  return name == "run.json" || name.ends_with(".safetensors") || name.starts_with("milgrad-") ||
+         name.starts_with("features/");
 }
 
 void save_in(const fs::path& file, const std::function<void(const fs::path&)>& save) {
@@ -26,18 +27,20 @@ void save_in(const fs::path& file, const std::function<void(const fs::path&)>& s
 
 bool lies_in(const fs::path& path, const fs::path& place) {
   std::error_code absent;
-  for (fs::path own = fs::weakly_canonical(fs::absolute(path), absent); own.has_relative_path(); own = own.parent_path()) {
+  for (fs::path own = fs::weakly_canonical(fs::absolute(path), absent); own.has_relative_path();
+       own = own.parent_path()) {
     if (fs::equivalent(own, place, absent)) return true;
   }
   return false;
 }
 
-/// The run in the folder, in today's form, if this one goes on with it; or null. Shards go on with each other,
-/// and a last call joins them. A run that failed before it stored any work binds no other, unless it is of
-/// format 1, whose defaults only its run.json can bring back.
+/// The run in the folder, in today's form, if this one goes on with it; or null. Shards go on with each
+/// other, and a last call joins them. A run that failed before it stored any work binds no other, unless it
+/// is of format 1, whose defaults only its run.json can bring back.
 Json run_to_go_on_with(const JobOptions& options, Store::IfThere if_there) {
   const auto has = [&](const char* name) { return fs::exists(options.folder / name); };
-  if (options.folder.empty() || if_there == Store::IfThere::overwrite || if_there == Store::IfThere::beside) return {};
+  if (options.folder.empty() || if_there == Store::IfThere::overwrite || if_there == Store::IfThere::beside)
+    return {};
   const bool is_shard = options.shards > 1, joins_shards = has("milgrad-parts") && !has("metrics.json");
   if (!has("run.json") || (if_there != Store::IfThere::resume && !is_shard && !joins_shards)) return {};
   Json run = read_json(options.folder / "run.json");
@@ -51,9 +54,11 @@ Json run_to_go_on_with(const JobOptions& options, Store::IfThere if_there) {
 
 /// Returns whether the run has grown, by more epochs.
 bool require_same_run(const Json& run, const fs::path& folder, const RunIdentity& identity) {
-  require(run["command"] == identity.command, "it holds the results of another command; choose another folder");
+  require(run["command"] == identity.command,
+          "it holds the results of another command; choose another folder");
   Json own = identity.settings;
-  const bool has_older_data = run["format_version"] < format_version && run["settings"].contains("data_fingerprint");
+  const bool has_older_data =
+      run["format_version"] < format_version && run["settings"].contains("data_fingerprint");
   if (has_older_data && has_same_data(run, folder, identity)) own.erase("data_fingerprint");
   const bool grows = extends(run["settings"], own);
   if (grows) own.erase("epochs");
@@ -100,12 +105,15 @@ void Store::begin(const RunIdentity& identity) {
   if (earlier.is_null()) {
     start_afresh();
   } else {
-    const bool grows = io::naming_file(options_.folder, [&] { return require_same_run(earlier, options_.folder, identity); });
+    const bool grows = io::naming_file(options_.folder,
+                                       [&] { return require_same_run(earlier, options_.folder, identity); });
     id_ = earlier.value("id", id_);
     if (earlier.contains("began_in")) run["began_in"] = earlier["began_in"];
     // The model is about to change, so what was made from it is out of date.
     if (options_.shards == 1 && (grows || !fs::exists(options_.folder / "metrics.json")))
-      remove_if([&](const std::string& name) { return !is_work(name) || (grows && name.starts_with("milgrad-parts/")); });
+      remove_if([&](const std::string& name) {
+        return !is_work(name) || (grows && name.starts_with("milgrad-parts/"));
+      });
   }
   run["id"] = id_;
   run["behaviour"] = identity.behaviour;
@@ -122,13 +130,15 @@ void Store::open_folder() {
     convert_older_jobs(options_.folder);
     if (is_run(read_json(options_.folder / "run.json"))) files_->adopt(files_of_older_run(options_.folder));
   }
-  files_->require_free({"run.json", "metrics.json", "model.safetensors", "checkpoint.safetensors", "predictions.csv",
-                        "attention.csv", "history.csv", "splits.csv", "report.html"});
+  files_->require_free({"run.json", "metrics.json", "model.safetensors", "checkpoint.safetensors",
+                        "predictions.csv", "attention.csv", "history.csv", "splits.csv", "report.html"});
 }
 
 void Store::start_afresh() {
   if (if_there_ == IfThere::overwrite) return remove_if([](const std::string&) { return true; });
-  const auto is_a_result = [](const std::string& name) { return name != "run.json" && !name.starts_with("milgrad-features/"); };
+  const auto is_a_result = [](const std::string& name) {
+    return name != "run.json" && !name.starts_with("milgrad-features/");
+  };
   require(options_.shards > 1 || std::ranges::none_of(files_->names(), is_a_result),
           "{} holds another run's results: choose another {}, or give {} or {}", options_.folder.string(),
           OptionName{"out"}, OptionName{"resume"}, OptionName{"overwrite"});
@@ -138,7 +148,8 @@ void Store::remove_if(const std::function<bool(const std::string&)>& test) {
   for (const std::string& name : files_->names()) {
     for (const fs::path& input : inputs_)
       require(!test(name) || !lies_in(options_.folder / name, input),
-              "this run would remove {}, which it reads; choose another {}", input.string(), OptionName{"out"});
+              "this run would remove {}, which it reads; choose another {}", input.string(),
+              OptionName{"out"});
   }
   files_->remove_if(test);
 }
@@ -164,7 +175,8 @@ NamedTensors Store::stored_job(Index job, bool needs_model) const {
   const Safetensors part = load_stamped(options_.folder / name_of_part(job), "part");
   const auto run = part.metadata.find("run");
   require(run == part.metadata.end() || run->second == fmt::format("{} {}", id_, job),
-          "{} is of another run or fold: remove it, and it is made again", (options_.folder / name_of_part(job)).string());
+          "{} is of another run or fold: remove it, and it is made again",
+          (options_.folder / name_of_part(job)).string());
   if (!needs_model || part.metadata.at("format_version") == "1") return part.tensors;  // that kept no models
   const fs::path file = options_.folder / name_of_model(job + 1);
   if (!fs::exists(file)) return {};
@@ -174,9 +186,9 @@ NamedTensors Store::stored_job(Index job, bool needs_model) const {
   return part.tensors;
 }
 
-std::optional<std::vector<NamedTensors>> Store::run_jobs(Index count,
-                                                         const std::function<NamedTensors(Index, const OnStep&)>& job,
-                                                         const OnStep& on_step, bool need_models) {
+std::optional<std::vector<NamedTensors>> Store::run_jobs(
+    Index count, const std::function<NamedTensors(Index, const OnStep&)>& job, const OnStep& on_step,
+    bool need_models) {
   const Index own = (count - options_.shard + options_.shards) / options_.shards;
   std::vector<NamedTensors> results(count);
   std::mutex telling;
@@ -226,10 +238,12 @@ void Store::save(Trained<Model> model) {
   }
   const Json seen = {{"bags", model.provenance.bags}, {"patients", model.provenance.patients}};
   write([&](const fs::path& folder) {
-    save_in(folder / name_of_seen(model.origin), [&](const fs::path& file) { io::write_file(file, seen.dump()); });
+    save_in(folder / name_of_seen(model.origin),
+            [&](const fs::path& file) { io::write_file(file, seen.dump()); });
   });
   write([&](const fs::path& folder) {
-    save_in(folder / name_of_model(model.origin.fold), [&](const fs::path& file) { save_trained(file, model); });
+    save_in(folder / name_of_model(model.origin.fold),
+            [&](const fs::path& file) { save_trained(file, model); });
   });
 }
 

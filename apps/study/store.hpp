@@ -10,7 +10,7 @@ namespace milgrad {
 namespace app {
 struct RunIdentity;
 class OwnFiles;
-}
+}  // namespace app
 
 /// For independent jobs, such as folds, on all cores or spread over several processes.
 struct JobOptions {
@@ -62,9 +62,9 @@ class Store {
   /// Each job runs on one thread, so its result does not depend on the thread count or the sharding. It
   /// returns all the results, or nothing for one shard of several. With `need_models`, job i is fold i + 1,
   /// and runs again if its model is lost.
-  std::optional<std::vector<NamedTensors>> run_jobs(Index count,
-                                                    const std::function<NamedTensors(Index, const OnStep&)>& job,
-                                                    const OnStep& on_step = nullptr, bool need_models = false);
+  std::optional<std::vector<NamedTensors>> run_jobs(
+      Index count, const std::function<NamedTensors(Index, const OnStep&)>& job,
+      const OnStep& on_step = nullptr, bool need_models = false);
 
   std::optional<Checkpoint> checkpoint() const;
   void save(const Checkpoint& checkpoint);

@@ -106,7 +106,8 @@ RiskGroups::RiskGroups(std::span<const Bag> bags, const std::vector<Prediction>&
   std::vector<double> totals, counts;
   for (std::size_t i = 0; i < bags.size(); ++i) {
     const std::tuple key(bags[i].group, bags[i].target, predictions[i].stratum);
-    const std::size_t own = bags[i].group.empty() ? cases.size() : case_of.emplace(key, cases.size()).first->second;
+    const std::size_t own =
+        bags[i].group.empty() ? cases.size() : case_of.emplace(key, cases.size()).first->second;
     if (own == cases.size()) {
       cases.push_back(bags[i]);
       strata.push_back(predictions[i].stratum);

@@ -66,12 +66,10 @@ Outcome outcome_of(const std::string& task) {
 }
 
 Metrics evaluate(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions) {
-  return Metrics::from(
-      scorer_of_tested(task, bags, predictions)(std::vector<double>(bags.size(), 1)));
+  return Metrics::from(scorer_of_tested(task, bags, predictions)(std::vector<double>(bags.size(), 1)));
 }
 
-Scorer scorer_of_tested(const Task& task, const Bags& bags,
-                                const std::vector<Prediction>& predictions) {
+Scorer scorer_of_tested(const Task& task, const Bags& bags, const std::vector<Prediction>& predictions) {
   require(bags.size() == predictions.size(), "evaluate: {} predictions for {} bags", predictions.size(),
           bags.size());
   std::vector<std::size_t> tested;

@@ -138,7 +138,8 @@ class Trainer {
 
   void resume(const Checkpoint& checkpoint) {
     require(std::ssize(checkpoint.history.epochs) <= options_.epochs,
-            "the checkpoint is at epoch {} already, past {}", checkpoint.history.epochs.size(), options_.epochs);
+            "the checkpoint is at epoch {} already, past {}", checkpoint.history.epochs.size(),
+            options_.epochs);
     const NamedTensors prepared = std::exchange(state_, checkpoint).weights;
     for (const auto& named : prepared) {  // a checkpoint without a scaling gets the one that was just fitted
       if (!named.first.starts_with("normalization.")) continue;

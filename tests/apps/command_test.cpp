@@ -86,7 +86,7 @@ TEST_CASE("a model that may be at chance beats no baseline, and folds without a 
     const auto results =
         shell.json("milgrad cv noise.csv --embed 4 --epochs 1 --seed " + out + " --out " + out);
     REQUIRE(results["cv"]["interval"]["low"]["auc"] <= 0.5);
-    CHECK_THAT(shell.text(out + "/report.html"), !Says("model beats") && Says("defined in 2 of them"));
+    CHECK_THAT(shell.text(out + "/report.html"), !Says("model beats") && Says("defined in 2 of the"));
   }
 }
 
@@ -120,7 +120,8 @@ TEST_CASE("after kill -9 or a full disk, --resume ends with the same bytes") {
   REQUIRE(load_safetensors(shell / "broken/checkpoint.safetensors").tensors.at("history").size(0) < 30);
   CHECK(shell.run(program + " predict broken/model.safetensors bags.csv --allow unfinished-model") == 0);
   CHECK(shell.run("ulimit -f 8; " + train + "broken --resume 2>/dev/null") == 1);
-  for (const char* name : {".milgrad-new-0badf0/run.json", ".mine.part"}) shell.write(std::string("broken/") + name, "");
+  for (const char* name : {".milgrad-new-0badf0/run.json", ".mine.part"})
+    shell.write(std::string("broken/") + name, "");
   shell.json(train + "broken --resume");
   for (const std::string file : {"/model.safetensors", "/history.csv", "/predictions.csv"})
     CHECK((shell.text("broken" + file) == shell.text("whole" + file)));

@@ -5,13 +5,16 @@ namespace {
 
 const std::string briefly = " --embed 4 --epochs 1 --batch-size 8 ";
 
-/// noise.csv and sheet.csv: 48 bags, whose site mostly tells the label, and whose last 16 are marked for a test.
+/// noise.csv and sheet.csv: 48 bags, whose site mostly tells the label, and whose last 16 are marked for a
+/// test.
 void write_marked_cohort(const Shell& shell) {
   Random random(1);
   std::string features = "bag,a,b\n", sheet = "bag,label,site,split\n";
   for (int bag = 0; bag < 48; ++bag) {
-    for (int k = 0; k < 4; ++k) features += fmt::format("b{},{:.4f},{:.4f}\n", bag, random.normal(), random.normal());
-    sheet += fmt::format("b{},{},{},{}\n", bag, bag % 2, "AB"[(bag + int(bag < 2)) % 2], bag < 32 ? "train" : "test");
+    for (int k = 0; k < 4; ++k)
+      features += fmt::format("b{},{:.4f},{:.4f}\n", bag, random.normal(), random.normal());
+    sheet += fmt::format("b{},{},{},{}\n", bag, bag % 2, "AB"[(bag + int(bag < 2)) % 2],
+                         bag < 32 ? "train" : "test");
   }
   shell.write("noise.csv", features);
   shell.write("sheet.csv", sheet);
@@ -28,12 +31,14 @@ TEST_CASE("train keeps to a sheet's split, cv says that it does not, and an over
   CHECK(shell.json("milgrad predict a noise.csv --labels sheet.csv --where split=test")["seen_bags"].empty());
 
   REQUIRE(shell.run("milgrad train" + data + "--allow split-column --out b") == 0);
-  CHECK_THAT(shell.text("stdout"), Says("train (48 bags)") && Says("Allowed despite the checks: split-column"));
+  CHECK_THAT(shell.text("stdout"),
+             Says("train (48 bags)") && Says("Allowed despite the checks: split-column"));
   CHECK_THAT(shell.text("b/report.html"), Says("Allowed"));
   CHECK(nlohmann::json::parse(shell.text("b/metrics.json"))["allowed"] == nlohmann::json{"split-column"});
 
   REQUIRE(shell.run("milgrad cv" + data + "--folds 2") == 0);
-  CHECK_THAT(shell.text("stdout"), Says("folds of its own") && Says("--split-column") && Says("sensitivity for '1'"));
+  CHECK_THAT(shell.text("stdout"),
+             Says("folds of its own") && Says("--split-column") && Says("sensitivity for '1'"));
 }
 
 TEST_CASE("a site is checked unasked") {
@@ -87,7 +92,8 @@ TEST_CASE("a flag that the run never reads is refused, but not one that restates
   write_marked_cohort(shell);
   shell.run("sed '2,9s/train/val/' sheet.csv >three.csv");
   const std::string train = "milgrad train noise.csv --labels three.csv" + briefly;
-  for (const std::string idle : {"--momentum 0.2", "--validation 0.5", "--hidden 3 --model mean", "--by site --allow split-column"}) {
+  for (const std::string idle :
+       {"--momentum 0.2", "--validation 0.5", "--hidden 3 --model mean", "--by site --allow split-column"}) {
     CHECK(shell.run(train + idle) == 2);
     CHECK_THAT(shell.text("stderr"), Says("milgrad: " + idle.substr(0, idle.find(' '))));
   }

@@ -26,8 +26,9 @@ TEST_CASE("large images ask for the pretrained encoder, but check loads none") {
   CHECK(shell.run(empty_cache + "milgrad check scans") == 0);
   CHECK(shell.run(empty_cache + "milgrad cv scans --folds 2") == 2);
   CHECK_THAT(shell.text("stderr"), Says("facebook/dinov2-small"));
-  CHECK(shell.json(empty_cache + "milgrad train scans --resize 32 --epochs 1 --no-calibrate")["settings"]
-                                                                                             ["recipe"] == "plain");
+  CHECK(shell.json(empty_cache +
+                   "milgrad train scans --resize 32 --epochs 1 --no-calibrate")["settings"]["recipe"] ==
+        "plain");
 }
 
 TEST_CASE("a model names its encoder, and refuses other weights") {
@@ -50,7 +51,8 @@ TEST_CASE("shards on a pretrained encoder give the predictions of one run, and h
   const Shell shell;
   write_scans(shell, 32);
   std::filesystem::remove(shell / "scans/ill/1.png");
-  const std::string cv = "milgrad cv scans --tile 24 --encoder encoder --epochs 2 --folds 2 --no-calibrate --out ";
+  const std::string cv =
+      "milgrad cv scans --tile 24 --encoder encoder --epochs 2 --folds 2 --no-calibrate --out ";
   shell.json(cv + "whole --heatmaps");
   CHECK(std::filesystem::exists(shell / "whole/heatmaps/3.png"));
   CHECK(shell.run(cv + "parts --shard 1/2 && " + cv + "parts --shard 2/2 && " + cv + "parts") == 0);

@@ -16,11 +16,13 @@ TEST_CASE("OpenBLAS gets the kernel for the CPU's best instruction set") {
   const std::string best = instruction_sets().front();
   const Shell shell;
   shell.run("unset OPENBLAS_CORETYPE; milgrad --version");
-  const std::map<std::string, std::string> kernels = {{"avx512", "SkylakeX Cooperlake SapphireRapids"}, {"avx2", "Haswell Zen"}};
+  const std::map<std::string, std::string> kernels = {{"avx512", "SkylakeX Cooperlake SapphireRapids"},
+                                                      {"avx2", "Haswell Zen"}};
   const std::string text = shell.text("stdout"), lead = "BLAS kernel: OpenBLAS ";
   REQUIRE_THAT(text, Says(lead));
   const std::size_t start = text.find(lead) + lead.size();
-  CHECK((!kernels.contains(best) || app::is_one_of(text.substr(start, text.find('\n', start) - start), kernels.at(best))));
+  CHECK((!kernels.contains(best) ||
+         app::is_one_of(text.substr(start, text.find('\n', start) - start), kernels.at(best))));
 }
 #endif
 

@@ -1,8 +1,8 @@
 #include <milgrad/tests/apps/shell.hpp>
 
+#include <milgrad/apps/study/explanation.hpp>
 #include <milgrad/apps/study/report/colours.hpp>
 #include <milgrad/apps/study/report/csv_files.hpp>
-#include <milgrad/apps/study/explanation.hpp>
 #include <milgrad/apps/study/report/heatmaps.hpp>
 #include <milgrad/apps/study/report/report.hpp>
 

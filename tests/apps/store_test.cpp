@@ -13,7 +13,8 @@ TEST_CASE("a user's files outlive --overwrite and --resume, also in a run of an 
     std::filesystem::copy(fixture("format_3/train"), shell / "a");
   else
     shell.json(quick_training + "--embeddings --out a");
-  const std::vector<std::string> mine = {"a/heatmaps/notes/x.txt", "a/report-charts/edited.svg", "a/milgrad-parts.txt"};
+  const std::vector<std::string> mine = {"a/heatmaps/notes/x.txt", "a/report-charts/edited.svg",
+                                         "a/milgrad-parts.txt"};
   for (const std::string& name : mine) shell.write(name, "mine");
   shell.json(quick_training + "--out a --overwrite");
   CHECK_FALSE(std::filesystem::exists(shell / "a/embeddings.csv"));

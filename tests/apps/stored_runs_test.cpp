@@ -120,11 +120,16 @@ TEST_CASE("folds that a program stored in format 3 are taken up") {
   const Shell shell;
   std::filesystem::copy(fixture("format_3/cv/milgrad-parts"), shell / "folds");
   const Dataset data = read_dataset(shell / "bags.csv");
-  Recipe recipe = make_recipe(data, {{"embed", "4"}, {"hidden", "2"}, {"epochs", "2"}, {"calibrate", "false"},
-                                     {"inner_folds", "5"}, {"holds_probabilities", "false"}});
+  Recipe recipe = make_recipe(data, {{"embed", "4"},
+                                     {"hidden", "2"},
+                                     {"epochs", "2"},
+                                     {"calibrate", "false"},
+                                     {"inner_folds", "5"},
+                                     {"holds_probabilities", "false"}});
   recipe.training.on_step = [](double) { throw std::logic_error("a fold ran again"); };
   const auto stored = nlohmann::json::parse(contents_of(fixture("format_3/cv/metrics.json")));
-  CHECK(cross_validate_recipe(data, recipe, {.folds = 2, .jobs = {shell / "folds"}}).mean["auc"] == stored["cv"]["auc"]);
+  CHECK(cross_validate_recipe(data, recipe, {.folds = 2, .jobs = {shell / "folds"}}).mean["auc"] ==
+        stored["cv"]["auc"]);
 }
 
 TEST_CASE("a fold's model of another run is refused, and a lost one is trained again") {

@@ -19,6 +19,7 @@ inline std::string bags_in(const DataCheck& check) {
 
 inline std::string roles_in(const DataCheck& check) {
   std::string text;
-  for (const Schema::Column& column : check.data.schema.columns) text += column.role + "=" + column.name + " ";
+  for (const Schema::Column& column : check.data.schema.columns)
+    text += column.role + "=" + column.name + " ";
   return text;
 }

@@ -8,7 +8,8 @@ TEST_CASE("the patient's column is used in any spelling") {
     cohort.sheet(
         {{"case_id", Made::slide}, {name, Made::patient}, {"slide_id", Made::slide}, {"label", Made::label}});
     const DataCheck check = cohort.usable();
-    CHECK((group_count(check) == 12 && check.data.specimen(23).patient == "P11" && findings_in(check).empty()));
+    CHECK(
+        (group_count(check) == 12 && check.data.specimen(23).patient == "P11" && findings_in(check).empty()));
   }
 }
 
@@ -78,7 +79,8 @@ TEST_CASE("measured values are no classes, and one patient's class is refused") 
   cohort.sheet({{"pid", Made::patient},
                 {"slide_id", Made::slide},
                 {"label", starting_with({"tumour", "tumour"}, Made::label)}});
-  CHECK_THROWS_WITH(cohort.usable(), Says("stray-label") && Says("'P0'") && Says("'tumour'") && Says("'s00', 's01'"));
+  CHECK_THROWS_WITH(cohort.usable(),
+                    Says("stray-label") && Says("'P0'") && Says("'tumour'") && Says("'s00', 's01'"));
 }
 
 TEST_CASE("a survival time and its event are checked, and are never features") {
@@ -165,11 +167,14 @@ TEST_CASE("a sheet as R or a spreadsheet saves it") {
            {"slide_id,label,comment", "row{3},{0},{1},{2}"}}) {
     std::string text = header + "\r\n";
     for (int i = 0; i < 24; ++i)
-      text += fmt::format(fmt::runtime(row), Made::slide(i), Made::label(i), i % 4 == 3 ? "rescan" : "", 2 * i + 3) + "\r\n";
+      text += fmt::format(fmt::runtime(row), Made::slide(i), Made::label(i), i % 4 == 3 ? "rescan" : "",
+                          2 * i + 3) +
+              "\r\n";
     cohort.write("labels.csv", text);
     CHECK(bags_in(cohort.usable()) == expected);
   }
-  CHECK_THAT(cohort.check({.labels = cohort.write("labels.json", "{}")}).problems.at(0), Says("a row for each bag"));
+  CHECK_THAT(cohort.check({.labels = cohort.write("labels.json", "{}")}).problems.at(0),
+             Says("a row for each bag"));
 }
 
 TEST_CASE("58.0 finds 58 in another file, but within a file they are two") {
@@ -184,20 +189,23 @@ TEST_CASE("58.0 finds 58 in another file, but within a file they are two") {
   CHECK_THAT(as_lines(cohort.check().problems), Says("'50.0' has no file"));
 
   const auto half = [&](int k, const std::string& form) {
-    return cohort.sheet({{"case_id", number(form)}, {"slide_id", number("{}", 50 + k, 2)}, {"label", cycling({"a", "b"})}},
-                        fmt::format("{}.csv", k), 12);
+    return cohort.sheet(
+        {{"case_id", number(form)}, {"slide_id", number("{}", 50 + k, 2)}, {"label", cycling({"a", "b"})}},
+        fmt::format("{}.csv", k), 12);
   };
   CHECK(group_count(cohort.usable({.labels = half(0, "{}"), .more_labels = {half(1, "{}.0")}})) == 12);
   CHECK_THROWS_WITH(cohort.usable({.labels = half(0, "0{}"), .more_labels = {half(1, "{}")}}),
                     Says("'050' and '50'") && Says("similar-ids"));
-  const auto slides = cohort.sheet({{"slide_id", number("{}")}, {"case_id", number("{}.0", 1)}}, "slides.csv");
+  const auto slides =
+      cohort.sheet({{"slide_id", number("{}")}, {"case_id", number("{}.0", 1)}}, "slides.csv");
   const auto patients = cohort.sheet({{"case_id", number("{}", 1)}, {"label", Made::label}}, "patients.csv");
   CHECK(bags_in(cohort.usable({.labels = slides, .more_labels = {patients}})) == expected);
 }
 
 TEST_CASE("an option that this data never reads is refused") {
   const Made cohort;
-  CHECK_THROWS_WITH(cohort.usable({.ignore_columns = {"nothing"}}), Says("'nothing': no file has such a column"));
+  CHECK_THROWS_WITH(cohort.usable({.ignore_columns = {"nothing"}}),
+                    Says("'nothing': no file has such a column"));
   CHECK_THROWS_WITH(cohort.usable({.keep_labels = {"unknown"}}), Says("no bag is of that class"));
   CHECK_THROWS_WITH(cohort.usable({.mpp = 0.5}), Says("ReadOptions::mpp changes nothing"));
   CHECK_THROWS_WITH(read_dataset(cohort / "bags", {.group_column = "site", .labels_required = false}),
@@ -208,11 +216,17 @@ TEST_CASE("beside a table, a sheet's columns are found, and what was ignored sta
   const Scratch folder;
   const auto table = folder.write("t.csv", "bag,label,f\na,x,1\nb,y,2\n");
   const auto sheet = folder.write("s.csv", "bag,response,sex (1=male),a=b,note\na,1,1,5,u\nb,0,1,6,v\n");
-  const Dataset trained = read_dataset(table, {.labels = sheet, .label_column = "response", .ignore_columns = {"label", "note"},
-                                               .where = {"sex (1=male)=1"}, .bag_columns = {"a=b"}});
+  const Dataset trained = read_dataset(table, {.labels = sheet,
+                                               .label_column = "response",
+                                               .ignore_columns = {"label", "note"},
+                                               .where = {"sex (1=male)=1"},
+                                               .bag_columns = {"a=b"}});
   CHECK(column_of(trained, "a=b") == std::vector<std::string>{"5", "6"});
-  const ReadOptions model{.labels = sheet, .classes = trained.classes, .feature_names = trained.feature_names,
-                          .labels_required = false, .trained = trained.schema};
+  const ReadOptions model{.labels = sheet,
+                          .classes = trained.classes,
+                          .feature_names = trained.feature_names,
+                          .labels_required = false,
+                          .trained = trained.schema};
   CHECK(labels_of(read_dataset(table, model).bags) == std::vector{1, 0});
 }
 
@@ -251,8 +265,7 @@ TEST_CASE("the command names flags, lists every column, and fails only for probl
   CHECK(shell.run("milgrad check wide.csv") == 2);
   CHECK_THAT(shell.text("stdout"), Says("give --label-column") && Says("'grade'") && !Says("ReadOptions"));
   CHECK(shell.run("milgrad check wide.csv --label-column grade") == 0);
-  CHECK_THAT(shell.text("stdout"),
-             Says("bag 'y' is a duplicate") && !Says("problem:") && !Says("patient"));
+  CHECK_THAT(shell.text("stdout"), Says("bag 'y' is a duplicate") && !Says("problem:") && !Says("patient"));
 }
 
 TEST_CASE("a message names the option as its reader gives it, and leaves the user's own words alone") {

@@ -46,9 +46,11 @@ TEST_CASE("calibration changes no rank and no decision of a cross-validation, or
   Values found;
   for (const char* calibrates : {"true", "false"}) {
     Store store;
-    const Results results = run({.recipe = narrow(data, {{"calibrate", calibrates}, {"epochs", "2"}}), .folds = 3}, {data}, store);
+    const Results results = run(
+        {.recipe = narrow(data, {{"calibrate", calibrates}, {"epochs", "2"}}), .folds = 3}, {data}, store);
     const Metrics outside = predicted_by(store.models(), other).test.value().estimate.mean;
-    found.insert(found.end(), {results.tested.mean["auc"], results.tested.mean["accuracy"], outside["auc"], outside["accuracy"]});
+    found.insert(found.end(), {results.tested.mean["auc"], results.tested.mean["accuracy"], outside["auc"],
+                               outside["accuracy"]});
   }
   CHECK(Values(found.begin(), found.begin() + 4) == Values(found.begin() + 4, found.end()));
 }
@@ -61,7 +63,8 @@ TEST_CASE("one wild feature gives no bag a certainty, and its contributions stil
   const Results results = predicted_by({model}, {Bags{Bag("wild", x, 0)}});
   const Prediction& wild = results.predictions[0];
   CHECK((std::abs(wild.logits[0]) > 20 && std::ranges::max(wild.probabilities()) < 0.995));
-  CHECK(std::abs(sum(wild.contributions).item() + wild.bias - wild.logits[0]) < 1e-3 * std::abs(wild.logits[0]));
+  CHECK(std::abs(sum(wild.contributions).item() + wild.bias - wild.logits[0]) <
+        1e-3 * std::abs(wild.logits[0]));
   CHECK_THAT(results.familiarity[0].oddity, Says("feature 0"));
 }
 
@@ -73,9 +76,11 @@ TEST_CASE("a perfect score on few bags has a wide interval, and a wider one over
     predictions[0].push_back({Values{i % 2 - 0.5}});
   }
   const Metrics low = evaluate_with_intervals(Classification(), bags, predictions).low;
-  CHECK(distance(Values{low["accuracy"], low["sensitivity"], low["auc"]}, {30 / 33.8416, 15 / 18.8416, 45 / 48.8416}) < 1e-9);
+  CHECK(distance(Values{low["accuracy"], low["sensitivity"], low["auc"]},
+                 {30 / 33.8416, 15 / 18.8416, 45 / 48.8416}) < 1e-9);
   for (int i = 0; i < 30; ++i) predictions[0][i].fold = i % 5;
-  CHECK(std::abs(evaluate_with_intervals(Classification(), bags, predictions).low["accuracy"] - 15 / 18.8416) < 1e-9);
+  CHECK(std::abs(evaluate_with_intervals(Classification(), bags, predictions).low["accuracy"] -
+                 15 / 18.8416) < 1e-9);
 }
 
 TEST_CASE("more slides of the same patients are no more evidence for the log-rank test") {
@@ -106,8 +111,10 @@ TEST_CASE("bags and patients that trained a model are in no test figure, unless 
   const Results results = predicted_by({model}, all);
   CHECK((results.test.value().count == 7 && !results.predictions.back().logits.empty()));
   CHECK_FALSE(predicted_by({model}, old).test.has_value());
-  const Results allowed = run({.goal = Plan::Goal::predict, .models = {model}, .allow = {"seen-bags"}}, {all});
-  CHECK((allowed.test.value().count == 17 && allowed.audit.overridden() == std::vector<std::string>{"seen-bags"}));
+  const Results allowed =
+      run({.goal = Plan::Goal::predict, .models = {model}, .allow = {"seen-bags"}}, {all});
+  CHECK((allowed.test.value().count == 17 &&
+         allowed.audit.overridden() == std::vector<std::string>{"seen-bags"}));
   CHECK_THROWS_WITH(run({.recipe = make_recipe(all, {}, model), .folds = 2}, {all}), Says("seen-by-init"));
 }
 
@@ -125,8 +132,10 @@ TEST_CASE("the kernel baseline sees what a linear one cannot, and joins the auto
   const Recipe recipe = narrow(data, {{"recipe", "auto"}, {"epochs", "1"}});
   const Fitted fitted = fit_recipe(data, recipe, {}, folder / "model");
   CHECK((recipe.candidates.back().name == app::kernel_model && fitted.shares.back() > 0.5));
-  CHECK(predict(*load_trained(folder / "model").network, data.bags[0]).logits == predict(*fitted.model.network, data.bags[0]).logits);
-  for (const auto& [name, tensor] : load_safetensors(folder / "model").tensors) CHECK(std::ranges::count(tensor.shape(), 48) == 0);
+  CHECK(predict(*load_trained(folder / "model").network, data.bags[0]).logits ==
+        predict(*fitted.model.network, data.bags[0]).logits);
+  for (const auto& [name, tensor] : load_safetensors(folder / "model").tensors)
+    CHECK(std::ranges::count(tensor.shape(), 48) == 0);
 }
 
 TEST_CASE("few bags get enough steps to find their key instances") {

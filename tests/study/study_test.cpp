@@ -1,8 +1,8 @@
 // Tasks, calibration, ensembles and provenance.
 #include <milgrad/tests/application.hpp>
 
-#include <milgrad/nn/training/scaling.hpp>
 #include <milgrad/apps/study/runs/stored_file.hpp>
+#include <milgrad/nn/training/scaling.hpp>
 
 namespace {
 
@@ -128,8 +128,8 @@ TEST_CASE("an ensemble is one file, whose contributions add up, also in chunks")
   CHECK(whole.logits == predict(*fitted.model.network, bag).logits);
   CHECK(whole.members.size(0) >= 3);
   const Prediction other = predict(*fitted.model.network, data.bags[whole.predicted()]);
-  CHECK(
-      (blend || (classes > 2 && other.predicted() != whole.predicted()) || std::abs(other.bias - whole.bias) < 1e-4));
+  CHECK((blend || (classes > 2 && other.predicted() != whole.predicted()) ||
+         std::abs(other.bias - whole.bias) < 1e-4));
   CHECK(std::abs(sum(whole.contributions).item() + whole.bias -
                  whole.logits[classes == 2 ? 0 : whole.predicted()]) < 1e-4);
   CHECK(distance(cut.contributions, whole.contributions) < 1e-4);

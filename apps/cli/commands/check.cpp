@@ -4,7 +4,8 @@
 namespace milgrad::app {
 
 Shown check_command(const Flags& flags) {
-  require(flags.seed == 1 && flags.plan.recipe.training.chunk == 0, "check reads neither --seed nor --chunk-size");
+  require(flags.seed == 1 && flags.plan.recipe.training.chunk == 0,
+          "check reads neither --seed nor --chunk-size");
   Store store = store_for(flags, false);
   DataCheck check = check_data(flags.data, read_options_for(flags, {}, std::nullopt));
   try {
@@ -14,7 +15,8 @@ Shown check_command(const Flags& flags) {
   }
   print(write_check(store, check), flags.json);
   std::fflush(stdout);
-  if (check.problems.size() > 1) fail("the data has {} problems; the first: {}", check.problems.size(), check.problems[0]);
+  if (check.problems.size() > 1)
+    fail("the data has {} problems; the first: {}", check.problems.size(), check.problems[0]);
   check.require_usable();
   return {};
 }

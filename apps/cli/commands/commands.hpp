@@ -10,8 +10,10 @@ namespace milgrad::app {
 void file_flags(Parser& p, Flags& f);
 void data_flags(Parser& p, Flags& f);
 
-/// The flags' options, completed by the recipe and by a model that decides the task, the classes and the columns.
-ReadOptions read_options_for(const Flags& flags, const Settings& settings, const std::optional<Trained<Model>>& model);
+/// The flags' options, completed by the recipe and by a model that decides the task, the classes and the
+/// columns.
+ReadOptions read_options_for(const Flags& flags, const Settings& settings,
+                             const std::optional<Trained<Model>>& model);
 /// Tells what was found, and refuses data that cannot be used.
 Cohort read_cohort(const Flags& flags, const ReadOptions& options);
 /// The flags' plan, with the splits of any file.

@@ -7,7 +7,8 @@ namespace milgrad::app {
 Shown extract_command(const Flags& flags) {
   require(flags.seed == 1, "extract does not read --seed");
   Store store = store_for(flags);
-  const std::string name = flags.settings.contains("encoder") ? flags.settings.at("encoder") : default_encoder;
+  const std::string name =
+      flags.settings.contains("encoder") ? flags.settings.at("encoder") : default_encoder;
   const PretrainedEncoder encoder = load_encoder(name, {.on_download = download_progress()});
   ReadOptions options = flags.read;
   options.task = "classification";
@@ -15,9 +16,11 @@ Shown extract_command(const Flags& flags) {
   options.ignores_labels = true;
   options.largest_cached_side = 0;
   const Dataset images = read_cohort(flags, options).data;
-  require(images.bags[0].shape.rank() == 4, "extract takes images, and {} holds features", flags.data.string());
+  require(images.bags[0].shape.rank() == 4, "extract takes images, and {} holds features",
+          flags.data.string());
 
-  store.begin({"extract", {{"encoder", encoder.name}, {"revision", encoder.revision}, {"checksum", encoder.checksum}}});
+  store.begin({"extract",
+               {{"encoder", encoder.name}, {"revision", encoder.revision}, {"checksum", encoder.checksum}}});
   Index written = 0;
   store.fill("features", [&](const std::filesystem::path& folder) {
     Progress progress;

@@ -15,7 +15,8 @@ void tell_findings(Audit audit, std::size_t first = 0) {
 std::optional<Extractor> extractor_for(const EncoderId& id) {
   if (id.name.empty()) return std::nullopt;
   const auto progress = std::make_shared<Progress>();
-  Extractor extractor = load_extractor(id, {.on_download = download_progress()}, [progress](double done) { progress->show(done); });
+  Extractor extractor = load_extractor(id, {.on_download = download_progress()},
+                                       [progress](double done) { progress->show(done); });
   inform(fmt::format("note: encoder: {}, with {} features", extractor.id.name, extractor.width));
   return extractor;
 }
@@ -24,16 +25,21 @@ std::optional<Extractor> extractor_for(const EncoderId& id) {
 EncoderId encoder_asked_for(const Settings& settings, const std::optional<Trained<Model>>& model) {
   const std::string name = pretrained_encoder_in(settings);
   if (!model) return {name};
-  require(name.empty() || !model->encoder.name.empty(), "--encoder {}: the model takes no pretrained encoder", name);
-  return name.empty() || !settings.contains("encoder") ? model->encoder : EncoderId{name, "", model->encoder.checksum};
+  require(name.empty() || !model->encoder.name.empty(), "--encoder {}: the model takes no pretrained encoder",
+          name);
+  return name.empty() || !settings.contains("encoder") ? model->encoder
+                                                       : EncoderId{name, "", model->encoder.checksum};
 }
 
 Recipe recipe_for(const std::optional<Extractor>& extractor, const Dataset& data, const Settings& settings,
                   const std::optional<Trained<Model>>& start) {
-  Recipe recipe = extractor ? make_recipe(*extractor, data, settings, start) : make_recipe(data, settings, start);
+  Recipe recipe =
+      extractor ? make_recipe(*extractor, data, settings, start) : make_recipe(data, settings, start);
   refuse_idle(settings, recipe);
   if (recipe.training.class_weights && !settings.contains("class_weights"))
-    inform("note: the classes are unbalanced, so each counts equally in the loss (--class-weights none turns that off)");
+    inform(
+        "note: the classes are unbalanced, so each counts equally in the loss (--class-weights none turns "
+        "that off)");
   if (recipe.training.augmentation.redraw_negatives)
     inform("note: negative bags are redrawn, which assumes that a negative bag has no positive instance");
   return recipe;
@@ -53,7 +59,8 @@ Cohort read_cohort(const Flags& flags, const ReadOptions& options) {
 }
 
 /// A flag may give what the model leaves open, but not contradict it. Training may go on with other labels.
-ReadOptions read_options_for(const Flags& flags, const Settings& settings, const std::optional<Trained<Model>>& model) {
+ReadOptions read_options_for(const Flags& flags, const Settings& settings,
+                             const std::optional<Trained<Model>>& model) {
   ReadOptions options = flags.read;
   options.labels_required = flags.command != "predict";
   options.bag_columns = flags.plan.by;
@@ -65,7 +72,8 @@ ReadOptions read_options_for(const Flags& flags, const Settings& settings, const
     options.imaging = imaging_for_recipe(settings, options.imaging);
     return reading_for_encoder(settings, options);
   }
-  require(options.labels_required || options.task == model->task, "--task {}: the model is for {}", options.task, model->task);
+  require(options.labels_required || options.task == model->task, "--task {}: the model is for {}",
+          options.task, model->task);
   options.feature_names = model->feature_names;
   options.classes = model->classes;
   options.imaging = imaging_for_model(model->imaging, options.imaging);
@@ -83,15 +91,18 @@ Plan plan_for(const Flags& flags, Plan::Goal goal, Cohort& cohort) {
   const bool leaves_bags_out = flags.read.skip_missing || !flags.read.where.empty();
   plan.splits = read_splits(flags.splits, cohort.data, leaves_bags_out ? &absent : nullptr);
   const std::vector<std::string> ids(absent.begin(), absent.end());
-  if (!ids.empty()) cohort.audit.add("skipped", "left out of the split, as they are not in the data: " + in_quotes(ids), ids);
+  if (!ids.empty())
+    cohort.audit.add("skipped", "left out of the split, as they are not in the data: " + in_quotes(ids), ids);
   return plan;
 }
 
 Shown study_command(const Flags& flags) {
-  const std::map<std::string, Plan::Goal> goals = {{"cv", Plan::Goal::cv}, {"train", Plan::Goal::train}, {"predict", Plan::Goal::predict}};
+  const std::map<std::string, Plan::Goal> goals = {
+      {"cv", Plan::Goal::cv}, {"train", Plan::Goal::train}, {"predict", Plan::Goal::predict}};
   const Plan::Goal goal = goals.at(flags.command);
   Store store = store_for(flags);
-  const std::vector<Trained<Model>> models = goal == Plan::Goal::predict ? load_models(flags.model_file) : std::vector<Trained<Model>>();
+  const std::vector<Trained<Model>> models =
+      goal == Plan::Goal::predict ? load_models(flags.model_file) : std::vector<Trained<Model>>();
   const std::optional<Trained<Model>> model = models.empty() ? load_init(flags) : models[0];
   const Settings settings = settings_for(flags, store);
   ReadOptions options = read_options_for(flags, settings, model);
@@ -100,8 +111,12 @@ Shown study_command(const Flags& flags) {
 
   Cohort cohort = read_cohort(flags, options);
   Plan plan = plan_for(flags, goal, cohort);
-  plan.extractor = !model && is_pretrained_by_default(settings, cohort.data) ? extractor_for({default_encoder}) : asked_for;
-  if (model) model->require_input(plan.extractor ? Shape{plan.extractor->width} : cohort.data.bags[0].instance_shape());
+  plan.extractor = !model && is_pretrained_by_default(settings, cohort.data)
+                       ? extractor_for({default_encoder})
+                       : asked_for;
+  if (model)
+    model->require_input(plan.extractor ? Shape{plan.extractor->width}
+                                        : cohort.data.bags[0].instance_shape());
   if (goal == Plan::Goal::predict) {
     plan.models = models;
     plan.about = {{"model_file", flags.model_file.string()}, {"data", flags.data.string()}};

@@ -84,10 +84,12 @@ std::string title_of(const Mnist& images) {
   return titles.contains(images.name) ? titles.at(images.name) : "your IDX images";
 }
 
-Demo::Demo(const Mnist& images, const DemoOptions& options, Settings settings, const std::optional<Trained<Model>>& start)
+Demo::Demo(const Mnist& images, const DemoOptions& options, Settings settings,
+           const std::optional<Trained<Model>>& start)
     : notice(images.notice) {
   settings.insert({{"class_weights", "none"}, {"seed", "1"}});
-  if (!settings.contains("wanted_sensitivity") && (!settings.contains("recipe") || settings["recipe"] != "auto"))
+  if (!settings.contains("wanted_sensitivity") &&
+      (!settings.contains("recipe") || settings["recipe"] != "auto"))
     settings.emplace("calibrate", "false");  // as in the paper
   Random seeds(std::stoull(settings["seed"]), 0);
   MnistBagOptions bags = options.bags;
@@ -95,10 +97,14 @@ Demo::Demo(const Mnist& images, const DemoOptions& options, Settings settings, c
   Dataset& data = cohort.data;
   data.bags = make_mnist_bags(images.train, bags);
   for (Bag& bag : data.bags) bag.id = "train " + bag.id;
-  plan = {.goal = Plan::Goal::train, .recipe = make_recipe(data, settings, start), .is_brief = true, .name = "mnist"};
+  plan = {.goal = Plan::Goal::train,
+          .recipe = make_recipe(data, settings, start),
+          .is_brief = true,
+          .name = "mnist"};
   refuse_idle(settings, plan.recipe);
   if (!start || !start->takes_raw_inputs)
-    plan.recipe.normalization = {Tensor::full({1, 1, 1}, mnist_mean), Tensor::full({1, 1, 1}, mnist_deviation)};
+    plan.recipe.normalization = {Tensor::full({1, 1, 1}, mnist_mean),
+                                 Tensor::full({1, 1, 1}, mnist_deviation)};
 
   Fold fold{"1", std::vector(data.bags.size(), Role::train)};
   bags.seed = seeds.bits();
@@ -118,7 +124,8 @@ Demo::Demo(const Mnist& images, const DemoOptions& options, Settings settings, c
   presentation.target = name_of_label(images, label);
   presentation.title = "Bags of " + title_of(images);
   presentation.lead = fmt::format(
-      "A bag is positive if any of its images has label {}. The {} model was trained on {} bags, with bag labels only, "
+      "A bag is positive if any of its images has label {}. The {} model was trained on {} bags, with bag "
+      "labels only, "
       "and tested on {} bags of other images.",
       presentation.target == label ? label : fmt::format("{} ({})", label, presentation.target),
       plan.recipe.architecture.model, options.bags.count, options.test_bags);
@@ -133,7 +140,8 @@ Shown run_demo(Demo demo, Store& store) {
   std::map<int, Prediction> by_epoch;
   // The first three epochs, where most changes, and about six more.
   demo.plan.recipe.watch = [&, last = demo.plan.recipe.training.epochs](Model& network, int epoch) {
-    if (epoch <= 3 || epoch == last || epoch % std::max(1, last / 5) == 0) by_epoch[epoch] = predict(network, example);
+    if (epoch <= 3 || epoch == last || epoch % std::max(1, last / 5) == 0)
+      by_epoch[epoch] = predict(network, example);
   };
 
   const Results results = run(demo.plan, demo.cohort, store);
@@ -143,7 +151,8 @@ Shown run_demo(Demo demo, Store& store) {
     show_sharpening(report, example, by_epoch, target);
     show_graph(report, store, *store.models().at(0).network, example, target);
   });
-  shown.text = draw_example(example, results.predictions[position], target) + demo.presentation.title + ". " + shown.text;
+  shown.text = draw_example(example, results.predictions[position], target) + demo.presentation.title + ". " +
+               shown.text;
   return shown;
 }
 

@@ -15,7 +15,8 @@ struct DemoOptions {
 
 /// One cohort, with training bags of the training images and test bags of the test images; and its plan.
 struct Demo {
-  Demo(const Mnist& images, const DemoOptions& options, Settings settings, const std::optional<Trained<Model>>& start = {});
+  Demo(const Mnist& images, const DemoOptions& options, Settings settings,
+       const std::optional<Trained<Model>>& start = {});
 
   Cohort cohort;
   Plan plan;
@@ -34,9 +35,11 @@ struct GridOptions {
   std::vector<Index> lengths = {}, bag_counts = {};
 };
 
-inline const std::vector<std::string> papers_models = {"attention", "gated_attention", "max", "mean", "instance_max", "instance_mean"};
+inline const std::vector<std::string> papers_models = {"attention", "gated_attention", "max",
+                                                       "mean",      "instance_max",    "instance_mean"};
 
-Shown run_grid(const Mnist& images, const DemoOptions& demo, const GridOptions& grid, std::uint64_t seed, Store& store);
+Shown run_grid(const Mnist& images, const DemoOptions& demo, const GridOptions& grid, std::uint64_t seed,
+               Store& store);
 
 /// "MNIST", "Fashion-MNIST" and so on.
 std::string title_of(const Mnist& images);

@@ -23,7 +23,9 @@ double test_auc(const Mnist& images, const Cell& cell, DemoOptions options, int 
   options.bags.count = cell.bags;
   options.bags.mean_length = double(cell.length);
   options.bags.length_deviation = double(cell.length) / 5;
-  const Demo demo(images, options, {{"model", cell.model}, {"epochs", std::to_string(epochs)}, {"seed", std::to_string(seed)}});
+  const Demo demo(
+      images, options,
+      {{"model", cell.model}, {"epochs", std::to_string(epochs)}, {"seed", std::to_string(seed)}});
   const Fold& fold = demo.plan.splits[0][0];
   const Dataset& data = demo.cohort.data;
   const Fitted fitted = fit_recipe(data.subset(positions_with(fold, Role::train)), demo.plan.recipe);
@@ -60,14 +62,16 @@ std::vector<T> chosen(std::vector<T> given, const std::vector<T>& usual) {
 
 }  // namespace
 
-Shown run_grid(const Mnist& images, const DemoOptions& demo, const GridOptions& grid, std::uint64_t seed, Store& store) {
+Shown run_grid(const Mnist& images, const DemoOptions& demo, const GridOptions& grid, std::uint64_t seed,
+               Store& store) {
   using Numbers = std::vector<Index>;
   const Numbers lengths = chosen(grid.lengths, grid.full ? Numbers{10, 50, 100} : Numbers{10});
-  const Numbers counts = chosen(
-      grid.bag_counts, grid.full ? Numbers{50, 100, 150, 200, 300, 400, 500} : Numbers{50, 100, 200});
+  const Numbers counts =
+      chosen(grid.bag_counts, grid.full ? Numbers{50, 100, 150, 200, 300, 400, 500} : Numbers{50, 100, 200});
   const std::vector<std::string> models = chosen(grid.models, papers_models);
   for (const std::string& model : models)
-    require(std::ranges::count(papers_models, model) > 0, "'{}' is none of {}", model, fmt::join(papers_models, ", "));
+    require(std::ranges::count(papers_models, model) > 0, "'{}' is none of {}", model,
+            fmt::join(papers_models, ", "));
   require(demo.test_bags >= 2, "an AUC needs at least 2 test bags");
   std::vector<Cell> cells;
   for (const Index length : lengths) {
@@ -75,15 +79,16 @@ Shown run_grid(const Mnist& images, const DemoOptions& demo, const GridOptions& 
       for (const Index count : counts) cells.push_back({length, model, count});
     }
   }
-  store.begin({"reproduce", {{"dataset", images.name},
-                                 {"models", models},
-                                 {"lengths", lengths},
-                                 {"bags", counts},
-                                 {"seeds", grid.seeds},
-                                 {"seed", seed},
-                                 {"epochs", grid.epochs},
-                                 {"target_number", demo.bags.target},
-                                 {"num_bags_test", demo.test_bags}}});
+  store.begin({"reproduce",
+               {{"dataset", images.name},
+                {"models", models},
+                {"lengths", lengths},
+                {"bags", counts},
+                {"seeds", grid.seeds},
+                {"seed", seed},
+                {"epochs", grid.epochs},
+                {"target_number", demo.bags.target},
+                {"num_bags_test", demo.test_bags}}});
 
   const auto job = [&](Index i, const Store::OnStep&) {
     const double area = test_auc(images, cells[i % cells.size()], demo, grid.epochs, seed + i / cells.size());

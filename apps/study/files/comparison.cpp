@@ -52,7 +52,8 @@ struct StoredRun {
 };
 
 /// What the run ranked by. An older file has no logits, and then it is the probabilities.
-std::vector<double> stored_ranks(const StoredRow& row, const std::vector<std::string>& classes, bool is_turned) {
+std::vector<double> stored_ranks(const StoredRow& row, const std::vector<std::string>& classes,
+                                 bool is_turned) {
   for (const std::string column : {"raw_logit", "logit"}) {
     if (row.cells.contains(column)) return {is_turned ? -row.number(column) : row.number(column)};
     if (row.cells.contains(column + "_" + classes[0]))
@@ -129,8 +130,10 @@ void read_stored_metrics(const std::filesystem::path& path, StoredRun& run) try 
   run.data.task = metrics.value(Pointer("/settings/task"), "classification");
   run.unit = metrics.value(Pointer("/" + key + "/interval/by"), "bag");
   run.allowed = metrics.value("allowed", run.allowed);
-  for (const auto& [entry, finding] : {std::pair("seen_bags", "seen-bags"), {"bags_of_seen_patients", "seen-patients"}}) {
-    if (std::ranges::count(run.allowed, finding) > 0 || std::ranges::count(run.allowed, "seen-by-init") > 0) continue;
+  for (const auto& [entry, finding] :
+       {std::pair("seen_bags", "seen-bags"), {"bags_of_seen_patients", "seen-patients"}}) {
+    if (std::ranges::count(run.allowed, finding) > 0 || std::ranges::count(run.allowed, "seen-by-init") > 0)
+      continue;
     run.seen.merge(metrics.value(entry, std::set<std::string>()));
   }
   run.has_given_folds =
@@ -188,8 +191,8 @@ Dataset tested_bags(const std::vector<StoredRun>& runs) {
       names_groups = names_groups || !own.group.empty();
     }
     require(names_groups || app::is_one_of(run.unit, "bag patient"),
-            "{} was grouped by {}, which its predictions.csv does not name: run its command again with {}", run.name,
-            run.unit, app::OptionName{"resume"});
+            "{} was grouped by {}, which its predictions.csv does not name: run its command again with {}",
+            run.name, run.unit, app::OptionName{"resume"});
     const bool is_grouped = groups_of(data.bags).size() < data.bags.size();
     data.group_noun = names_groups ? run.unit : "patient";
     if (!is_grouped) data.group_noun = "bag";

@@ -1,5 +1,5 @@
-#include <milgrad/apps/study/report/metrics.hpp>
 #include <milgrad/apps/study/files/comparison.hpp>
+#include <milgrad/apps/study/report/metrics.hpp>
 
 namespace milgrad {
 namespace {
@@ -65,14 +65,20 @@ Shown write_comparison(Store& store, const Comparison& comparison, std::uint64_t
   const Task::Figure main = task->figures()[0];
   Report report("A comparison of runs", method);
   report.say(method);
-  Json metrics = {{"task", data.task}, {"bags", data.bags.size()}, {"classes", data.classes},
-                  {"allowed", comparison.allowed}, {"warnings", Json::array()}};
+  Json metrics = {{"task", data.task},
+                  {"bags", data.bags.size()},
+                  {"classes", data.classes},
+                  {"allowed", comparison.allowed},
+                  {"warnings", Json::array()}};
   for (const Comparison::Run& run : comparison.runs) {
-    const std::string name = name_of(run), verdict = &run == &first ? main.title + "." : verdict_on(run, first, main);
+    const std::string name = name_of(run),
+                      verdict = &run == &first ? main.title + ". The others are compared with this run."
+                                               : verdict_on(run, first, main);
     metrics["runs"].push_back(with_interval(run.estimate, data.group_noun, {{"run", name}}));
     report.figure(name, run.estimate.mean[main.key], verdict + allowed);
     if (&run == &first) continue;
-    metrics["differences"].push_back(with_interval(run.difference, data.group_noun, {{"run", name}, {"minus", name_of(first)}}));
+    metrics["differences"].push_back(
+        with_interval(run.difference, data.group_noun, {{"run", name}, {"minus", name_of(first)}}));
     report.say(verdict + allowed);
   }
   report.table("All figures", compared_rows(*task, comparison));

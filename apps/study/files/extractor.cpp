@@ -7,7 +7,9 @@ namespace {
 
 constexpr Index smallest_pretrained_side = 96;
 
-bool leaves_encoder_open(const Settings& settings) { return !settings.contains("recipe") && !settings.contains("encoder"); }
+bool leaves_encoder_open(const Settings& settings) {
+  return !settings.contains("recipe") && !settings.contains("encoder");
+}
 
 }  // namespace
 
@@ -36,12 +38,14 @@ ReadOptions reading_for_encoder(const Settings& settings, ReadOptions options) {
   return options;
 }
 
-Extractor load_extractor(const EncoderId& wanted, EncoderOptions options, const std::function<void(double)>& on_progress) {
+Extractor load_extractor(const EncoderId& wanted, EncoderOptions options,
+                         const std::function<void(double)>& on_progress) {
   if (options.revision.empty()) options.revision = wanted.revision;
   const PretrainedEncoder encoder = load_encoder(wanted.name, options);
-  require(wanted.checksum.empty() || wanted.checksum == encoder.checksum,
-          "the encoder {} has other weights than those that the model was trained on: its checksum is {}, not {}",
-          wanted.name, encoder.checksum, wanted.checksum);
+  require(
+      wanted.checksum.empty() || wanted.checksum == encoder.checksum,
+      "the encoder {} has other weights than those that the model was trained on: its checksum is {}, not {}",
+      wanted.name, encoder.checksum, wanted.checksum);
   const auto encode = [=](const Dataset& images, const std::filesystem::path& folder) {
     return encode_bags(encoder, images, folder, on_progress);
   };

@@ -14,9 +14,9 @@ std::string number_cell(double value) { return std::isnan(value) ? "" : fmt::to_
 
 /// The standard deviation of what the members say.
 double spread_of(const Task& task, const Prediction& prediction) {
-  const auto values =
-      app::mapped(app::as_predictions(prediction.members),
-                     [&](const Prediction& member) { return task.value(member.logits, prediction); });
+  const auto values = app::mapped(app::as_predictions(prediction.members), [&](const Prediction& member) {
+    return task.value(member.logits, prediction);
+  });
   return sqrt(var(Tensor::from({std::ssize(values)}, values, DType::float64))).item();
 }
 
@@ -34,11 +34,13 @@ struct LateColumn {
 
 /// The contributions add up to the logit. Bags are ranked by the raw one, from before the calibration.
 void add_logit_columns(const Dataset& data, const Prediction& example, std::vector<LateColumn>& columns) {
-  for (const auto& [prefix, logits] : {std::pair("logit", &Prediction::logits), {"raw_logit", &Prediction::raw_logits}}) {
+  for (const auto& [prefix, logits] :
+       {std::pair("logit", &Prediction::logits), {"raw_logit", &Prediction::raw_logits}}) {
     const std::size_t count = (example.*logits).size();
     for (std::size_t c = 0; c < count; ++c)
-      columns.push_back({count == 1 ? prefix : fmt::format("{}_{}", prefix, data.classes.at(c)),
-                         [c, own = logits](const PredictionRow& row) { return number_cell((row.prediction.*own).at(c)); }});
+      columns.push_back(
+          {count == 1 ? prefix : fmt::format("{}_{}", prefix, data.classes.at(c)),
+           [c, own = logits](const PredictionRow& row) { return number_cell((row.prediction.*own).at(c)); }});
   }
 }
 
@@ -48,13 +50,17 @@ std::vector<LateColumn> late_columns(const Dataset& data, const std::vector<Pred
   if (any_of(data.bags, [&](const Bag& bag) { return !patient_of(bag).empty(); }))
     columns.push_back({"patient", [=](const PredictionRow& row) { return csv_cell(patient_of(row.bag)); }});
   if (any_of(rows, [](const PredictionRow& row) { return row.prediction.members.defined(); }))
-    columns.push_back({"spread", [task = task_of(data)](const PredictionRow& row) { return number_cell(spread_of(*task, row.prediction)); }});
+    columns.push_back({"spread", [task = task_of(data)](const PredictionRow& row) {
+                         return number_cell(spread_of(*task, row.prediction));
+                       }});
   const auto is_calibrated = [](const PredictionRow& row) { return !row.prediction.raw_logits.empty(); };
   if (data.has_classes() && !rows.empty()) {
     const auto plain = std::ranges::find_if_not(rows, is_calibrated);
     add_logit_columns(data, (plain == rows.end() ? rows[0] : *plain).prediction, columns);
   }
-  if (any_of(data.bags, [&](const Bag& bag) { return !bag.group.empty() && bag.group != app::lower_case(patient_of(bag)); }))
+  if (any_of(data.bags, [&](const Bag& bag) {
+        return !bag.group.empty() && bag.group != app::lower_case(patient_of(bag));
+      }))
     columns.push_back({"group", [](const PredictionRow& row) { return csv_cell(row.bag.group); }});
   if (any_of(rows, [](const PredictionRow& row) { return !row.oddity.empty(); }))
     columns.push_back({"unusual", [](const PredictionRow& row) { return csv_cell(row.oddity); }});
@@ -62,8 +68,8 @@ std::vector<LateColumn> late_columns(const Dataset& data, const std::vector<Pred
 }
 
 /// What a command adds goes after the task's columns.
-void write_prediction_rows(const std::filesystem::path& path, const Dataset& data, const std::string& added_columns,
-                           const std::vector<PredictionRow>& rows) {
+void write_prediction_rows(const std::filesystem::path& path, const Dataset& data,
+                           const std::string& added_columns, const std::vector<PredictionRow>& rows) {
   const auto task = task_of(data);
   const std::vector<LateColumn> late = late_columns(data, rows);
   std::string text = "bag";
@@ -131,12 +137,14 @@ std::string app::csv_cell(std::string text) {
 }
 
 void write_predictions(const std::filesystem::path& path, const Dataset& data,
-                       const std::vector<Prediction>& predictions, const std::optional<Fold>& fold, const std::vector<Familiarity>& familiarity) {
+                       const std::vector<Prediction>& predictions, const std::optional<Fold>& fold,
+                       const std::vector<Familiarity>& familiarity) {
   std::vector<PredictionRow> rows;
   for (std::size_t i = 0; i < predictions.size(); ++i) {
     if (predictions[i].logits.empty()) continue;
     const std::string split = fold ? fmt::format(",{}", app::role_name(fold->roles[i])) : "";
-    rows.push_back({data.bags[i], predictions[i], split, familiarity.empty() ? "" : familiarity.at(i).oddity});
+    rows.push_back(
+        {data.bags[i], predictions[i], split, familiarity.empty() ? "" : familiarity.at(i).oddity});
   }
   write_prediction_rows(path, data, fold ? ",split" : "", rows);
 }

@@ -5,11 +5,12 @@
 
 namespace milgrad {
 
-/// The bag and the task's columns; then any role in `fold`, patient, spread between members, logits, group, and
-/// how the bag is unusual.
+/// The bag and the task's columns; then any role in `fold`, patient, spread between members, logits, group,
+/// and how the bag is unusual.
 void write_predictions(const std::filesystem::path& path, const Dataset& data,
                        const std::vector<Prediction>& predictions,
-                       const std::optional<Fold>& fold = std::nullopt, const std::vector<Familiarity>& familiarity = {});
+                       const std::optional<Fold>& fold = std::nullopt,
+                       const std::vector<Familiarity>& familiarity = {});
 /// A row for each repeat and tested bag.
 void write_predictions(const std::filesystem::path& path, const Dataset& data, const CvResult& result);
 /// A row for each instance. For bags that were joined from several, the last columns are the slide and the

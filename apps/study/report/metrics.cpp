@@ -5,7 +5,9 @@ namespace {
 
 Json json_of(const Scored& scored) { return with_interval(scored.estimate, scored.unit); }
 
-Json json_of(const OverFolds& folds) { return {{"mean", as_json(folds.mean)}, {"deviation", as_json(folds.deviation)}}; }
+Json json_of(const OverFolds& folds) {
+  return {{"mean", as_json(folds.mean)}, {"deviation", as_json(folds.deviation)}};
+}
 
 Json json_of_test(const Results& results, const Dataset& data) {
   Json scores = json_of(*results.test);
@@ -45,9 +47,12 @@ void add_folds(const CvResult& tested, Json& all) {
   all["linear_baseline"]["over_folds"] = json_of(tested.linear_over_folds);
   all["kernel_baseline"]["over_folds"] = json_of(tested.kernel_over_folds);
   all["ranks_within_folds"] = tested.ranks_within_folds;
-  for (const CvResult::Repeat& repeat : tested.repeats) all["cv"]["repeats"].push_back(as_json(repeat.metrics));
+  for (const CvResult::Repeat& repeat : tested.repeats)
+    all["cv"]["repeats"].push_back(as_json(repeat.metrics));
   for (const CvResult::Part& part : tested.parts) {
-    Json own = {{"repeat", part.repeat + 1}, {"fold", part.fold.name}, {"bags", std::ranges::count(part.fold.roles, Role::test)}};
+    Json own = {{"repeat", part.repeat + 1},
+                {"fold", part.fold.name},
+                {"bags", std::ranges::count(part.fold.roles, Role::test)}};
     own.update(as_json(part.metrics));
     if (!part.shares.empty()) own["chosen"] = part.shares;
     all["cv"]["folds"].push_back(own);
@@ -59,7 +64,8 @@ void add_training(const Results& results, const Dataset& data, Json& all) {
   all["train_seconds"] = results.train_seconds;
   if (results.train) all["train"] = as_json(results.train->estimate.mean);
   if (results.validation) all["validation"] = as_json(results.validation->estimate.mean);
-  all["validation_bags"] = mapped(with_role(data.bags, results.tested.parts[0].fold, Role::validation), &Bag::id);
+  all["validation_bags"] =
+      mapped(with_role(data.bags, results.tested.parts[0].fold, Role::validation), &Bag::id);
 }
 
 void add_familiarity(const Results& results, const Dataset& data, Json& all) {
@@ -69,7 +75,8 @@ void add_familiarity(const Results& results, const Dataset& data, Json& all) {
               {"unusual_bags", Json::object()}});
   for (std::size_t i = 0; i < results.familiarity.size(); ++i) {
     const auto& [is_seen, is_of_seen_patient, oddity] = results.familiarity[i];
-    if (is_seen || is_of_seen_patient) all[is_seen ? "seen_bags" : "bags_of_seen_patients"].push_back(data.bags[i].id);
+    if (is_seen || is_of_seen_patient)
+      all[is_seen ? "seen_bags" : "bags_of_seen_patients"].push_back(data.bags[i].id);
     if (!oddity.empty()) all["unusual_bags"][data.bags[i].id] = oddity;
   }
 }
@@ -78,7 +85,8 @@ void add_familiarity(const Results& results, const Dataset& data, Json& all) {
 
 Json with_interval(const Estimate& estimate, const std::string& unit, Json entry) {
   entry.update(as_json(estimate.mean));
-  entry["interval"] = {{"level", 0.95}, {"by", unit}, {"low", as_json(estimate.low)}, {"high", as_json(estimate.high)}};
+  entry["interval"] = {
+      {"level", 0.95}, {"by", unit}, {"low", as_json(estimate.low)}, {"high", as_json(estimate.high)}};
   return entry;
 }
 
@@ -86,7 +94,8 @@ Json as_json(const Audit& audit) {
   constexpr std::array actions = {"noted", "handled", "refused", "allowed"};
   Json findings = Json::array();
   for (const Finding& one : audit.findings)
-    findings.push_back({{"name", one.name}, {"action", actions.at(one.action)}, {"text", one.text}, {"bags", one.bags}});
+    findings.push_back(
+        {{"name", one.name}, {"action", actions.at(one.action)}, {"text", one.text}, {"bags", one.bags}});
   return {{"allowed", audit.overridden()}, {"findings", findings}, {"warnings", audit.texts(Finding::noted)}};
 }
 
@@ -100,11 +109,12 @@ Json metrics_of(const Results& results, const Dataset& data) {
   for (const auto& [column, alone] : results.column_alone) all["column_alone"][column] = as_json(alone.mean);
   for (const auto& [candidate, share] : results.chosen) all["chosen"][candidate] = share;
   if (data.has_classes() && results.calibration != Calibration())
-    all["calibration"] = {{"slope", results.calibration.slope}, {"intercepts", results.calibration.intercepts}};
+    all["calibration"] = {{"slope", results.calibration.slope},
+                          {"intercepts", results.calibration.intercepts}};
   if (results.threshold) all["calibration"]["threshold"] = *results.threshold;
   if (!results.familiarity.empty()) add_familiarity(results, data, all);
-  all["exact_contributions"] =
-      std::ranges::any_of(results.predictions, [](const Prediction& one) { return one.contributions.defined(); });
+  all["exact_contributions"] = std::ranges::any_of(
+      results.predictions, [](const Prediction& one) { return one.contributions.defined(); });
   all.update(as_json(results.audit));
   return all;
 }
@@ -116,10 +126,14 @@ Shown finish(Store& store, Json metrics, const std::string& text, const Report* 
   if (report != nullptr)
     store.write([&](const std::filesystem::path& folder) { report->write(folder / "report.html", facts); });
   if (settings.contains("dataset")) metrics["dataset"] = settings["dataset"];
-  metrics.update({{"command", store.command()}, {"version", MILGRAD_VERSION}, {"kernels", kernels_name()},
-                  {"threads", threads()}, {"settings", settings}});
+  metrics.update({{"command", store.command()},
+                  {"version", MILGRAD_VERSION},
+                  {"kernels", kernels_name()},
+                  {"threads", threads()},
+                  {"settings", settings}});
   Shown shown{as_text(metrics) + "\n", text};
-  store.write([&](const std::filesystem::path& folder) { io::write_file(folder / "metrics.json", shown.json); });
+  store.write(
+      [&](const std::filesystem::path& folder) { io::write_file(folder / "metrics.json", shown.json); });
   if (store.has_folder())
     shown.text += fmt::format("\nThe results are in {}{}\n", store.options().folder.string(),
                               report != nullptr ? "; open report.html there." : "");
@@ -129,8 +143,8 @@ Shown finish(Store& store, Json metrics, const std::string& text, const Report* 
 Shown finish_shard(const Store& store) {
   const JobOptions& own = store.options();
   return {as_text({{"command", store.command()}, {"shard", own.shard}, {"shards", own.shards}}) + "\n",
-          fmt::format("Shard {} of {} is done. When all are, run the same command without {} to join them.\n", own.shard,
-                      own.shards, OptionName{"shard"})};
+          fmt::format("Shard {} of {} is done. When all are, run the same command without {} to join them.\n",
+                      own.shard, own.shards, OptionName{"shard"})};
 }
 
 }  // namespace milgrad::app

@@ -7,24 +7,29 @@
 namespace milgrad {
 namespace {
 
-void write_tables(const std::filesystem::path& folder, const Results& results, const Dataset& data, bool is_demo) {
+void write_tables(const std::filesystem::path& folder, const Results& results, const Dataset& data,
+                  bool is_demo) {
   const CvResult& tested = results.tested;
   write_attention(folder / "attention.csv", data, results.predictions, !is_demo);
   if (results.goal == Plan::Goal::cv) {
     write_predictions(folder / "predictions.csv", data, tested);
     write_history(folder / "history.csv", tested);
   } else {
-    const auto split = results.has_given_split && !is_demo ? std::optional(tested.parts[0].fold) : std::nullopt;
+    const auto split =
+        results.has_given_split && !is_demo ? std::optional(tested.parts[0].fold) : std::nullopt;
     write_predictions(folder / "predictions.csv", data, results.predictions, split, results.familiarity);
   }
   if (results.goal == Plan::Goal::train) write_history(folder / "history.csv", results.history);
-  if (results.goal != Plan::Goal::predict && !is_demo) write_splits(folder / "splits.csv", data.bags, tested.splits());
+  if (results.goal != Plan::Goal::predict && !is_demo)
+    write_splits(folder / "splits.csv", data.bags, tested.splits());
 }
 
 /// Each fold's model has a space of its own, so a cross-validation's file names the fold.
 void write_embeddings_of(const std::filesystem::path& file, const Dataset& data, Results& results) {
-  if (std::ranges::none_of(results.predictions, [](const Prediction& one) { return one.embedding.defined(); })) {
-    results.audit.add("no-output", "There is no embeddings.csv: the model does not pool a bag into a vector.");
+  if (std::ranges::none_of(results.predictions,
+                           [](const Prediction& one) { return one.embedding.defined(); })) {
+    results.audit.add("no-output",
+                      "There is no embeddings.csv: the model does not pool a bag into a vector.");
     return;
   }
   std::vector<std::string> folds(results.goal == Plan::Goal::cv ? data.bags.size() : 0);
@@ -46,10 +51,12 @@ void write_index_of_heatmaps(const std::filesystem::path& maps, const std::files
   for (const std::filesystem::path& picture : pictures) {
     std::string address = "heatmaps/";
     for (const unsigned char byte : picture.string()) address += fmt::format("%{:02X}", byte);
-    html += fmt::format(R"(<figure class="map"><a href="{0}"><img loading="lazy" alt="" src="{0}"></a><small>{1}</small></figure>)",
-                        address, app::html_text(picture.stem().string()));
+    html += fmt::format(
+        R"(<figure class="map"><a href="{0}"><img loading="lazy" alt="" src="{0}"></a><small>{1}</small></figure>)",
+        address, app::html_text(picture.stem().string()));
   }
-  Report index("All the heat maps", "Each is a PNG file in the folder heatmaps. Its colours are those of the report.");
+  Report index("All the heat maps",
+               "Each is a PNG file in the folder heatmaps. Its colours are those of the report.");
   index.section("Slides", html);
   index.write(page);
 }
@@ -76,7 +83,8 @@ Shown write_results(Store& store, Results results, const Dataset& data, const Pr
   app::Json metrics = app::metrics_of(results, data);
   if (!presentation.source.empty()) metrics["data"] = presentation.source;
   Report::Rows facts = presentation.facts;
-  for (const Schema::Column& column : data.schema.columns) facts.push_back({column.role + " column", column.name});
+  for (const Schema::Column& column : data.schema.columns)
+    facts.push_back({column.role + " column", column.name});
   Shown shown = app::finish(store, metrics, report.text(), &report, facts);
   shown.warnings = results.audit.texts(Finding::noted);
   return shown;

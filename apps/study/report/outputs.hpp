@@ -28,8 +28,8 @@ struct Shown {
 /// The page, with the terminal's text.
 Report report_of(const Results& results, const Dataset& data, const Presentation& presentation = {});
 
-/// Writes the CSV files, the page, and last metrics.json, which marks the run as finished. `add` may put more on
-/// the page.
+/// Writes the CSV files, the page, and last metrics.json, which marks the run as finished. `add` may put more
+/// on the page.
 Shown write_results(Store& store, Results results, const Dataset& data, const Presentation& presentation = {},
                     const std::function<void(Report&)>& add = nullptr);
 

@@ -14,11 +14,13 @@ constexpr std::size_t headline_figures = 3, first_predictions = 5;
 
 class Summary {
  public:
-  Summary(const Results& results, const Dataset& data, Report& report) : results_(results), data_(data), report_(report) {}
+  Summary(const Results& results, const Dataset& data, Report& report)
+      : results_(results), data_(data), report_(report) {}
 
   void tell() {
     tell_findings();
-    if (results_.goal == Goal::cv) report_.say(fmt::format("The {} model, {}.", results_.model, results_.method));
+    if (results_.goal == Goal::cv)
+      report_.say(fmt::format("The {} model, {}.", results_.model, results_.method));
     if (results_.goal == Goal::train) tell_training();
     if (results_.goal == Goal::predict) tell_first_predictions();
     tell_headline();
@@ -38,7 +40,9 @@ class Summary {
 
   /// "AUC 0.912, accuracy 0.850, ...", from figure `first` on.
   std::string in_words(const Metrics& metrics, std::size_t first = 0) const {
-    const auto in_brief = [&](const Task::Figure& figure) { return figure.title + " " + rounded(metrics[figure.key]); };
+    const auto in_brief = [&](const Task::Figure& figure) {
+      return figure.title + " " + rounded(metrics[figure.key]);
+    };
     std::vector<std::string> parts = mapped(first_figures(), in_brief);
     if (!std::isnan(metrics.loss)) parts.push_back("loss " + rounded(metrics.loss));
     return fmt::to_string(fmt::join(parts.begin() + Index(first), parts.end(), ", "));
@@ -58,27 +62,33 @@ class Summary {
   }
 
   void tell_training() {
-    for (const auto& [name, seen] : {std::pair("train", results_.train), {"validation", results_.validation}}) {
+    for (const auto& [name, seen] :
+         {std::pair("train", results_.train), {"validation", results_.validation}}) {
       if (!seen) continue;
       const Metrics& metrics = seen->estimate.mean;
-      if (!results_.test) report_.figure(fmt::format("{} {}", name, main_.title), metrics[main_.key], in_words(metrics));
+      if (!results_.test)
+        report_.figure(fmt::format("{} {}", name, main_.title), metrics[main_.key], in_words(metrics, 1));
       report_.say(fmt::format("{} ({}): {}", name, counted(seen->count, "bag"), in_words(metrics)));
     }
-    report_.say(results_.networks == 1 ? fmt::format("The model is that of epoch {}.", results_.history.kept_epoch)
-                                       : fmt::format("The model is an ensemble of {}.", results_.networks));
+    report_.say(results_.networks == 1
+                    ? fmt::format("The model is that of epoch {}.", results_.history.kept_epoch)
+                    : fmt::format("The model is an ensemble of {}.", results_.networks));
     if (!results_.train) return;
     const std::string caveat =
-        results_.test ? "Only the test figures are from bags that the model has not seen. The charts and the bags are the test's."
-                      : "These figures are from bags that trained the model or chose its epoch, so they flatter it. "
-                        "`milgrad cv` tells how it does on new bags.";
+        results_.test
+            ? "Only the test figures are from bags that the model has not seen. The charts and the bags are "
+              "the test's."
+            : "These figures are from bags that trained the model or chose its epoch, so they flatter it. "
+              "The cv command tells how it does on new bags.";
     report_.remark(caveat);
     report_.say(caveat);
   }
 
   void tell_first_predictions() {
     const std::size_t count = data_.bags.size();
-    report_.say(fmt::format("Scored {}{}.", counted(count, "bag"),
-                            results_.networks == 1 ? "" : fmt::format(", by the mean of {} models", results_.networks)));
+    report_.say(fmt::format(
+        "Scored {}{}.", counted(count, "bag"),
+        results_.networks == 1 ? "" : fmt::format(", by the mean of {} models", results_.networks)));
     for (std::size_t i = 0; i < std::min(count, first_predictions); ++i) {
       const std::vector<std::string> facts = outcome_facts(data_, data_.specimen(i), results_.predictions[i]);
       report_.say(fmt::format("{}: {}", in_quotes(data_.bags[i].id), fmt::join(facts, ", ")));
@@ -88,11 +98,13 @@ class Summary {
   /// Whoever copies the headline gets what it rests on.
   void tell_headline() {
     std::string caveats = allowed_in_words(results_.audit.overridden());
-    if (!results_.is_overlap_checked) caveats += " Overlap with the model's training bags could not be checked.";
+    if (!results_.is_overlap_checked)
+      caveats += " Overlap with the model's training bags could not be checked.";
     if (!results_.test) return report_.say(caveats.empty() ? "" : caveats.substr(1));
     const Estimate& estimate = results_.test->estimate;
     for (const auto& [key, title] : first_figures()) {
-      const std::string range = interval_of(estimate, key), interval = range.empty() ? "" : "95% interval: " + range + ".";
+      const std::string range = interval_of(estimate, key),
+                        interval = range.empty() ? "" : "95% interval: " + range + ".";
       const std::string name = (results_.goal == Goal::cv ? "" : "test ") + title;
       report_.figure(name, estimate.mean[key], key == main_.key ? interval + caveats : interval);
       if (key == main_.key)
@@ -103,8 +115,9 @@ class Summary {
 
   void tell_threshold() {
     if (!results_.threshold) return;
-    const std::string text = fmt::format("The probabilities are calibrated, and '{}' is predicted from {} on{}.", data_.classes[1],
-                                         rounded(results_.threshold), results_.goal == Goal::cv ? ", in the mean over the folds" : "");
+    const std::string text = fmt::format(
+        "The probabilities are calibrated, and '{}' is predicted from {} on{}.", data_.classes[1],
+        rounded(results_.threshold), results_.goal == Goal::cv ? ", in the mean over the folds" : "");
     report_.figure("threshold", results_.threshold, text);
     report_.say(text);
   }
@@ -114,20 +127,25 @@ class Summary {
     const std::string& key = main_.key;
     if (std::isnan(gain.mean[key])) return;
     std::string relation = "cannot be told from";
-    if (gain.low[key] > 0) relation = results_.tested.low[key] > task_->chance() ? "beats" : "may be at chance, though it is above";
+    if (gain.low[key] > 0)
+      relation =
+          results_.tested.low[key] > task_->chance() ? "beats" : "may be at chance, though it is above";
     if (gain.high[key] < 0) relation = "is worse than";
-    const std::string verdict = fmt::format("The {} model {} a {} model of each bag's statistics: {} {} ({}).", results_.model,
-                                            relation, baseline, main_.title, with_sign(gain.mean[key]), interval_of(gain, key, with_sign));
+    const std::string verdict = fmt::format(
+        "The {} model {} a {} model of each bag's statistics: {} {} ({}).", results_.model, relation,
+        baseline, main_.title, with_sign(gain.mean[key]), interval_of(gain, key, with_sign));
     report_.figure(fmt::format("gain over a {} model", baseline), gain.mean[key], verdict);
     report_.say(verdict);
   }
 
   void tell_test() {
     const CvResult& tested = results_.tested;
-    Report::Rows rows = figure_rows(results_.test->estimate, results_.goal == Goal::cv ? "out of fold" : "test");
+    Report::Rows rows =
+        figure_rows(results_.test->estimate, results_.goal == Goal::cv ? "out of fold" : "test");
     const auto add_column = [&](const std::string& name, const Metrics& metrics) {
       rows[0].push_back(name);
-      for (std::size_t row = 1; row < rows.size(); ++row) rows[row].push_back(rounded(metrics[task_->figures()[row - 1].key]));
+      for (std::size_t row = 1; row < rows.size(); ++row)
+        rows[row].push_back(rounded(metrics[task_->figures()[row - 1].key]));
     };
     if (results_.has_baselines) {
       tell_gain("linear", tested.gain);
@@ -138,19 +156,22 @@ class Summary {
     }
     if (const auto& instances = results_.instances) {
       report_.figure("instance AUC", instances->auc, "of the weights, in positive bags");
-      report_.figure("key-instance hit rate", instances->hit_rate, "positive bags whose heaviest instance is positive");
-      report_.say(fmt::format("In positive bags: instance AUC {}, key-instance hit rate {}", rounded(instances->auc),
-                              rounded(instances->hit_rate)));
+      report_.figure("key-instance hit rate", instances->hit_rate,
+                     "positive bags whose heaviest instance is positive");
+      report_.say(fmt::format("In positive bags: instance AUC {}, key-instance hit rate {}",
+                              rounded(instances->auc), rounded(instances->hit_rate)));
     }
     std::string remark = tested.ranks_within_folds ? "Each score of ranks is a mean over the folds. " : "";
-    if (tested.repeats.size() > 1) remark += "The scores are means over the repeats, but a p-value is the first repeat's.";
+    if (tested.repeats.size() > 1)
+      remark += "The scores are means over the repeats, but a p-value is the first repeat's.";
     report_.table("All figures, with intervals by " + results_.test->unit, rows, remark);
     if (results_.by_class.size() > 2) tell_classes();
     if (const auto& patients = results_.patients) {
       const std::size_t mixed = results_.mixed_patients;
-      report_.table(fmt::format("For {}, each by the mean of their bags", counted(patients->count, "patient")),
-                    figure_rows(patients->estimate, "patients"),
-                    mixed == 0 ? "" : fmt::format("That is without {} whose bags differ in label.", mixed));
+      report_.table(
+          fmt::format("For {}, each by the mean of their bags", counted(patients->count, "patient")),
+          figure_rows(patients->estimate, "patients"),
+          mixed == 0 ? "" : fmt::format("That is without {} whose bags differ in label.", mixed));
     }
   }
 
@@ -168,21 +189,27 @@ class Summary {
   void tell_folds() {
     const CvResult& tested = results_.tested;
     Report::Rows spread = {{"", "the folds' mean", "their deviation"}};
-    for (const auto& [name, folds] : {std::pair("model", tested.over_folds), {"linear model", tested.linear_over_folds},
-                                      {"kernel model", tested.kernel_over_folds}, {"bag size alone", tested.size_over_folds}})
+    for (const auto& [name, folds] : {std::pair("model", tested.over_folds),
+                                      {"linear model", tested.linear_over_folds},
+                                      {"kernel model", tested.kernel_over_folds},
+                                      {"bag size alone", tested.size_over_folds}})
       spread.push_back({name, rounded(folds.mean[main_.key]), rounded(folds.deviation[main_.key])});
     const auto has_figure = [&](const CvResult::Part& part) { return !std::isnan(part.metrics[main_.key]); };
     report_.table(main_.title + " of each fold on its own", spread,
-                  fmt::format("It is defined in {} of them.", std::ranges::count_if(tested.parts, has_figure)));
+                  fmt::format("It is defined in {} of the {} folds.",
+                              std::ranges::count_if(tested.parts, has_figure), tested.parts.size()));
 
     Report::Rows rows = {{"repeat", "fold", "bags", "figures"}};
     Series losses{"one fold in one epoch"};
     for (const CvResult::Part& part : tested.parts) {
       const auto count = std::ranges::count(part.fold.roles, Role::test);
-      rows.push_back({std::to_string(part.repeat + 1), part.fold.name, std::to_string(count), in_words(part.metrics)});
-      for (const Epoch& epoch : part.history.epochs) losses.points.push_back({double(epoch.number), epoch.loss});
+      rows.push_back(
+          {std::to_string(part.repeat + 1), part.fold.name, std::to_string(count), in_words(part.metrics)});
+      for (const Epoch& epoch : part.history.epochs)
+        losses.points.push_back({double(epoch.number), epoch.loss});
     }
-    report_.section("By fold", html_table(rows), "A fold has few bags, so its figures vary more than the model does.");
+    report_.section("By fold", html_table(rows),
+                    "A fold has few bags, so its figures vary more than the model does.");
     report_.chart("loss", {"Learning curve", "epoch", "training loss", {losses}, Chart::Marks::dots});
   }
 
@@ -199,7 +226,7 @@ class Summary {
     for (const auto& [column, alone] : results_.column_alone)
       rows.push_back({column, rounded(alone.mean[main_.key]), interval_of(alone, main_.key)});
     report_.table("What a column predicts alone", rows,
-                  fmt::format("A model may do worse at a site that it has not seen: `cv {} {}` tests that.",
+                  fmt::format("A model may do worse at a site that it has not seen: cv {} {} tests that.",
                               OptionName{"leave_out"}, rows[1][0]));
   }
 
@@ -210,7 +237,9 @@ class Summary {
     for (const auto& [name, share] : results_.chosen) {
       rows.push_back({name, fmt::format("{:.2f}", share)});
       if (name == kernel_model && share > 0)
-        remark += fmt::format("No instance explains the kernel model's {:.0f}% of the logit: it is in each bag's bias.", 100 * share);
+        remark += fmt::format(
+            "No instance explains the kernel model's {:.0f}% of the logit: it is in each bag's bias.",
+            100 * share);
     }
     report_.table("Chosen inside the training bags", rows, remark);
   }
@@ -252,11 +281,13 @@ std::string app::describe(const Dataset& data) {
   }
   std::string text = counted(data.bags.size(), "bag") + ", " + counted(instances, "instance");
   if (instance.rank() == 1) text += " of " + counted(instance[0], "feature");
-  if (instance.rank() == 3) text += fmt::format(" of {} x {} x {} pixels", instance[0], instance[1], instance[2]);
+  if (instance.rank() == 3)
+    text += fmt::format(" of {} x {} x {} pixels", instance[0], instance[1], instance[2]);
   return text + describe_labels(data) + ".";
 }
 
-std::string app::interval_of(const Estimate& estimate, const std::string& key, std::string (*show)(std::optional<double>)) {
+std::string app::interval_of(const Estimate& estimate, const std::string& key,
+                             std::string (*show)(std::optional<double>)) {
   return std::isnan(estimate.low[key]) ? "" : show(estimate.low[key]) + " to " + show(estimate.high[key]);
 }
 
@@ -272,19 +303,24 @@ std::string app::allowed_in_words(const std::vector<std::string>& names) {
 
 Report report_of(const Results& results, const Dataset& data, const Presentation& presentation) {
   constexpr std::array titles = {"Cross-validation on ", "Training on ", "Predictions for "};
-  std::string title = titles.at(std::size_t(results.goal)) + (presentation.source.empty() ? "bags" : presentation.source);
+  std::string title =
+      titles.at(std::size_t(results.goal)) + (presentation.source.empty() ? "bags" : presentation.source);
   std::string lead = describe(data);
   if (results.goal == Goal::cv)
-    lead += fmt::format(" The {} model, {}. The charts and the bags are from each bag's first test.", results.model, results.method);
-  Report report(presentation.title.empty() ? title : presentation.title, presentation.lead.empty() ? lead : presentation.lead);
+    lead += fmt::format(" The {} model, {}. The charts and the bags are from each bag's first test.",
+                        results.model, results.method);
+  Report report(presentation.title.empty() ? title : presentation.title,
+                presentation.lead.empty() ? lead : presentation.lead);
   Summary(results, data, report).tell();
   if (results.goal == Goal::train) report.learning_curves(results.history);
 
   // Bags that the model has seen are drawn only if there are no others, and then in no chart of a test.
   const std::vector<Prediction> tested = results.tested.first_predictions();
-  const bool has_tested = std::ranges::any_of(tested, [](const Prediction& one) { return !one.logits.empty(); });
+  const bool has_tested =
+      std::ranges::any_of(tested, [](const Prediction& one) { return !one.logits.empty(); });
   if (has_tested || results.goal == Goal::train)
-    report.predictions(data, has_tested ? tested : results.predictions, presentation.target, results.predictions);
+    report.predictions(data, has_tested ? tested : results.predictions, presentation.target,
+                       results.predictions);
   else
     report.cards(data, results.predictions);
   return report;

@@ -25,7 +25,8 @@ Checkpoint load_checkpoint(const std::filesystem::path& path) {
   require(file.tensors.contains("history"), "{}: the checkpoint has no history", path.string());
   Checkpoint checkpoint;
   checkpoint.history = app::as_history(file.tensors.at("history"));
-  for (const auto& [prefix, section] : checkpoint_sections) checkpoint.*section = app::named_under(prefix, file.tensors);
+  for (const auto& [prefix, section] : checkpoint_sections)
+    checkpoint.*section = app::named_under(prefix, file.tensors);
   return checkpoint;
 }
 

@@ -12,10 +12,12 @@ Json json_of(const Recipe& recipe) {
   const Architecture& network = resolved.architecture;
   Json settings;
   for (const Setting& setting : settings_of(resolved))
-    std::visit([&](const auto* value) { settings[Json::json_pointer("/" + setting.name)] = *value; }, setting.value);
+    std::visit([&](const auto* value) { settings[Json::json_pointer("/" + setting.name)] = *value; },
+               setting.value);
   settings["calibrate"] = recipe.calibrate || recipe.sensitivity > 0;
   settings["input"] = std::vector<Index>(network.input.begin(), network.input.end());
-  for (const auto& [name, value] : network.model.empty() ? Settings() : all_model_settings(network)) settings["model_settings"][name] = value;
+  for (const auto& [name, value] : network.model.empty() ? Settings() : all_model_settings(network))
+    settings["model_settings"][name] = value;
   for (const Recipe& candidate : resolved.candidates) {
     Json differences = Json::object();
     const Json all = json_of(candidate);
@@ -39,7 +41,8 @@ std::string fingerprint_of_bags(const Bags& bags) {
   std::uint64_t hash = 0;
   for (const Bag& bag : summarised(bags))
     hash = hash_bytes(fmt::format("{} {} {} {} {} {}", bag.id, bag.group, bag.label, bag.target, bag.shape,
-                                  summary_of(bag).hash), hash);
+                                  summary_of(bag).hash),
+                      hash);
   return in_hex(hash);
 }
 
@@ -74,7 +77,9 @@ std::vector<double> behaviour_of_optimizer(const TrainOptions& options) {
 
 }  // namespace
 
-std::string as_text(const Json& json, int indent) { return json.dump(indent, ' ', true, Json::error_handler_t::replace); }
+std::string as_text(const Json& json, int indent) {
+  return json.dump(indent, ' ', true, Json::error_handler_t::replace);
+}
 
 std::vector<double> numbers_of(const Output& output) {
   std::vector<double> numbers = output.logits.value().to_vector();
@@ -91,19 +96,22 @@ bool are_alike(const std::vector<double>& a, const std::vector<double>& b, doubl
 }
 
 std::vector<double> behaviour_of(Model& network, const Shape& bag, const TrainOptions& options) {
-  std::vector<double> numbers = options.make_optimizer ? behaviour_of_optimizer(options) : std::vector<double>();
+  std::vector<double> numbers =
+      options.make_optimizer ? behaviour_of_optimizer(options) : std::vector<double>();
   for (int step = 0; options.schedule && step < 16; ++step) numbers.push_back(options.schedule(step / 16.0));
   const UseGenerator fixed((Random()));
   const NoGrad no_grad;
   network.train();
-  const Index size = std::clamp<Index>((1 << 18) / bag.without(0).count(), std::min<Index>(bag[0], 8), bag[0]);
+  const Index size =
+      std::clamp<Index>((1 << 18) / bag.without(0).count(), std::min<Index>(bag[0], 8), bag[0]);
   const std::vector<Variable> parameters = network.parameters();
   const Tensor x = randn(bag.with(0, size), parameters.empty() ? DType::float32 : parameters[0].dtype());
   const Segments one = Segments::single(size);
   const Output output = network.uncalibrated(x, one);
   std::ranges::copy(numbers_of(output), std::back_inserter(numbers));
   const bool has_classes = !options.task || options.task->outcome() == Outcome::classes;
-  const Targets targets{one, std::vector(has_classes ? 1 : 0, 0), [](const Variable& logits) { return mean(logits); }};
+  const Targets targets{one, std::vector(has_classes ? 1 : 0, 0),
+                        [](const Variable& logits) { return mean(logits); }};
   const double loss = network.loss(output, targets).item();
   if (std::isfinite(loss)) numbers.push_back(loss);
   return numbers;
@@ -122,9 +130,11 @@ std::vector<double> behaviour_of(const Recipe& recipe, Index bag_size) {
 
 RunIdentity identity_of(const Plan& plan, const Dataset& data, const Splits& given, const Splits& used) {
   constexpr std::array goal_names = {"cv", "train", "predict"};
-  RunIdentity identity{.command = plan.name.empty() ? goal_names.at(std::size_t(plan.goal)) : plan.name, .data = &data};
+  RunIdentity identity{.command = plan.name.empty() ? goal_names.at(std::size_t(plan.goal)) : plan.name,
+                       .data = &data};
   Json& settings = identity.settings;
-  for (const auto& [name, text] : plan.about) settings[name] = Json::accept(text) ? Json::parse(text) : Json(text);
+  for (const auto& [name, text] : plan.about)
+    settings[name] = Json::accept(text) ? Json::parse(text) : Json(text);
   settings["task"] = data.task;
   if (plan.extractor) {
     const EncoderId& id = plan.extractor->id;
@@ -137,9 +147,11 @@ RunIdentity identity_of(const Plan& plan, const Dataset& data, const Splits& giv
     return identity;
   }
   if (plan.goal == Plan::Goal::cv) settings.update({{"folds", used[0].size()}, {"repeats", used.size()}});
-  if (plan.goal == Plan::Goal::train && !used.empty()) identity.training = with_role(data.bags, used[0][0], Role::train);
+  if (plan.goal == Plan::Goal::train && !used.empty())
+    identity.training = with_role(data.bags, used[0][0], Role::train);
   add_training(plan.recipe, data, identity);
-  if (!plan.recipe.architecture.model.empty()) identity.behaviour = behaviour_of(plan.recipe, data.bags[0].size());
+  if (!plan.recipe.architecture.model.empty())
+    identity.behaviour = behaviour_of(plan.recipe, data.bags[0].size());
   settings["splits_fingerprint"] = given.empty() ? Json() : Json(fingerprint_of(given));
   return identity;
 }
@@ -149,13 +161,16 @@ void require_same_settings(const Json& stored, const Json& own) {
     // The chunks change no result.
     if (item.key() == "chunk_size" || !stored.contains(item.key())) continue;
     require(Json::diff(stored[item.key()], item.value()).empty(),
-            "it is from another run, which differs in its {}: {}, not {}. Give the same data and settings, or start "
-            "afresh in another place", item.key(), as_text(stored[item.key()], -1), as_text(item.value(), -1));
+            "it is from another run, which differs in its {}: {}, not {}. Give the same data and settings, "
+            "or start "
+            "afresh in another place",
+            item.key(), as_text(stored[item.key()], -1), as_text(item.value(), -1));
   }
 }
 
 bool extends(const Json& stored, const Json& own) {
-  const bool is_one_fit = own.value("members", 0) == 1 && !own.contains("candidates") && !own.contains("folds");
+  const bool is_one_fit =
+      own.value("members", 0) == 1 && !own.contains("candidates") && !own.contains("folds");
   return is_one_fit && own["cosine_schedule"] == false && own["averaging"] == 0 &&
          own["epochs"] > stored.value("epochs", Json());
 }

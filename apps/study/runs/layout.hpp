@@ -16,11 +16,13 @@ inline std::string name_of_seen(const Origin& origin) {
   return fmt::format("milgrad-seen/{}.json", in_hex(hash_bytes(origin.run, origin.fold)));
 }
 
-inline Json read_json(const std::filesystem::path& file) { return std::filesystem::exists(file) ? Json::parse(io::open_file(file), nullptr, false) : Json(); }
+inline Json read_json(const std::filesystem::path& file) {
+  return std::filesystem::exists(file) ? Json::parse(io::open_file(file), nullptr, false) : Json();
+}
 
 inline bool is_run(const Json& run) {
-  return run.is_object() && run.value("format_version", Json()).is_number_integer() && run.contains("command") &&
-         run.value("settings", Json()).is_object();
+  return run.is_object() && run.value("format_version", Json()).is_number_integer() &&
+         run.contains("command") && run.value("settings", Json()).is_object();
 }
 
 }  // namespace milgrad::app

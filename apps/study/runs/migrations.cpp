@@ -48,7 +48,8 @@ std::string third_fingerprint(const Bags& bags) {
   return in_hex(hash_bytes(all));
 }
 
-/// What the first stored part or checkpoint says that it was made from; empty in format 1, or if there is none.
+/// What the first stored part or checkpoint says that it was made from; empty in format 1, or if there is
+/// none.
 std::string made_from(const std::filesystem::path& folder) {
   for (const std::string& name : files_of_older_run(folder)) {
     if (name == "checkpoint.safetensors" || name.starts_with("milgrad-parts/"))
@@ -76,8 +77,13 @@ std::string id_of_older_run(const std::filesystem::path& folder) {
 }  // namespace
 
 void upgrade_model_file(Safetensors& file) {
-  file.metadata.insert({{"task", "classification"}, {"members", "[]"}, {"imaging", "{}"}, {"provenance", "{}"},
-                        {"origin", "{}"}, {"schema", "{}"}, {"encoder", "{}"}});
+  file.metadata.insert({{"task", "classification"},
+                        {"members", "[]"},
+                        {"imaging", "{}"},
+                        {"provenance", "{}"},
+                        {"origin", "{}"},
+                        {"schema", "{}"},
+                        {"encoder", "{}"}});
   const int version = std::stoi(file.metadata["format_version"]);
   if (version >= 4) return;
 
@@ -95,8 +101,8 @@ void upgrade_model_file(Safetensors& file) {
   const Index count = std::ssize(scaling.at("mean"));
   const bool has_features = Json::parse(file.metadata["architecture"]).at("input").size() == 1;
   for (const std::string part : {"mean", "deviation"})
-    file.tensors["normalization." + part] =
-        Tensor::from(has_features ? Shape{count} : Shape{count, 1, 1}, scaling.at(part).get<std::vector<double>>());
+    file.tensors["normalization." + part] = Tensor::from(has_features ? Shape{count} : Shape{count, 1, 1},
+                                                         scaling.at(part).get<std::vector<double>>());
 }
 
 void upgrade_run(Json& run, const std::filesystem::path& folder) {
@@ -104,10 +110,12 @@ void upgrade_run(Json& run, const std::filesystem::path& folder) {
   run["began_in"] = run["format_version"];
   run["id"] = id_of_older_run(folder);
   if (!run["settings"].contains("recipe")) return;
-  Json settings = {{"encoder", "lenet"}, {"members", 1}, {"calibrate", false}, {"wanted_sensitivity", 0},
-                   {"inner_folds", 5}, {"holds_probabilities", false}, {"task", "classification"},
-                   {"max_instances", 0}, {"clip_norm", 0},
-                   {"normalize", run["settings"].value("init_checksum", Json()).is_null()}};
+  Json settings = {
+      {"encoder", "lenet"},       {"members", 1},
+      {"calibrate", false},       {"wanted_sensitivity", 0},
+      {"inner_folds", 5},         {"holds_probabilities", false},
+      {"task", "classification"}, {"max_instances", 0},
+      {"clip_norm", 0},           {"normalize", run["settings"].value("init_checksum", Json()).is_null()}};
   if (run["command"] != "mnist") settings["splits_fingerprint"] = nullptr;
   settings.update(run["settings"]);
   if (settings["task"] != "classification") settings["calibrate"] = false;  // a blend had it for any task
@@ -118,8 +126,9 @@ Settings changed_defaults(const Json& run) {
   Settings defaults;
   if (!run.contains("began_in")) return defaults;
   const Json flat = run["settings"].flatten();
-  for (const std::string name : {"recipe", "encoder", "epochs", "max_instances", "class_weights", "calibrate", "inner_folds",
-                                 "holds_probabilities", "distortion/degrees", "distortion/scale", "distortion/shear"}) {
+  for (const std::string name :
+       {"recipe", "encoder", "epochs", "max_instances", "class_weights", "calibrate", "inner_folds",
+        "holds_probabilities", "distortion/degrees", "distortion/scale", "distortion/shear"}) {
     const Json value = flat.value("/" + name, Json());
     if (!value.is_null()) defaults[name] = value.is_string() ? value.get<std::string>() : value.dump();
   }
@@ -145,7 +154,8 @@ bool has_same_data(const Json& run, const std::filesystem::path& folder, const R
     return described.find(is_third ? third_fingerprint(bags) : second_fingerprint(bags)) != std::string::npos;
   };
   if (!described.empty()) return is_described(trained) || is_described(with_lone_groups(*own.data, trained));
-  return stored == own.settings["data_fingerprint"].get<std::string>() || stored == first_fingerprint(own.data->bags) ||
+  return stored == own.settings["data_fingerprint"].get<std::string>() ||
+         stored == first_fingerprint(own.data->bags) ||
          stored == first_fingerprint(with_lone_groups(*own.data, own.data->bags));
 }
 
@@ -162,7 +172,8 @@ void convert_older_jobs(const std::filesystem::path& folder) {
   }
   if (settings.is_null()) return;
   const char* command = settings.contains("splits_fingerprint") ? "cv" : "train";
-  io::write_file(folder / "run.json", as_text({{"format_version", 3}, {"command", command}, {"settings", settings}}));
+  io::write_file(folder / "run.json",
+                 as_text({{"format_version", 3}, {"command", command}, {"settings", settings}}));
 }
 
 std::set<std::string> files_of_older_run(const std::filesystem::path& folder) {
@@ -174,8 +185,9 @@ std::set<std::string> files_of_older_run(const std::filesystem::path& folder) {
   std::set<std::string> names;
   for (const std::string& name : all) {
     std::filesystem::path path = name;
-    const bool is_heat_map = path.parent_path() == "heatmaps" && is_one_of(path.extension().string(), ".png .geojson") &&
-                             all.contains(path.replace_extension(".png")) && all.contains(path.replace_extension(".geojson"));
+    const bool is_heat_map =
+        path.parent_path() == "heatmaps" && is_one_of(path.extension().string(), ".png .geojson") &&
+        all.contains(path.replace_extension(".png")) && all.contains(path.replace_extension(".geojson"));
     if (is_heat_map || std::regex_match(name, written)) names.insert(name);
   }
   return names;

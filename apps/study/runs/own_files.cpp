@@ -14,7 +14,8 @@ constexpr std::string_view unfinished_prefix = ".milgrad-new-";
 
 /// Where files are written before they get their place. It goes with its scope.
 struct UnfinishedFolder {
-  explicit UnfinishedFolder(const fs::path& parent) : path(parent / (std::string(unfinished_prefix) + "XXXXXX")) {
+  explicit UnfinishedFolder(const fs::path& parent)
+      : path(parent / (std::string(unfinished_prefix) + "XXXXXX")) {
     if (mkdtemp(path.data()) == nullptr)
       throw std::system_error(errno, std::generic_category(), "cannot write in " + parent.string());
   }
@@ -85,7 +86,8 @@ void OwnFiles::require_free(const std::set<std::string>& wanted) const {
   if (taken.empty()) return;
   const std::set<std::string> own = names();
   for (const std::string& name : taken)
-    require(own.contains(name), "{} is in the way, and no run of milgrad wrote it: move it, or choose another folder",
+    require(own.contains(name),
+            "{} is in the way, and no run of milgrad wrote it: move it, or choose another folder",
             (folder_ / name).string());
 }
 

@@ -14,21 +14,21 @@ template <int vectors>
 HWY_INLINE void add_terms(const Term* terms, Index count, const float* rows, float* out) {
   constexpr int chains = vectors <= 2 ? 2 : 1;  // a short row alone would wait on each addition
   Vector sums[chains][vectors];
-#pragma GCC unroll 16
+  MILGRAD_UNROLL(16)
   for (int v = 0; v < vectors; ++v)
     sums[chains - 1][v] = hn::Zero(floats), sums[0][v] = hn::LoadU(floats, out + v * lanes);
   Index t = 0;
   do {
-#pragma GCC unroll 2
+    MILGRAD_UNROLL(2)
     for (int c = 0; c < chains; ++c) {
       const Vector scale = hn::Set(floats, terms[t + c].scale);
       const float* row = rows + terms[t + c].offset;
-#pragma GCC unroll 16
+      MILGRAD_UNROLL(16)
       for (int v = 0; v < vectors; ++v)
         sums[c][v] = hn::MulAdd(scale, hn::LoadU(floats, row + v * lanes), sums[c][v]);
     }
   } while ((t += chains) < count);
-#pragma GCC unroll 16
+  MILGRAD_UNROLL(16)
   for (int v = 0; v < vectors; ++v)
     hn::StoreU(chains == 2 ? hn::Add(sums[0][v], sums[chains - 1][v]) : sums[0][v], floats, out + v * lanes);
 }

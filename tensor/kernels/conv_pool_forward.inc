@@ -67,7 +67,7 @@ class Planes {
 HWY_INLINE void pool_and_store(const Vector (&outputs)[4], float* y, std::uint8_t* winners, Index count,
                                float divisor = 1) {
   Vector best = outputs[0], winner = hn::Zero(floats);
-#pragma GCC unroll 4
+  MILGRAD_UNROLL(4)
   for (int i = 1; i < 4; ++i) {
     const auto stays = hn::Or(hn::Ge(best, outputs[i]), hn::IsNaN(best));
     best = hn::IfThenElse(stays, best, outputs[i]);
@@ -105,7 +105,7 @@ HWY_NOINLINE void convolve_maps(const ConvPool& s, const ConvPoolForward& data, 
           sums[f][i] = hn::MulAdd(hn::Set(floats, weight[f * taps + tap]), x, sums[f][i]);
       }
     } while (++tap < taps);
-#pragma GCC unroll 8
+    MILGRAD_UNROLL(8)
     for (int f = 0; f < filters; ++f) {
       const Index at = (map + f) * cells + cell;
       pool_and_store(sums[f], data.y + at, data.winners + at, std::min(lanes, cells - cell));

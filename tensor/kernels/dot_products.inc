@@ -26,11 +26,11 @@ void dot_tile(const Product<float>& p, Index i, Index j) {
       for (int w = 0; w < dot_columns; ++w) sums[r][w] = hn::MulAdd(x, y[w], sums[r][w]);
     }
   }
-#pragma GCC unroll 8
+  MILGRAD_UNROLL(8)
   for (int w = 0; w < dot_columns; ++w) {
     const Index column = std::min(j + w, p.n - 1);
     const float bias = p.bias != nullptr ? p.bias[column] : 0;
-#pragma GCC unroll 8
+    MILGRAD_UNROLL(8)
     for (int r = 0; r < rows; ++r)
       p.c[(i + r) * p.c_stride + column] = hn::GetLane(hn::SumOfLanes(floats, sums[r][w])) + bias;
   }

@@ -10,6 +10,16 @@ constexpr Index lanes = hn::MaxLanes(floats);
 // For a lambda that must melt into its caller, so that the vectors stay in registers.
 #define MILGRAD_INLINED __attribute__((always_inline)) HWY_ATTR
 
+// With the sanitizers' checks in each unrolled or inlined step, the kernels would take many minutes to
+// compile.
+#if HWY_IS_ASAN
+#define MILGRAD_UNROLL(times)
+#define MILGRAD_STEP HWY_NOINLINE
+#else
+#define MILGRAD_UNROLL(times) HWY_PRAGMA(GCC unroll times)
+#define MILGRAD_STEP HWY_INLINE
+#endif
+
 /// Calls body(tag, i) on whole vectors of [0, count), and on the rest with a tag of one lane.
 template <class Body>
 HWY_INLINE void for_each_vector(Index count, Body body) {
@@ -22,7 +32,7 @@ HWY_INLINE void for_each_vector(Index count, Body body) {
 template <class Tag, std::size_t n>
 HWY_INLINE hn::Vec<Tag> polynomial(Tag tag, hn::Vec<Tag> x, const float (&c)[n]) {
   auto y = hn::Set(tag, c[0]);
-#pragma GCC unroll 16
+  MILGRAD_UNROLL(16)
   for (std::size_t i = 1; i < n; ++i) y = hn::MulAdd(y, x, hn::Set(tag, c[i]));
   return y;
 }

@@ -17,13 +17,9 @@ HWY_NOINLINE void store_short_row(const TileProduct& p, const float* sums, float
 /// Calls visit(row, vector) for a tile. It must be unrolled, or the sums would not stay in registers.
 template <int rows, int vectors, class Visit>
 HWY_INLINE void for_each_sum(Visit visit) {
-#if !HWY_IS_ASAN  // with a check in each unrolled step, it would take many minutes to compile
-#pragma GCC unroll 8
-#endif
+  MILGRAD_UNROLL(8)
   for (int r = 0; r < rows; ++r) {
-#if !HWY_IS_ASAN
-#pragma GCC unroll 4
-#endif
+    MILGRAD_UNROLL(4)
     for (int v = 0; v < vectors; ++v) visit(r, v);
   }
 }
@@ -60,9 +56,7 @@ HWY_NOINLINE void run_tiles(const TileProduct& product, Range down, Range across
       }
 
       const float* b = panel_start;
-#if !HWY_IS_ASAN
-#pragma GCC unroll 4  // unrolled by hand, GCC would keep one of the sums in memory
-#endif
+      MILGRAD_UNROLL(4)  // unrolled by hand, GCC would keep one of the sums in memory
       for (Index k = 0; k < p.k; ++k, b += p.b.stride, ahead += ahead_step) {
         __builtin_prefetch(ahead, 0, 2);
         const Index column = p.a.columns[k];

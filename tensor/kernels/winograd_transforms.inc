@@ -5,7 +5,7 @@ using Line = std::array<Vector, 6>;  // a shorter one leaves the rest unused
 
 /// B' v, G v, A' v, A v or G' v, for a kernel of 3.
 template <Transform which>
-HWY_INLINE Line line_for_3(const Line& v) {
+MILGRAD_STEP Line line_for_3(const Line& v) {
   using hn::Add, hn::Sub, hn::Mul;
   const Vector half = hn::Set(floats, 0.5F);
   if constexpr (which == Transform::pixels) {
@@ -29,7 +29,7 @@ HWY_INLINE Vector axpy(float a, Vector x, Vector y) { return hn::MulAdd(hn::Set(
 /// B' v, 24 G v or A' v, for a kernel of 5, from the points 0, 1, -1, 2, -2 and infinity. All factors are
 /// whole, and B' takes differences first, so that small whole numbers and flat patches still tie exactly.
 template <Transform which>
-HWY_INLINE Line line_for_5(const Line& v) {
+MILGRAD_STEP Line line_for_5(const Line& v) {
   using hn::Add, hn::Sub, hn::Mul;
   if constexpr (which == Transform::pixels) {
     const Vector even = axpy(-4, v[2], v[4]), odd = axpy(-4, v[1], v[3]);
@@ -56,7 +56,7 @@ HWY_INLINE Line line_for_5(const Line& v) {
 /// G v, A' v, A v or G' v, for a kernel of 3 with 4 outputs. Its points, and so its B', are those of
 /// `line_for_5`.
 template <Transform which>
-HWY_INLINE Line line_for_3_by_4(const Line& v) {
+MILGRAD_STEP Line line_for_3_by_4(const Line& v) {
   using hn::Add, hn::Sub;
   const auto times = [](float a, Vector x) HWY_ATTR { return hn::Mul(hn::Set(floats, a), x); };
   if constexpr (which == Transform::taps) {
@@ -97,12 +97,12 @@ HWY_INLINE Line transform_line(const Line& v) {
 template <Transform which, int side, int new_side, class Load, class Store>
 HWY_INLINE void transform_square(Load load, Store store) {
   std::array<Line, 6> rows = {};
-#pragma GCC unroll 6
+  MILGRAD_UNROLL(6)
   for (int r = 0; r < side; ++r) {
     for (int c = 0; c < side; ++c) rows[r][c] = load(r, c);
     rows[r] = transform_line<which, side, new_side>(rows[r]);
   }
-#pragma GCC unroll 6
+  MILGRAD_UNROLL(6)
   for (int c = 0; c < new_side; ++c) {
     const Line column = transform_line<which, side, new_side>(
         {rows[0][c], rows[1][c], rows[2][c], rows[3][c], rows[4][c], rows[5][c]});

@@ -55,7 +55,7 @@ TEST_CASE("every command's help has an example") {
 TEST_CASE("train and predict give one probability, and ids stay text") {
   const Shell shell;
   shell.write("odd.csv", "bag,label,a\n<script>,=1+1,1\n\"x,\"\"y\",b,2\n=cmd,b,3\n");
-  shell.json("milgrad train odd.csv --out a");
+  shell.json("milgrad train odd.csv --epochs 2 --out a");
   shell.json("milgrad predict a/model.safetensors odd.csv --out b");
   CHECK(shell.text("a/predictions.csv") == shell.text("b/predictions.csv"));
   CHECK(shell.text("a/attention.csv") == shell.text("b/attention.csv"));
@@ -92,17 +92,17 @@ TEST_CASE("a model that may be at chance beats no baseline, and folds without a 
 
 TEST_CASE("results are never overwritten unasked") {
   const Shell shell;
-  shell.json("milgrad train bags.csv --out a");
+  shell.json("milgrad train bags.csv --epochs 1 --out a");
   const std::string model = shell.text("a/model.safetensors");
   for (const char* command :
-       {"train bags.csv --seed 2 --out a", "train bags.csv --seed 2 --out a --resume",
+       {"train bags.csv --epochs 1 --seed 2 --out a", "train bags.csv --epochs 1 --seed 2 --out a --resume",
         "cv bags.csv --folds 2 --out a --resume", "predict a/model.safetensors bags.csv --out a --overwrite",
         "export a/model.safetensors a/model.safetensors --overwrite", "export a/model.safetensors bags.csv",
         "predict a bags.csv --out a --overwrite"}) {
     CHECK(shell.run(std::string("milgrad ") + command) == 2);
   }
   CHECK((shell.text("a/model.safetensors") == model));
-  shell.json("milgrad train bags.csv --seed 2 --out a --overwrite");
+  shell.json("milgrad train bags.csv --epochs 1 --seed 2 --out a --overwrite");
   CHECK((shell.text("a/model.safetensors") != model));
 }
 
@@ -173,7 +173,7 @@ TEST_CASE("a name cannot steer the terminal") {
 
 TEST_CASE("shards that run side by side join to the results of one run") {
   const Shell shell;
-  const std::string cv = "milgrad cv bags.csv --folds 4 --repeats 2 --epochs 3 --out ";
+  const std::string cv = "milgrad cv bags.csv --folds 2 --repeats 2 --epochs 2 --embed 8 --out ";
   const auto whole = shell.json(cv + "whole");
   CHECK(whole["cv"]["interval"]["by"] == "patient");
   REQUIRE(shell.run("seq 3 | xargs -P 3 -I {} " + cv + "shared --threads 1 --shard {}/3") == 0);

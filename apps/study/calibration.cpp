@@ -111,7 +111,7 @@ std::vector<Prediction> app::as_predictions(const Tensor& logits) {
 }
 
 Tensor app::calibrated(const Tensor& logits, const Calibration& calibration) {
-  const Tensor scaled = calibration.slope * logits.to(DType::float64);
+  Tensor scaled = calibration.slope * logits.to(DType::float64);
   if (calibration.intercepts.empty()) return scaled;
   return scaled + Tensor::from({logits.size(1)}, calibration.intercepts, DType::float64);
 }

@@ -40,7 +40,7 @@ std::string method_of(const Plan& plan, const Dataset& data, bool is_given) {
   if (!plan.leave_out.empty()) return fmt::format("with each value of '{}' left out in turn", plan.leave_out);
   if (is_given) return "on the given splits";
   const std::string repeats = plan.repeats > 1 ? fmt::format("{} x ", plan.repeats) : "";
-  const std::string drawn = fmt::format("in {}{}-fold cross-validation", repeats, plan.folds);
+  std::string drawn = fmt::format("in {}{}-fold cross-validation", repeats, plan.folds);
   const std::vector<std::string> unused = columns_with_role(data, "split");
   if (unused.empty()) return drawn;
   return fmt::format("{} on folds of its own (to use column {}, give {})", drawn, in_quotes(unused[0]),

@@ -48,7 +48,7 @@ Recipe recipe_for(const std::optional<Extractor>& extractor, const Dataset& data
 }  // namespace
 
 Cohort read_cohort(const Flags& flags, const ReadOptions& options) {
-  const DataCheck check = check_data(flags.data, options);
+  DataCheck check = check_data(flags.data, options);
   for (const auto& [role, name, file] : check.data.schema.columns)
     inform(fmt::format("note: {}: {} in {}", role, in_quotes(name), file));
   for (const std::string& note : check.notes) inform("note: " + note);

@@ -2,8 +2,9 @@ cmake_minimum_required(VERSION 3.21)
 project(milgrad VERSION 0.2.0 LANGUAGES CXX DESCRIPTION "Tensors, autodiff and attention-based multiple instance learning")
 
 # Inside another project, only milgrad::core and milgrad::milgrad are built by default.
-option(MILGRAD_APPS "Build the demo and, with the readers, milgrad::report, milgrad::cli and the command" ${PROJECT_IS_TOP_LEVEL})
-option(MILGRAD_READERS "Build milgrad::readers: tables, folders, HDF5, images and pretrained encoders" ${MILGRAD_APPS})
+option(MILGRAD_APPS "Build the readers, milgrad::report, milgrad::cli, the demo and the command" ${PROJECT_IS_TOP_LEVEL})
+option(MILGRAD_READERS "Build milgrad::readers: tables, folders, HDF5, images and pretrained encoders" ${PROJECT_IS_TOP_LEVEL})
+option(MILGRAD_DEMO_ONLY "Of those, build only the demo, which needs no reader" OFF)
 option(MILGRAD_TESTS "Build the tests and the examples; without MILGRAD_APPS, the framework's tests alone" OFF)
 option(MILGRAD_HDF5 "Read HDF5 files, if libhdf5 is found" ON)
 option(MILGRAD_XLSX "Read .xlsx sheets, if pugixml is found" ON)
@@ -11,6 +12,11 @@ option(MILGRAD_NIFTI "Read NIfTI volumes, if libnifti2 is found" ON)
 option(MILGRAD_CURL "Download MNIST and pretrained encoders, if libcurl is found" ON)
 option(MILGRAD_CCACHE "Compile through ccache, if it is found" ${PROJECT_IS_TOP_LEVEL})
 option(MILGRAD_FUZZ "Build the libFuzzer targets (Clang)" OFF)
+
+set(milgrad_has_readers OFF)
+if((MILGRAD_READERS OR MILGRAD_APPS) AND NOT MILGRAD_DEMO_ONLY)
+  set(milgrad_has_readers ON)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -74,7 +80,7 @@ milgrad_umbrella_header(milgrad.hpp ${core_headers} datasets/readers/cohort apps
 if(MILGRAD_READERS OR MILGRAD_APPS)
   include(cmake/sources.cmake)
 endif()
-if(MILGRAD_READERS)
+if(milgrad_has_readers)
   include(cmake/readers.cmake)
 endif()
 

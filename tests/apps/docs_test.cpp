@@ -1,4 +1,7 @@
 // The docs quote code that is compiled, and commands that run.
+#include <regex>
+#include <set>
+
 #include <milgrad/apps/study/report/html.hpp>
 #include <milgrad/tests/apps/docs.hpp>
 #include <milgrad/tests/apps/shell.hpp>
@@ -119,5 +122,22 @@ TEST_CASE("the long commands of the pages run, cut short") {
       }
     }
     CHECK(commands > 0);
+  }
+}
+
+TEST_CASE("each figure of the README is in the page that gives its method") {
+  const std::string readme = contents_of(project_root() / "README.md");
+  const std::string methods =
+      contents_of(project_root() / "docs/results.md") + contents_of(project_root() / "docs/performance.md");
+  const std::size_t start = readme.find("## Figures");
+  const std::string figures = readme.substr(start, readme.find("## Docs") - start);
+  const std::regex decimal(R"(\d*\.\d+)");
+  const std::set<std::string> measured(std::sregex_token_iterator(methods.begin(), methods.end(), decimal),
+                                       {});
+  const std::set<std::string> quoted(std::sregex_token_iterator(figures.begin(), figures.end(), decimal), {});
+  CHECK(quoted.size() > 8);
+  for (const std::string& figure : quoted) {
+    INFO(figure);
+    CHECK(measured.contains(figure));
   }
 }

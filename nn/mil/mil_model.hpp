@@ -45,18 +45,4 @@ class MilModel : public Model {
   Linear& head_;
 };
 
-/// For released programs, which may include this header alone: the older name, and `auto [logits, pooled] =
-/// model(x)`.
-using MilOutput = Output;
-template <std::size_t i>
-auto get(const Output& output) {
-  return std::get<i>(std::tie(output.logits, output.pooled));
-}
-
 }  // namespace milgrad
-
-template <>
-struct std::tuple_size<milgrad::Output> : std::integral_constant<std::size_t, 2> {};
-template <std::size_t i>
-struct std::tuple_element<i, milgrad::Output>
-    : std::tuple_element<i, std::pair<milgrad::Variable, milgrad::Pooled>> {};

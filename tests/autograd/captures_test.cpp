@@ -86,7 +86,8 @@ TEST_CASE("recompute refuses a second run that gives another result") {
 TEST_CASE("recompute gives a gradient to all that it uses, listed or not") {
   const Linear layer(3, 1);
   const Variable x = Tensor::ones({2, 3}), w = scalar_parameter(5), h = 2 * w;
-  const Variable y = sum(recompute([&] { return layer(x) + h; }, {x})) + recompute([&] { return Variable(w); });
+  const Variable y =
+      sum(recompute([&] { return layer(x) + h; }, {x})) + recompute([&] { return Variable(w); });
   CHECK(grad(y, w).item() == 5);
   y.backward();
   CHECK(layer.weight.grad().to_vector() == Values{2, 2, 2});

@@ -54,7 +54,7 @@ TEST_CASE("both networks match PyTorch: outputs, gradients, and 5 Adam steps") {
   Adam adam(parameters, {.lr = 5e-4, .weight_decay = 1e-4});
   for (int step = 0; step < 5; ++step) {
     adam.zero_grad();
-    const MilOutput output = model(expected("bag", step));
+    const Output output = model(expected("bag", step));
     const Variable loss = binary_cross_entropy(output.logits, {step % 2});
     loss.backward();
     if (step == 0) {
@@ -115,7 +115,7 @@ TEST_CASE("permuted instances give the same output, and permuted weights") {
     const auto model = small_model(name);
     const auto rotated = [](const Tensor& x) { return concat({slice(x, 0, 2, 5), slice(x, 0, 0, 2)}); };
     const Tensor x = randn({5, 4});
-    const MilOutput a = (*model)(x), b = (*model)(rotated(x));
+    const Output a = (*model)(x), b = (*model)(rotated(x));
     CHECK(distance(a.logits.value(), b.logits.value()) < 1e-6);
     CHECK(distance(rotated(a.weights()), b.weights()) < 1e-6);
     CHECK(std::abs(sum(a.weights()).item() - 1) < 1e-6);

@@ -121,8 +121,8 @@ TEST_CASE("a model's state and its clone have its scaling, and a frozen encoder 
   CHECK(predict(*other, bags[0]).logits == predict(*model, bags[0]).logits);
   CHECK(predict(*clone(*model), bags[0]).logits == predict(*model, bags[0]).logits);
   CHECK_NOTHROW(gradcheck(*other, randn({3, 4})));
-  const auto [logits, pooled] = (*model)(bags[0].instances());
-  CHECK(logits.size(0) == pooled.embedding.size(0));
+  const Output output = (*model)(bags[0].instances());
+  CHECK(output.logits.size(0) == output.pooled.embedding.size(0));
 }
 
 TEST_CASE("fit takes an optimiser, a schedule and a most of instances") {

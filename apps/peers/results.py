@@ -27,6 +27,7 @@ EXPERIMENTS = {
     **{f"{name}-auto": f"cv {name}.csv --recipe auto" for name in CLASSIC},
     "colon": f"{COLON} --recipe histology --no-calibrate",
     "ct": f"{CT} --recipe ct --no-calibrate",
+    "ct-pretrained": CT,
     **{f"mnist-{model}-{n}": f"mnist --model {model} --num-bags-train {n}" for n in (50, 200) for model in PAPER},
     **{f"mnist-{model}-200": f"mnist --model {model}" for model in NEWER},
     "mnist-augmented-50": "mnist --model gated_attention --recipe augmented --num-bags-train 50",

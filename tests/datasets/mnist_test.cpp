@@ -1,12 +1,8 @@
 #include <milgrad/tests/application.hpp>
 
-#include <arpa/inet.h>
-#include <unistd.h>
-
-#include <thread>
-
 #include <milgrad/datasets/readers/sources/download.hpp>
 #include <milgrad/readers.hpp>
+#include <milgrad/tests/datasets/loopback_server.hpp>
 
 namespace {
 
@@ -24,39 +20,6 @@ void write_tiny_mnist(const Scratch& folder, const std::string& prefix, char sep
     folder.write(fmt::format("{}{}-labels{}idx1-ubyte", prefix, split, separator), idx_file({2}, "\3\11"));
   }
 }
-
-/// Answers one request on the loopback address.
-class OneReplyServer {
- public:
-  explicit OneReplyServer(const std::string& reply) : socket_(socket(AF_INET, SOCK_STREAM, 0)) {
-    sockaddr_in address{};
-    address.sin_family = AF_INET;
-    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    socklen_t size = sizeof address;
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    REQUIRE((bind(socket_, generic, size) == 0 && listen(socket_, 1) == 0 &&
-             getsockname(socket_, generic, &size) == 0));
-    url = fmt::format("http://127.0.0.1:{}", ntohs(address.sin_port));
-    setenv("no_proxy", "127.0.0.1", 1);
-    thread_ = std::thread([this, reply] {
-      const int client = accept(socket_, nullptr, nullptr);
-      std::array<char, 4096> request{};
-      if (recv(client, request.data(), request.size(), 0) > 0)
-        send(client, reply.data(), reply.size(), MSG_NOSIGNAL);
-      close(client);
-    });
-  }
-  ~OneReplyServer() {
-    shutdown(socket_, SHUT_RDWR);
-    thread_.join();
-    close(socket_);
-  }
-  std::string url;
-
- private:
-  int socket_;
-  std::thread thread_;
-};
 
 }  // namespace
 
@@ -101,8 +64,11 @@ TEST_CASE("a download gets its name only once it is verified") {
   const std::string packed("\x1f\x8b\x08\0\0\0\0\0\0\x03\x4b\x4c\x4a\x06\0\xc2\x41\x24\x35\x03\0\0\0",
                            23);  // "abc"
   const Scratch folder;
+  setenv("no_proxy", "127.0.0.1", 1);
   const auto fetch = [&](const std::string& status, const std::string& body, std::uint32_t crc) {
-    const OneReplyServer server(fmt::format("HTTP/1.1 {}\r\nContent-Length: 23\r\n\r\n{}", status, body));
+    const LoopbackServer server([&](const std::string&) {
+      return fmt::format("HTTP/1.1 {}\r\nContent-Length: 23\r\n\r\n{}", status, body);
+    });
     app::download(server.url, {"file", 3, crc}, folder.path(), [](double) {});
   };
   CHECK_THROWS_AS(fetch("404 Not Found", packed, 0x352441c2), Error);

@@ -23,14 +23,9 @@ using Checksums = std::array<uLong, 3>;
 constexpr Checksums digit_checksums = {0xba07e8ef, 0xee8604d9, 0xe4ca5f57},
                     fashion_checksums = {0x2ed6e46a, 0x242bc73f, 0x12728439};
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::filesystem::path cache_folder() {
-  const std::string base = environment("XDG_CACHE_HOME");
-  return (base.empty() ? std::filesystem::path(environment("HOME")) / ".cache"
+  const std::string base = app::environment("XDG_CACHE_HOME");
+  return (base.empty() ? std::filesystem::path(app::environment("HOME")) / ".cache"
                        : std::filesystem::path(base)) /
          "milgrad" / "mnist";
 }
@@ -81,10 +76,9 @@ Mnist read_mnist(const std::filesystem::path& folder) {
 
 /// Why the cache is still incomplete; empty if it is complete now.
 std::string fill_cache(const MnistOptions& options) {
-  const std::string offline = environment("MILGRAD_OFFLINE");
   for (const app::KnownFile& file : mnist_files) {
     if (find_idx(cache_folder(), file.name)) continue;
-    if (options.offline || (!offline.empty() && offline != "0")) return "offline mode is on";
+    if (options.offline || app::is_offline()) return "offline mode is on";
     try {
       app::download(options.mirror, file, cache_folder(), [&](double done) {
         if (options.on_download) options.on_download(file.name, done);
@@ -100,7 +94,7 @@ std::string fill_cache(const MnistOptions& options) {
 
 Mnist load_mnist(const MnistOptions& options) {
   const std::filesystem::path given =
-      options.data.empty() ? std::filesystem::path(environment("MILGRAD_DATA")) : options.data;
+      options.data.empty() ? std::filesystem::path(app::environment("MILGRAD_DATA")) : options.data;
   if (!given.empty()) return read_mnist(given);
   const std::string reason = fill_cache(options);
   if (reason.empty()) return read_mnist(cache_folder());

@@ -24,7 +24,11 @@ void* vips_symbol(const char* name) {
   require(symbol != nullptr, "images need libvips, but {} cannot be loaded", MILGRAD_VIPS_LIBRARY);
   return symbol;
 }
-#define LATE(function) reinterpret_cast<decltype(&(function))>(vips_symbol(#function))
+#define LATE(function)                                                                         \
+  [] {                                                                                         \
+    static const auto found = reinterpret_cast<decltype(&(function))>(vips_symbol(#function)); \
+    return found;                                                                              \
+  }()
 
 using VipsOwner = std::unique_ptr<VipsImage, void (*)(void*)>;
 

@@ -3,13 +3,14 @@
 #include <limits>
 
 #include <milgrad/datasets/readers/files/image_file.hpp>
+#include <milgrad/tensor/runtime/buffer.hpp>
 #include <milgrad/tensor/views.hpp>
 
 namespace milgrad::app {
 
 Tensor Raster::crop(Index x, Index y, const Shape& size) const {
   const Index pixel = channels * type.bytes, run = size[2] * pixel;
-  std::string part(size[1] * run, '\0');
+  const kernels::Buffer<char> part(size[1] * run);
   for (Index row = 0; row < size[1]; ++row)
     std::memcpy(&part[row * run], &bytes[(y + row) * row_bytes() + x * pixel], run);
   const Tensor pixels = io::decode_numbers(part.data(), type, {size[1] * size[2], channels}, DType::float32);

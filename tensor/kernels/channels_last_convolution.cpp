@@ -10,6 +10,9 @@
 namespace milgrad::kernels {
 namespace {
 
+/// Of Winograd's squares. On maps too small for it, skipping the zeros saves more than squares of 2 x 2.
+constexpr Index side = 4;
+
 /// x: [N, H, W, C], as the part at `corner` of images of `size` that are 0 elsewhere.
 Tensor framed(const Tensor& x, Size2d corner, Size2d size) {
   if (size == Size2d(x.size(1), x.size(2))) return x;
@@ -60,7 +63,7 @@ Tensor convolve_patches(const Convolution& s, const Tensor& x, const Tensor& wei
 }
 
 /// G g G' for each filter and channel: [elements, filters, channels]
-Tensor winograd_weights(const Tensor& weight, Index side) {
+Tensor winograd_weights(const Tensor& weight) {
   const Index span = side + 2, filters = weight.size(0), channels = weight.size(1), step = filters * channels;
   const Tensor input = weight.contiguous();
   Tensor all = Tensor::empty({span * span, filters, channels});
@@ -75,11 +78,11 @@ Tensor winograd_weights(const Tensor& weight, Index side) {
 }
 
 /// As in winograd.hpp. Nothing, if the result is not finite.
-std::optional<Tensor> convolve_squares(const Convolution& s, Index side, const Tensor& x,
-                                       const Tensor& weight, const float* bias) {
+std::optional<Tensor> convolve_squares(const Convolution& s, const Tensor& x, const Tensor& weight,
+                                       const float* bias) {
   using winograd::Transform;
   constexpr Index most_squares = 56;  // at a time
-  const auto packed = PackedWeights::of(weight, side, [&] { return winograd_weights(weight, side); });
+  const auto packed = PackedWeights::of(weight, side, [&] { return winograd_weights(weight); });
   const Index down = 1 + (s.output.height - 1) / side, across = 1 + (s.output.width - 1) / side;
   const Tensor padded = framed(x, s.padding, {side * down + 2, side * across + 2});
   Tensor whole = Tensor::empty({s.images, side * down, side * across, s.filters});
@@ -122,9 +125,8 @@ std::optional<Tensor> convolve_squares(const Convolution& s, Index side, const T
 
 Tensor convolve_channels_last(const Convolution& s, const Tensor& x, const Tensor& weight,
                               const float* bias) {
-  const Index side = winograd::side_for(s);
-  if (side > 0 && s.channels % vector_width() == 0 && s.filters % vector_width() == 0) {
-    if (auto y = convolve_squares(s, side, x, weight, bias)) return *y;
+  if (winograd::side_for(s) == side && s.channels % vector_width() == 0 && s.filters % vector_width() == 0) {
+    if (auto y = convolve_squares(s, x, weight, bias)) return *y;
   }
   return convolve_patches(s, x, weight, bias);
 }

@@ -39,7 +39,7 @@ std::optional<Tensor> standardize(const Tensor& x, const Tensor& mean, const Ten
 }
 
 bool multiply(const detail::Product<float>& product) {
-  return !reference_kernels() && kernels::multiply_thin(product);
+  return !reference_kernels() && (kernels::multiply_thin(product) || kernels::multiply_large(product));
 }
 
 std::optional<Tensor> conv2d(const detail::Patches& patches, const Tensor& x, const Tensor& weight,

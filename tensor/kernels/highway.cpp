@@ -27,6 +27,7 @@ namespace {
 #include <milgrad/tensor/kernels/conv_pool_forward.inc>
 #include <milgrad/tensor/kernels/conv_pool_winograd.inc>
 #include <milgrad/tensor/kernels/dot_products.inc>
+#include <milgrad/tensor/kernels/sparse_tiles.inc>
 
 }  // namespace
 }  // namespace milgrad::kernels::HWY_NAMESPACE

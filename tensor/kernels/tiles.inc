@@ -120,6 +120,9 @@ HWY_INLINE void transpose_4x4(const float* from, Index from_stride, float* to, I
 }
 #endif
 
+/// In sparse_tiles.inc. Returns how many columns it has done: none, unless a has many zeros.
+Index multiply_sparse(const TileProduct& p);
+
 Index vector_width() { return lanes; }
 Index panel_width() { return panel; }
 
@@ -136,7 +139,8 @@ void multiply_tiles(const TileProduct& whole) {
     // A shallow product is written along its rows. A deep one goes down a block of panels, which stays in the
     // cache.
     const Index whole_panels = p.n / panel * panel, block = p.k <= shallow ? p.n : block_columns;
-    for (Index j = 0; j < whole_panels; j += block) run_columns(p, {j, std::min(j + block, whole_panels)});
+    for (Index j = multiply_sparse(p); j < whole_panels; j += block)
+      run_columns(p, {j, std::min(j + block, whole_panels)});
     if (whole_panels < p.n) run_columns(p, {whole_panels, p.n});
   }
 }

@@ -179,6 +179,8 @@ class Turn : NoCopy {
 /// One piece of a product.
 template <class T>
 void call_gemm(Gemm<T>* gemm, const Product<T>& p) {
+  require(std::max({p.m, p.n, p.k, p.a.stride, p.b.stride}) <= std::numeric_limits<blasint>::max(),
+          "matmul: a side is too long for BLAS");
   const Turn turn;
   for (Index row = 0; p.bias != nullptr && row < p.m; ++row) std::copy_n(p.bias, p.n, p.c + row * p.c_stride);
   // By columns, this is c' = b' a'. By rows, OpenBLAS 0.3.30 is wrong on a CPU with SME, such as Apple's M4.
@@ -187,28 +189,14 @@ void call_gemm(Gemm<T>* gemm, const Product<T>& p) {
        blasint(p.a.stride), p.bias != nullptr ? 1 : 0, p.c, blasint(p.c_stride));
 }
 
-/// Every piece packs the matrix that is not cut, so it is the longest side that is cut.
-template <class T>
-void share_product(const Product<T>& p, Gemm<T>* gemm) {
-  require(std::max({p.m, p.n, p.k, p.a.stride, p.b.stride}) <= std::numeric_limits<blasint>::max(),
-          "matmul: a side is too long for BLAS");
-  constexpr Index work_per_piece = 1 << 19, long_piece = 1024;
-  const Index longer = std::max(p.m, p.n);
-  Index pieces = pieces_for(longer, std::max<Index>(16, work_per_piece / (std::min(p.m, p.n) * p.k)));
-  const bool by_terms = p.k > 2 * longer && p.k >= pieces * long_piece / 2;
-  // With spare pieces, a thread that is held up (by one that reads ahead, say) does not hold up the rest.
-  if (pieces > 1) pieces *= std::clamp<Index>((by_terms ? p.k : longer) / (pieces * long_piece), 1, 4);
-  multiply_in_pieces(p,
-                     by_terms     ? Cut::terms
-                     : p.m >= p.n ? Cut::rows
-                                  : Cut::columns,
-                     pieces, [=](const Product<T>& piece) { call_gemm(gemm, piece); });
-}
-
 }  // namespace
 
-void multiply_on_blas(const Product<float>& product) { share_product(product, openblas().sgemm); }
-void multiply_on_blas(const Product<double>& product) { share_product(product, openblas().dgemm); }
+void multiply_on_blas(const Product<float>& product) {
+  share_product(product, [](const auto& piece) { call_gemm(openblas().sgemm, piece); });
+}
+void multiply_on_blas(const Product<double>& product) {
+  share_product(product, [](const auto& piece) { call_gemm(openblas().dgemm, piece); });
+}
 
 }  // namespace milgrad::detail
 

@@ -75,6 +75,18 @@ void multiply_in_pieces(const Product<T>& p, Cut cut, Index pieces, Multiply mul
   });
 }
 
+/// For a large product. Every piece packs the matrix that is not cut, so it is the longest side that is cut.
+template <class T, class Multiply>
+void share_product(const Product<T>& p, Multiply multiply) {
+  constexpr Index work_per_piece = 1 << 19, long_piece = 1024;
+  const Index longer = std::max(p.m, p.n);
+  Index pieces = pieces_for(longer, std::max<Index>(16, work_per_piece / (std::min(p.m, p.n) * p.k)));
+  const bool by_terms = p.k > 2 * longer && p.k >= pieces * long_piece / 2;
+  // With spare pieces, a thread that is held up (by one that reads ahead, say) does not hold up the rest.
+  if (pieces > 1) pieces *= std::clamp<Index>((by_terms ? p.k : longer) / (pieces * long_piece), 1, 4);
+  multiply_in_pieces(p, by_terms ? Cut::terms : p.m >= p.n ? Cut::rows : Cut::columns, pieces, multiply);
+}
+
 void multiply_on_blas(const Product<float>& product);
 void multiply_on_blas(const Product<double>& product);
 

@@ -1,6 +1,8 @@
 // Fast float32 against plain float64, for each instruction set of this machine.
 #include <milgrad/tests/tensor/settings.hpp>
 
+#include <milgrad/tensor/kernels/tiles.hpp>
+
 namespace {
 
 /// y, dx, dweight, dbias
@@ -81,18 +83,40 @@ TEST_CASE("BLAS is right for each layout of the operands") {
   set_reference_kernels(false);
 }
 
-TEST_CASE("large products stay on BLAS") {
-  for (const Shape& size : {Shape{300, 310, 200}, Shape{200, 210, 300}, Shape{200, 4200, 210}}) {
-    const Tensor x = whole_numbers({size[0], size[1]}), w = whole_numbers({size[2], size[1]}),
-                 b = whole_numbers({size[2]});
-    set_threads(1);
-    const Tensor uncut = linear(as_float64(x), as_float64(w), as_float64(b));
-    set_threads(2);
-    kernels::take_noted_target();
-    CHECK(same(linear(x, w, b), uncut));
-    CHECK(kernels::take_noted_target().empty());
+TEST_CASE("large products match BLAS, for each layout and with zeros on either side") {
+  manual_seed(1);
+  // They are cut by rows, by columns and by terms, and the second has more columns than one block.
+  for (const Shape& size : {Shape{400, 390, 200}, Shape{193, 194, 1030}, Shape{200, 1100, 210}}) {
+    const Tensor dense_x = whole_numbers({size[0], size[1]}), dense_w = whole_numbers({size[2], size[1]});
+    const Tensor b = whole_numbers({size[2]});
+    for (const auto& pair : {std::array{relu(dense_x), dense_w}, std::array{dense_x, relu(dense_w)}}) {
+      const Tensor &x = pair[0], &w = pair[1], expected = linear(as_float64(x), as_float64(w), {});
+      for_each_setting([&](const auto& ran_fast) {
+        INFO(to_string(size));
+        const Tensor got = linear(x, w, b);
+        CHECK(ran_fast() == (kernels::vector_width() >= 8));
+        CHECK(max(got - b != expected.to(DType::float32)).item() == 0);
+        CHECK(max(linear(by_columns(x), by_columns(w), {}) != expected.to(DType::float32)).item() == 0);
+      });
+    }
   }
-  set_threads(0);
+}
+
+TEST_CASE("skipping zeros changes no bit, and 0 times infinity is still NaN") {
+  for_each_setting([](const auto&) {
+    for (const Shape& size : {Shape{40, 64, 128}, Shape{33, 203, 301}, Shape{70, 800, 140}}) {
+      INFO(to_string(size));
+      Tensor x = relu(randn({size[0], size[1]}) - 0.3), w = randn({size[2], size[1]});
+      x.mutable_data<float>()[generator().below(x.count())] = NAN;
+      w.mutable_data<float>()[generator().below(w.count())] = INFINITY;
+      const Tensor b = randn({size[2]});
+      // Among many rows with no zero, the same rows go through the dense tiles.
+      const Tensor among_dense = concat({x, randn({3 * size[0], size[1]})});
+      const Tensor got = linear(Variable(x), w, b).value();
+      CHECK(same(got, slice(linear(Variable(among_dense), w, b).value(), 0, 0, size[0])));
+      CHECK(distance(got, linear(as_float64(x), as_float64(w), as_float64(b))) < 1e-4);
+    }
+  });
 }
 
 TEST_CASE("the fused convolution matches the composition, with ties too") {

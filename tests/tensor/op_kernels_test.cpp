@@ -119,7 +119,7 @@ TEST_CASE("a convolution with the channels last matches im2col, and keeps that l
 TEST_CASE("Winograd's convolution with the channels last matches im2col, for what is not finite too") {
   manual_seed(10);
   const auto check = [](const Tensor& x, Size2d padding, double tolerance) {
-    const Tensor weight = whole_numbers({48, 32, 3, 3}) / 16, bias = whole_numbers({48});
+    const Tensor weight = whole_numbers({144, 32, 3, 3}) / 16, bias = whole_numbers({144});
     const Tensor expected = conv2d(as_float64(x), as_float64(weight), as_float64(bias), 1, padding);
     for_each_setting([&](const auto& ran_fast) {
       const Tensor y = conv2d(channels_last(x).value(), weight, bias, 1, padding);
@@ -127,7 +127,7 @@ TEST_CASE("Winograd's convolution with the channels last matches im2col, for wha
       CHECK(ran_fast());
     });
   };
-  check(whole_numbers({5, 32, 7, 9}), 1, 0);
+  check(relu(whole_numbers({5, 32, 7, 9})), 1, 0);  // too small, so it goes the direct way
   check(whole_numbers({2, 32, 14, 13}), {0, 2}, 2e-4);
   check(whole_numbers({1, 32, 28, 44}), 1, 2e-4);
   check(with_one(INFINITY, whole_numbers({1, 32, 12, 12})), 1, 0);

@@ -12,8 +12,7 @@ endfunction()
 milgrad_optimise("-O2;-ftree-vectorize" autograd datasets)
 # These mostly call the layers below, or a library. With -Og, large tables would be slow to read.
 milgrad_optimise(-O1 nn tasks training cohort sources readers)
+# This one of the readers loops over pixels.
 set_source_files_properties(datasets/readers/files/resizing.cpp PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
-milgrad_optimise(-Og study page report cli)
-if(TARGET milgrad_study AND CMAKE_CXX_COMPILER_ID STREQUAL GNU) # at -Og, it takes an empty std::map for unset
-  target_compile_options(milgrad_study PRIVATE -Wno-maybe-uninitialized)
-endif()
+# At -Og, GCC takes an empty std::map for unset.
+milgrad_optimise("-Og;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>" study page report cli)

@@ -116,9 +116,10 @@ TEST_CASE("a model that was to be calibrated is refused until its run has finish
   CHECK_THAT(shell.text("stderr"), !Says("did not finish"));
 }
 
-TEST_CASE("folds that a program stored in format 3 are taken up") {
+TEST_CASE("folds that a program stored in format 2 or 3 are taken up, by the same run alone") {
   const Shell shell;
-  std::filesystem::copy(fixture("format_3/cv/milgrad-parts"), shell / "folds");
+  const std::string format = GENERATE("format_2", "format_3");
+  std::filesystem::copy(fixture(format + "/cv/milgrad-parts"), shell / "folds");
   const Dataset data = read_dataset(shell / "bags.csv");
   Recipe recipe = make_recipe(data, {{"embed", "4"},
                                      {"hidden", "2"},
@@ -127,9 +128,18 @@ TEST_CASE("folds that a program stored in format 3 are taken up") {
                                      {"inner_folds", "5"},
                                      {"holds_probabilities", "false"}});
   recipe.training.on_step = [](double) { throw std::logic_error("a fold ran again"); };
-  const auto stored = nlohmann::json::parse(contents_of(fixture("format_3/cv/metrics.json")));
-  CHECK(cross_validate_recipe(data, recipe, {.folds = 2, .jobs = {shell / "folds"}}).mean["auc"] ==
-        stored["cv"]["auc"]);
+  const CvOptions options{.folds = 2, .jobs = {shell / "folds"}};
+  Recipe wider = recipe, faster = recipe;
+  wider.architecture.embed = 5;
+  faster.training.lr = 0.1;
+  Dataset changed = data;
+  changed.bags[0] = Bag(data.bags[0].id, data.bags[0].instances() + 1, data.bags[0].label);
+  changed.bags[0].group = data.bags[0].group;
+  CHECK_THROWS_WITH(cross_validate_recipe(data, wider, options), Says("differs in its embed"));
+  CHECK_THROWS_WITH(cross_validate_recipe(data, faster, options), Says("differs in its lr"));
+  CHECK_THROWS_WITH(cross_validate_recipe(changed, recipe, options), Says("differs in its data"));
+  const auto stored = nlohmann::json::parse(contents_of(fixture(format + "/cv/metrics.json")));
+  CHECK(cross_validate_recipe(data, recipe, options).mean["auc"] == stored["cv"]["auc"]);
 }
 
 TEST_CASE("a fold's model of another run is refused, and a lost one is trained again") {

@@ -74,6 +74,38 @@ std::string id_of_older_run(const std::filesystem::path& folder) {
   return "";
 }
 
+/// A part of format 2 describes its run in rows of words. A recipe's row starts with its network, as JSON.
+Json settings_of_second_format(Json facts) {
+  const std::map<std::string, std::string> names_in_row = {
+      {"number of epochs", "epochs - patience"},
+      {"optimiser", "optimizer momentum"},
+      {"learning rate", "lr cosine_schedule"},
+      {"weight decay", "weight_decay"},
+      {"batch size", "batch_size"},
+      {"loss", "task class_weights label_smoothing"},
+      {"validation", "validation"},
+      {"averaging", "averaging"},
+      {"augmentation",
+       "distortion/degrees distortion/scale distortion/shear distortion/shift redraw_negatives "
+       "max_instances"},
+      {"scaling", "normalize robust_scaling quartile_scaling"},
+      {"gradient clipping", "clip_norm"},
+      {"seed", "seed"},
+      {"recipe", "network members calibrate wanted_sensitivity"}};
+  if (facts.value("optimiser", "").starts_with("its own")) facts.erase("optimiser");
+  Json settings = {{"data_fingerprint", facts.value("data", "")}};
+  for (const auto& [row, names] : names_in_row) {
+    std::istringstream keys(names), words(facts.value(row, ""));
+    for (std::string key, word; keys >> key && words >> word;) {
+      word = word.substr(0, key == "network" ? word.size() : word.find_first_of(",{"));
+      settings[Json::json_pointer("/" + key)] = Json::accept(word) ? Json::parse(word) : Json(word);
+    }
+  }
+  settings.update(settings.value("network", Json::object()));
+  if (facts.contains("folds")) settings["splits_fingerprint"] = facts["folds"];
+  return settings;
+}
+
 }  // namespace
 
 void upgrade_model_file(Safetensors& file) {
@@ -162,18 +194,21 @@ bool has_same_data(const Json& run, const std::filesystem::path& folder, const R
 void convert_older_jobs(const std::filesystem::path& folder) {
   if (std::filesystem::exists(folder / "run.json")) return;
   Json settings;
+  int version = 0;
   for (int job = 1; std::filesystem::exists(folder / fmt::format("{}.safetensors", job)); ++job) {
     const std::string name = fmt::format("{}.safetensors", job);
     std::map<std::string, std::string> part = load_safetensors(folder / name).metadata;
-    if (part["milgrad"] != "part" || part["format_version"] != "3" || part["made_from"].empty()) break;
+    if (part["milgrad"] != "part" || part["made_from"].empty()) break;
+    version = part["format_version"] == "2" ? 2 : 3;
     settings = Json::parse(part["made_from"]);
+    if (version == 2) settings = settings_of_second_format(settings);
     std::filesystem::create_directory(folder / "milgrad-parts");
     std::filesystem::rename(folder / name, folder / "milgrad-parts" / name);
   }
   if (settings.is_null()) return;
   const char* command = settings.contains("splits_fingerprint") ? "cv" : "train";
   io::write_file(folder / "run.json",
-                 as_text({{"format_version", 3}, {"command", command}, {"settings", settings}}));
+                 as_text({{"format_version", version}, {"command", command}, {"settings", settings}}));
 }
 
 std::set<std::string> files_of_older_run(const std::filesystem::path& folder) {

@@ -8,7 +8,8 @@ namespace milgrad::app {
 /// Gives a model file the entries of today's format.
 void upgrade_model_file(Safetensors& file);
 
-/// Lays out as a run the jobs that a program, and not the command, stored in format 3.
+/// Lays out as a run the jobs that a program, and not the command, stored in format 2 or 3. Those of format 1
+/// do not say what they are of, so they are left alone.
 void convert_older_jobs(const std::filesystem::path& folder);
 /// Gives a run.json of an older format today's entries. The fingerprint of its data stays the older one.
 void upgrade_run(Json& run, const std::filesystem::path& folder);

@@ -77,8 +77,7 @@ void add_coordinates(hid_t file, const std::string& id, const Details& details) 
 std::string feature_file_bytes(const Bag& bag, const Details& details, const PretrainedEncoder& encoder,
                                const FeatureOrigin& origin) {
   const Tensor numbers = bag.instances().to(DType::float32);
-  static std::mutex writing;
-  const std::lock_guard lock(writing);
+  const std::lock_guard lock(app::hdf5_library);
   const Hdf5Handle access(H5Pcreate(H5P_FILE_ACCESS), not_written);
   H5Pset_fapl_core(access, 1 << 16, false);
   // The library would look into a file of this name, so it is one that cannot exist.
@@ -186,7 +185,6 @@ bool has_features(const std::filesystem::path& path, const PretrainedEncoder& en
   return found->stamp == app::features_stamp(encoder.current_checksum(), known, imaging);
 }
 
-/// Files are written between the groups, while no thread reads images: they too may come through libhdf5.
 Index extract_features(const PretrainedEncoder& encoder, const Dataset& images,
                        const std::filesystem::path& folder, const std::function<void(double)>& on_progress) {
   const std::vector<Bags> groups =

@@ -8,8 +8,6 @@
 namespace milgrad::app {
 namespace {
 
-std::mutex hdf5_library;
-
 /// The innermost error of the last call.
 std::string hdf5_reason() {
   std::string reason;

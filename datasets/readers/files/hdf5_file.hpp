@@ -41,6 +41,8 @@ struct Hdf5Array {
 };
 
 /// Most builds of HDF5 are not thread-safe, so only one file is open at a time.
+inline std::mutex hdf5_library;
+
 class Hdf5File {
  public:
   explicit Hdf5File(const std::filesystem::path& path);

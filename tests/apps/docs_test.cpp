@@ -125,6 +125,26 @@ TEST_CASE("the long commands of the pages run, cut short") {
   }
 }
 
+TEST_CASE("every flag that the docs name is one that a program takes") {
+  const Shell shell;
+  std::string known = contents_of(project_root() / "apps/peers/compare.py");
+  for (const std::string command : {"mnist", "reproduce", "cv", "predict", "extract", "export", "bench"}) {
+    shell.run("milgrad " + command + " --help");
+    known += shell.text("stdout");
+  }
+  known += " --help --version";
+  known += " --build --install --prefix --config --no-crop";  // CMake's, CPack's and QuPath's
+  const std::regex flag("--[a-z][-a-z]*");
+  const std::set<std::string> flags(std::sregex_token_iterator(known.begin(), known.end(), flag), {});
+  for (const auto& page : all_pages()) {
+    const std::string text = contents_of(page);
+    for (std::sregex_token_iterator named(text.begin(), text.end(), flag), end; named != end; ++named) {
+      INFO(page << ": " << named->str());
+      CHECK(flags.contains(named->str()));
+    }
+  }
+}
+
 TEST_CASE("each figure of the README is in the page that gives its method") {
   const std::string readme = contents_of(project_root() / "README.md");
   const std::string methods =

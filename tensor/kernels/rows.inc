@@ -43,7 +43,10 @@ HWY_INLINE float max_row(const float* x, Index count, float best) {
     b = hn::Max(b, second);
     has_nan = hn::Or(has_nan, hn::Or(hn::IsNaN(first), hn::IsNaN(second)));
   }
-  best = hn::AllFalse(floats, has_nan) ? hn::GetLane(hn::MaxOfLanes(floats, hn::Max(a, b))) : NAN;
+  if (!hn::AllFalse(floats, has_nan)) return NAN;
+  // Where Highway emulates vectors, its maximum of nothing but -inf is finite.
+  if (!hn::AllTrue(floats, hn::Eq(hn::Max(a, b), hn::Set(floats, -INFINITY))))
+    best = hn::GetLane(hn::MaxOfLanes(floats, hn::Max(a, b)));
   for (; i < count; ++i) best = x[i] > best || std::isnan(x[i]) ? x[i] : best;
   return best;
 }

@@ -12,8 +12,9 @@ TEST_CASE("the demo learns its images, and says which") {
   CHECK(shell.text("stdout") == shell.text("a/metrics.json"));
   CHECK_THAT(shell.text("stderr"),
              Says(has_fashion ? "Fashion-MNIST" : "not real handwriting") && !Says("\r"));
-  CHECK_THAT(shell.text("a/report.html"),
-             Says("To get the digits") && Says("ROC curve") && Says("worst mistakes") && !Says("http"));
+  const std::string page = shell.text("a/report.html");
+  CHECK_THAT(page, Says("To get the digits") && Says("ROC curve") && !Says("http"));
+  CHECK(Says("worst mistakes").match(page) == (results["test"]["accuracy"] < 1));
 }
 
 TEST_CASE("the same seed gives the same bytes") {

@@ -204,7 +204,7 @@ std::string milgrad::blas_kernel() { return detail::openblas().kernel; }
 
 std::string milgrad::blas_advice() {
   if (detail::openblas().flavour == detail::serial_build && threads() > 1) {
-    return "This OpenBLAS is the serial build, so large products take turns on one core. Install a threaded "
+    return "This OpenBLAS is the serial build, so its products take turns on one core. Install a threaded "
            "build, such as libopenblas0-pthread.";
   }
   const char* best = detail::best_blas_kernel();
@@ -212,7 +212,7 @@ std::string milgrad::blas_advice() {
       "Prescott Core2 Penryn Dunnington Nehalem Sandybridge Atom Opteron Barcelona";
   if (best == nullptr || before_avx2.find(blas_kernel()) == std::string_view::npos) return "";
   return fmt::format(
-      "OpenBLAS runs its {} kernel, so large products are several times slower than this CPU allows. Set "
+      "OpenBLAS runs its {} kernel, so its products are several times slower than this CPU allows. Set "
       "OPENBLAS_CORETYPE={}, or install a newer OpenBLAS.",
       blas_kernel(), best);
 }

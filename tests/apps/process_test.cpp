@@ -30,13 +30,13 @@ TEST_CASE("OpenBLAS gets the kernel for the CPU's best instruction set") {
 #if defined(__linux__) && !defined(MILGRAD_SANITIZED)
 namespace {
 
-/// Writes the bags, and gives the command's arguments. The attention's products are large enough for
-/// OpenBLAS.
+/// Writes the bags, and gives the command's arguments. With the plain kernels, the products go to OpenBLAS.
 std::string train_on_long_bags(const Shell& shell) {
   std::string rows = "bag,label,a\n";
   for (int i = 0; i < 1000; ++i) rows += fmt::format("{},{},{}\n", i % 4, i % 2, i);
   shell.write("long.csv", rows);
-  return "train long.csv --epochs 1 --embed 256 --hidden 256 --threads 2 --out a --overwrite";
+  return "train long.csv --epochs 1 --embed 256 --hidden 256 --threads 2 --reference-kernels --out a "
+         "--overwrite";
 }
 
 }  // namespace

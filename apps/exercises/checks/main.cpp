@@ -53,8 +53,9 @@ int main(int count, char** arguments) {
     if (failure.empty()) continue;
     if (course::quiet)
       std::printf(
-          "This builds on exercise %s, which does not pass. If it did before, look at your changes since.\n",
-          arguments[i]);
+          "This builds on exercise %s, which does not pass. If it did before, look at your changes since.\n"
+          "To take the solutions of all the earlier ones, run ./run exercise %s jump\n",
+          arguments[i], arguments[count - 1]);
     std::printf("%s", failure.c_str());
     return 1;
   }

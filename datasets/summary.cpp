@@ -69,7 +69,7 @@ class RunningStatistics {
 
 /// The means over the windows of an adaptive pooling: [K, C, H, W] -> [K, C * min(H, 16) * min(W, 16)]
 Tensor averaged_down(const Tensor& x) {
-  const Size2d size(std::min<Index>(16, x.size(2)), std::min<Index>(16, x.size(3)));
+  const Size2d size(std::min(summary_side, x.size(2)), std::min(summary_side, x.size(3)));
   return reshape(detail::Windows::adaptive(x.shape(), size).average(x), {x.size(0), -1});
 }
 

@@ -5,6 +5,9 @@
 
 namespace milgrad {
 
+/// An image's features are its pixels, averaged down to at most so many a side.
+constexpr Index summary_side = 16;
+
 /// Each has a number for each feature.
 struct FeatureStatistics {
   std::vector<float> low, high, mean, deviation;
@@ -15,7 +18,6 @@ struct BagSummary {
   std::uint64_t hash = 0;
   /// Of the instances in any order.
   std::uint64_t unordered_hash = 0;
-  /// An image's features are its pixels, averaged down to 16 x 16 at most.
   FeatureStatistics features;
   /// Over all the pixels of each channel. Empty unless the instances are images.
   FeatureStatistics channels;

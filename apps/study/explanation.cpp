@@ -59,7 +59,8 @@ std::vector<std::string> warnings_about(const Dataset& data, const std::vector<P
     if (max(predictions[i].weights).item() * double(bag.size()) < 1.05) ++flat;
   }
   std::vector<std::string> warnings;
-  if (tested > 1 && predicted.size() == 1) {
+  const bool may_be_of_one_class = has_classes && labels.empty() && tested < 20;
+  if (tested > 1 && predicted.size() == 1 && !may_be_of_one_class) {
     const double only = *predicted.begin();
     warnings.push_back(fmt::format("The model predicts {}, for every bag. It may have learned nothing.",
                                    has_classes ? fmt::format("one class, '{}'", data.classes[int(only)])

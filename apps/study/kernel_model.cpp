@@ -7,11 +7,11 @@
 namespace milgrad::app {
 namespace {
 
-constexpr Index frequencies = 2048, most_side = 16;
+constexpr Index frequencies = 2048;
 
 Index statistics_for(const Shape& instance) {
   if (instance.rank() != 3) return 3 * instance.count() + 1;
-  return 3 * instance[0] * std::min(instance[1], most_side) * std::min(instance[2], most_side) + 1;
+  return 3 * instance[0] * std::min(instance[1], summary_side) * std::min(instance[2], summary_side) + 1;
 }
 
 /// [width, frequencies] of +1 and -1. They are the same everywhere, so no file holds them, and models share

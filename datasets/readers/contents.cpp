@@ -15,10 +15,13 @@ namespace {
 
 constexpr Index most_scanners = 4;  // each may hold a whole volume
 
-/// Returns whether all the bags have one shape of instance.
-bool check_shapes(Reading& reading) {
+/// Returns whether all the bags have instances that one model can take.
+bool check_shapes(const ReadOptions& options, Reading& reading) {
   std::map<std::string, Index> counts;
-  const auto width_of = [](const Specimen& bag) {
+  const auto width_of = [&](const Specimen& bag) {
+    const bool may_differ =
+        is_for_encoder(bag.instance_shape(), options) && std::min(bag.shape[2], bag.shape[3]) >= summary_side;
+    if (may_differ) return fmt::format("large images of {}", counted(bag.shape[1], "channel"));
     return bag.shape.rank() == 2 ? fmt::format("{} features", bag.shape[1])
                                  : fmt::format("images of {}", bag.instance_shape());
   };
@@ -29,9 +32,10 @@ bool check_shapes(Reading& reading) {
                                       [](const auto& a, const auto& b) { return a.second < b.second; });
   for (const Specimen& bag : reading.bags) {
     if (!bag.read || width_of(bag) == usual->first) continue;
-    reading.problems.push_back(fmt::format("the widths differ: bag {} has {}, but the usual is {} ({})",
-                                           in_quotes(bag.id), width_of(bag), usual->first,
-                                           counted(usual->second, "bag")));
+    reading.problems.push_back(
+        fmt::format("the widths differ: bag {} has {}, but the usual is {} ({}){}", in_quotes(bag.id),
+                    width_of(bag), usual->first, counted(usual->second, "bag"),
+                    bag.shape.rank() == 4 ? fmt::format("; {} gives images one size", option::resize) : ""));
   }
   const auto is_single = [](const Specimen& bag) { return bag.read && bag.size() == 1; };
   if (reading.bags.size() > 1 && std::ranges::all_of(reading.bags, is_single))
@@ -103,7 +107,7 @@ std::vector<NumberSample> scan_all(Reading& reading) {
 }  // namespace
 
 void check_contents(const ReadOptions& options, Reading& reading) {
-  const bool have_one_shape = check_shapes(reading);
+  const bool have_one_shape = check_shapes(options, reading);
   const std::vector<NumberSample> samples = scan_all(reading);
   std::vector<std::string> faults;
   for (const Record& record : reading.records) {

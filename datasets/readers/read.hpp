@@ -68,12 +68,12 @@ struct ReadOptions {
   /// The names of the findings to override.
   std::set<std::string> allow = {};
 
-  /// Images that are each a bag, and 448 pixels long or more, get an `Imaging::tile` of 224.
-  bool tiles_large_images = false;
+  /// Grey and colour images with no side below this are for a pretrained encoder; 0 if none are. They may
+  /// differ in size, and are not kept in memory. Those that are each a bag, and 448 pixels long, get tiles of
+  /// 224.
+  Index least_encoded_side = 0;
   /// No sheet is looked for, and no folder is a class.
   bool ignores_labels = false;
-  /// Images whose shorter side is past this are not kept in memory, but decoded at each use.
-  Index largest_cached_side = 4096;
 };
 
 /// A cohort that is fit for use only if it has no problems.

@@ -12,6 +12,12 @@ constexpr std::string_view whole_slide_advice =
 
 inline bool changes_pixels(const Imaging& imaging) { return imaging.resize > 0 || imaging.window_width > 0; }
 
+/// instance: [C, H, W], or [features]
+inline bool is_for_encoder(const Shape& instance, const ReadOptions& options) {
+  return options.least_encoded_side > 0 && instance.rank() == 3 && (instance[0] == 1 || instance[0] == 3) &&
+         std::min(instance[1], instance[2]) >= options.least_encoded_side;
+}
+
 /// The options that the readers' messages name.
 namespace option {
 constexpr OptionName labels{"ReadOptions::labels"}, bag_column{"ReadOptions::bag_column"},

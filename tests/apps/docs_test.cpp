@@ -45,6 +45,7 @@ void write_stand_ins(const Shell& shell) {
     }
   }
   for (const char* name : {"elephant.csv", "musk1.csv"}) shell.write(name, table);
+  shell.write("unlabelled/patient99/slice1.png", image(32));
   shell.write("colon/nuclei.csv", nuclei);
   shell.write("ct/patients.csv", patients);
 }

@@ -1,5 +1,6 @@
 // The commands on a pretrained encoder, here a tiny one with random weights.
 #include <milgrad/apps/study/report/html.hpp>
+#include <milgrad/readers.hpp>
 #include <milgrad/tests/apps/shell.hpp>
 
 namespace {
@@ -45,6 +46,33 @@ TEST_CASE("a model names its encoder, and refuses other weights") {
   std::filesystem::copy(fixture("encoders/bottleneck"), shell / "encoder");
   CHECK(shell.run("milgrad predict a scans") == 2);
   CHECK_THAT(shell.text("stderr"), Says("other weights"));
+}
+
+TEST_CASE("an encoder takes images of any size, and none depends on its company") {
+  const Shell shell;
+  write_scans(shell, 32);
+  Random random(2);
+  const auto noise = [&](int width, int height) {
+    std::vector<unsigned char> pixels(std::size_t(width) * height * 3);
+    for (unsigned char& value : pixels) value = random.bits() % 200;
+    return app::as_png(pixels, width, 3);
+  };
+  const std::string wide = noise(130, 100), tall = noise(97, 240);
+  shell.write("scans/ill/wide.png", wide);
+  CHECK(shell.run("milgrad train scans --recipe plain") == 2);
+  CHECK_THAT(shell.text("stderr"), Says("bag 'wide'") && Says("--resize"));
+  shell.json("milgrad train scans --encoder encoder --epochs 1 --no-calibrate --out a");
+  CHECK_THAT(shell.text("stderr"), Says("several sizes"));
+
+  for (const char* path : {"new/both/1.png", "new/wide/1.png"}) shell.write(path, wide);
+  for (const char* path : {"new/both/2.png", "new/tall/1.png"}) shell.write(path, tall);
+  const PretrainedEncoder encoder = load_encoder(shell / "encoder");
+  const Dataset images = read_dataset(
+      shell / "new", {.labels_required = false, .least_encoded_side = 1, .ignores_labels = true});
+  const Bags features = encode_bags(encoder, images, "");
+  REQUIRE(features.size() == 3);
+  CHECK(features[0].instances().to_vector() ==
+        concat({features[2].instances(), features[1].instances()}).to_vector());
 }
 
 TEST_CASE("shards on a pretrained encoder give the predictions of one run, and heat maps") {

@@ -108,16 +108,16 @@ TEST_CASE("the sheet says whether files or folders are the bags") {
 TEST_CASE("images in a few folders are each a bag, and large ones are tiled unasked") {
   const ImageTree tree("{2}/{0}.png", 448, 230);
   CHECK(bags_or_refusal(tree.check()) == "s0:1 s1:1 s2:1 s3:1");
-  const DataCheck tiled = tree.check({.tiles_large_images = true});
+  const DataCheck tiled = tree.check({.least_encoded_side = 1});
   CHECK((bags_or_refusal(tiled) == four_pairs && tiled.data.imaging.tile == 224));
   CHECK(labels_of(tiled.data.bags) == std::vector{0, 0, 1, 1});
   CHECK_THAT(as_lines(tiled.notes), Says("8 used, 0 blank, and 8 left out"));
   const Imaging whole = imaging_for_model(tree.check().data.imaging);
-  CHECK(bags_or_refusal(check_data(
-            tree / "data/tumor", {.labels_required = false, .imaging = whole, .tiles_large_images = true})) ==
+  CHECK(bags_or_refusal(check_data(tree / "data/tumor",
+                                   {.labels_required = false, .imaging = whole, .least_encoded_side = 1})) ==
         "s2:1 s3:1");
   CHECK(bags_or_refusal(
-            tree.check({.labels_required = false, .tiles_large_images = true, .ignores_labels = true})) ==
+            tree.check({.labels_required = false, .least_encoded_side = 1, .ignores_labels = true})) ==
         "normal:2 tumor:2");
 }
 
@@ -153,8 +153,7 @@ TEST_CASE("folders named train and test are a split, and a class's folder must a
 
 TEST_CASE("an image that is read later must not have changed") {
   const ImageTree tree("{2}/{0}.png");
-  const DataCheck kept = tree.check({.imaging = {.tile = 4}}),
-                  unkept = tree.check({.largest_cached_side = 0});
+  const DataCheck kept = tree.check({.imaging = {.tile = 4}}), unkept = tree.check({.least_encoded_side = 1});
   tree.write("data/normal/s0.png", noise_png(1, 8, 8));
   CHECK(kept.data.bags[0].instances().size(0) == 9);
   CHECK_THROWS_WITH(kept.data.specimen(0).tiled_images.at(0)(100), Says("s0.png") && Says("changed"));

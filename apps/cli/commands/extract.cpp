@@ -14,7 +14,7 @@ Shown extract_command(const Flags& flags) {
   options.task = "classification";
   options.labels_required = false;
   options.ignores_labels = true;
-  options.largest_cached_side = 0;
+  options.least_encoded_side = 1;
   const Dataset images = read_cohort(flags, options).data;
   require(images.bags[0].shape.rank() == 4, "extract takes images, and {} holds features",
           flags.data.string());

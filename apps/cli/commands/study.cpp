@@ -40,6 +40,8 @@ Recipe recipe_for(const std::optional<Extractor>& extractor, const Dataset& data
     inform(
         "note: the classes are unbalanced, so each counts equally in the loss (--class-weights none turns "
         "that off)");
+  if (recipe.calibrate && recipe.candidates.empty())
+    inform("note: to calibrate, further models are trained on parts of the training bags");
   if (recipe.training.augmentation.redraw_negatives)
     inform("note: negative bags are redrawn, which assumes that a negative bag has no positive instance");
   return recipe;
@@ -77,7 +79,7 @@ ReadOptions read_options_for(const Flags& flags, const Settings& settings,
   options.feature_names = model->feature_names;
   options.classes = model->classes;
   options.imaging = imaging_for_model(model->imaging, options.imaging);
-  if (!model->encoder.name.empty()) options.largest_cached_side = 0;
+  if (!model->encoder.name.empty()) options.least_encoded_side = 1;
   if (!options.labels_required) options.trained = model->schema;
   return options;
 }

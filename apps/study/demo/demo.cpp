@@ -10,8 +10,10 @@ namespace {
 std::string draw_example(const Specimen& bag, const Prediction& prediction, const std::string& target) {
   if (!prediction.weights.defined()) return "";
   return fmt::format(
-      "\nTest bag {} has {} [{}]; the model says {:.3f}. Under each image: [true label] and weight.\n{}",
-      bag.id, bag.label == 1 ? "a" : "no", target, prediction.probabilities()[1], draw_bag(bag, prediction));
+      "\nTest bag {1}: the model gives [{0}] a chance of {2:.3f}, and is {3}.\nUnder each image: [true "
+      "label] and weight.\n{4}",
+      target, bag.id, prediction.probabilities()[1], prediction.predicted() == bag.label ? "right" : "wrong",
+      draw_bag(bag, prediction));
 }
 
 /// Fashion-MNIST's labels stand for things; other labels are their own names.
@@ -151,8 +153,13 @@ Shown run_demo(Demo demo, Store& store) {
     show_sharpening(report, example, by_epoch, target);
     show_graph(report, store, *store.models().at(0).network, example, target);
   });
-  shown.text = draw_example(example, results.predictions[position], target) + demo.presentation.title + ". " +
-               shown.text;
+  const auto is_found = [&](Index i) {
+    return data.bags[i].label == 1 && results.predictions[i].predicted() == 1;
+  };
+  const auto found = std::ranges::find_if(tested, is_found);
+  const Index drawn = found == tested.end() ? position : *found;
+  shown.text = draw_example(data.specimen(drawn), results.predictions[drawn], target) +
+               demo.presentation.title + ". " + shown.text;
   return shown;
 }
 

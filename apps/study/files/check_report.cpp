@@ -21,7 +21,12 @@ std::string first_lines(const std::string& kind, const std::vector<std::string>&
 std::string describe_account(const Cohort& cohort) {
   std::vector<std::string> counts;
   counts.reserve(cohort.account.size());
-  for (const auto& [kind, files] : cohort.account) counts.push_back(fmt::format("{} {}", kind, files.size()));
+  const Settings left_out = {
+      {"companions", "documents or copies"}, {"litter", "system files"}, {"masks", "masks"}};
+  for (const auto& [kind, files] : cohort.account)
+    counts.push_back(left_out.contains(kind)
+                         ? fmt::format("{} {} (left out)", left_out.at(kind), files.size())
+                         : fmt::format("{} {}", kind, files.size()));
   return counts.empty() ? "" : fmt::format("Files: {}.\n", fmt::join(counts, ", "));
 }
 

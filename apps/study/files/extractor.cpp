@@ -1,6 +1,7 @@
 #include <milgrad/apps/study/files/extractor.hpp>
 
 #include <milgrad/apps/study/settings.hpp>
+#include <milgrad/datasets/readers/reading.hpp>
 
 namespace milgrad {
 namespace {
@@ -24,17 +25,13 @@ std::string pretrained_encoder_in(const Settings& settings) {
 }
 
 bool is_pretrained_by_default(const Settings& settings, const Dataset& data) {
-  const Shape image = data.bags.at(0).instance_shape();
-  return leaves_encoder_open(settings) && image.rank() == 3 && (image[0] == 1 || image[0] == 3) &&
-         std::min(image[1], image[2]) >= smallest_pretrained_side;
+  return leaves_encoder_open(settings) &&
+         app::is_for_encoder(data.bags.at(0).instance_shape(), reading_for_encoder(settings, {}));
 }
 
-/// Each image is then encoded once, so it is not worth keeping in memory.
 ReadOptions reading_for_encoder(const Settings& settings, ReadOptions options) {
-  const bool is_asked_for = !pretrained_encoder_in(settings).empty();
-  if (!is_asked_for && !leaves_encoder_open(settings)) return options;
-  options.tiles_large_images = true;
-  options.largest_cached_side = is_asked_for ? 0 : smallest_pretrained_side - 1;
+  if (leaves_encoder_open(settings)) options.least_encoded_side = smallest_pretrained_side;
+  if (!pretrained_encoder_in(settings).empty()) options.least_encoded_side = 1;
   return options;
 }
 

@@ -77,9 +77,9 @@ std::string strip_of_slices(const Specimen& bag, const std::vector<double>& evid
       pixels.insert(pixels.end(), colour.begin(), colour.end());
     }
     html +=
-        fmt::format(R"(<figure class="strip">{}<small>{}: slices 0 to {}</small></figure>)",
+        fmt::format(R"(<figure class="strip">{}<small>{}: its {} images, in order</small></figure>)",
                     html_image(as_png(pixels, int(volume.end - volume.begin), 3), "a colour for each slice"),
-                    html_text(volume.id), volume.end - volume.begin - 1);
+                    html_text(volume.id), volume.end - volume.begin);
   }
   return html;
 }

@@ -21,8 +21,8 @@ struct Examples {
 };
 
 Examples examples_of_classes(const Bags& bags, const std::vector<Prediction>& predictions) {
-  Examples examples{.typical_lead =
-                        "The first bags that were predicted as each class, but for the mistakes."};
+  Examples examples{
+      .typical_lead = "The first bags that were predicted as each class. Known mistakes are not among them."};
   std::map<int, double> turns;  // within each class, so that the classes alternate
   for (std::size_t i = 0; i < bags.size(); ++i) {
     if (predictions[i].logits.empty()) continue;

@@ -87,7 +87,7 @@ class Summary {
   void tell_first_predictions() {
     const std::size_t count = data_.bags.size();
     report_.say(fmt::format(
-        "Scored {}{}.", counted(count, "bag"),
+        "Predicted {}{}.", counted(count, "bag"),
         results_.networks == 1 ? "" : fmt::format(", by the mean of {} models", results_.networks)));
     for (std::size_t i = 0; i < std::min(count, first_predictions); ++i) {
       const std::vector<std::string> facts = outcome_facts(data_, data_.specimen(i), results_.predictions[i]);
@@ -274,12 +274,15 @@ std::string describe_labels(const Dataset& data) {
 std::string app::describe(const Dataset& data) {
   Index instances = 0;
   Shape instance;
+  bool are_alike = true;
   for (const Bag& bag : data.bags) {
     if (!bag.read) continue;
+    are_alike = are_alike && (instances == 0 || bag.instance_shape() == instance);
     instances += bag.size();
     instance = bag.instance_shape();
   }
   std::string text = counted(data.bags.size(), "bag") + ", " + counted(instances, "instance");
+  if (!are_alike) return text + " of several sizes" + describe_labels(data) + ".";
   if (instance.rank() == 1) text += " of " + counted(instance[0], "feature");
   if (instance.rank() == 3)
     text += fmt::format(" of {} x {} x {} pixels", instance[0], instance[1], instance[2]);
@@ -307,8 +310,10 @@ Report report_of(const Results& results, const Dataset& data, const Presentation
       titles.at(std::size_t(results.goal)) + (presentation.source.empty() ? "bags" : presentation.source);
   std::string lead = describe(data);
   if (results.goal == Goal::cv)
-    lead += fmt::format(" The {} model, {}. The charts and the bags are from each bag's first test.",
-                        results.model, results.method);
+    lead += fmt::format(" The {} model, {}.{}", results.model, results.method,
+                        results.tested.repeats.size() > 1
+                            ? " The charts and the bags are from the first repeat that tests them."
+                            : "");
   Report report(presentation.title.empty() ? title : presentation.title,
                 presentation.lead.empty() ? lead : presentation.lead);
   Summary(results, data, report).tell();

@@ -71,7 +71,7 @@ std::string draw_bag(const Specimen& bag, const Prediction& prediction) {
       const double weight = prediction.weights.at({shown[i]});
       lines[picture_side / 4] += fmt::format(" {:·<12}  ", blocks(std::lround(weight * 12)));
       lines.back() +=
-          fmt::format(" {:<14}", fmt::format("[{}]  {:.3f}", bag.instance_names[shown[i]], weight));
+          fmt::format(" {:<14}", fmt::format("[{:.7}] {:.2f}", bag.instance_names[shown[i]], weight));
     }
     text += fmt::format("{}\n", fmt::join(lines, "\n"));
   }

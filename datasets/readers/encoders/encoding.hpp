@@ -1,9 +1,15 @@
-// What `encode_bags` and `extract_features` share.
+// What `encode_bags`, `extract_features` and the readers of images share.
 #pragma once
 
 #include <milgrad/datasets/readers/encoders/pretrained.hpp>
 
 namespace milgrad::app {
+
+constexpr Index encoder_side = 224;
+
+/// To that side, as Pillow does it: across, then down, and each time to whole numbers.  pixels: [K, C, H, W],
+/// 0 to 255
+Tensor resized_for_encoder(Tensor pixels);
 
 /// The same for a bag whose features are the same: it covers the encoder's checksum, the pixels and their
 /// range. The bag has a summary.

@@ -11,7 +11,7 @@
 namespace milgrad {
 namespace {
 
-constexpr Index encoder_side = 224;
+using app::encoder_side;
 
 /// The numbers that become 0 and 255.
 struct PixelRange {
@@ -31,8 +31,9 @@ PixelRange pixel_range(const Bag& images, const Imaging& imaging) {
   return {0, std::max(high, 255.0)};  // 8 bits; or a camera's 10 to 15, which seldom fill their range
 }
 
-/// As Pillow does it: across, then down, and each time to whole numbers from 0 to 255.
-Tensor resized_for_encoder(Tensor pixels) {
+}  // namespace
+
+Tensor app::resized_for_encoder(Tensor pixels) {
   for (const Size2d size : {Size2d(pixels.size(2), encoder_side), Size2d(encoder_side)}) {
     if (size == Size2d(pixels.size(2), pixels.size(3))) continue;
     const Tensor exact = interpolate(pixels, size, {.mode = "bicubic", .antialias = true});
@@ -40,8 +41,6 @@ Tensor resized_for_encoder(Tensor pixels) {
   }
   return pixels;
 }
-
-}  // namespace
 
 Dataset app::summarised_images(Dataset images) {
   for (const Bag& bag : images.bags) {
@@ -73,7 +72,7 @@ Bags encoder_inputs(const Dataset& images) {
       const Tensor pixels = map(read(begin, end).to(DType::float32), [=]<class T>(T value) {
         return std::clamp<T>((value - black) * factor, 0, 255);
       });
-      return broadcast_to(resized_for_encoder(pixels), shape.with(0, end - begin)).contiguous();
+      return broadcast_to(app::resized_for_encoder(pixels), shape.with(0, end - begin)).contiguous();
     };
   }
   return bags;

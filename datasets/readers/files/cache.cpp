@@ -97,9 +97,7 @@ void keep_in_memory(const ReadOptions& options, Reading& reading) {
   std::atomic<std::size_t> next = 0;
   parallel_jobs(most_loaders, [&](Index) {
     for (std::size_t i = next++; i < bags.size(); i = next++) {
-      const Shape& shape = bags[i].shape;
-      if (!bags[i].read || (shape.rank() == 4 && std::min(shape[2], shape[3]) > options.largest_cached_side))
-        continue;
+      if (!bags[i].read || is_for_encoder(bags[i].instance_shape(), options)) continue;
       try {
         store_bag(bags[i], room);
       } catch (const Error& error) {

@@ -1,4 +1,5 @@
 // A bag of image files, or of the tiles of one.
+#include <milgrad/datasets/readers/encoders/encoding.hpp>
 #include <milgrad/datasets/readers/files/bag_files.hpp>
 #include <milgrad/datasets/readers/files/image_file.hpp>
 #include <milgrad/datasets/readers/sources/text.hpp>
@@ -42,20 +43,25 @@ Specimen read_image_bag(const Paths& paths, Folder& folder) {
   const std::vector<WatchedFile> files(paths.begin(), paths.end());
   Specimen bag;
   Shape instance;
+  bool may_differ = false, do_differ = false;  // in size
   for (const WatchedFile& file : files) {
     bag.instance_names.push_back(file.path.filename().string());
     require_utf8(bag.instance_names.back(), "the name of an image");
-    // Grey among colour becomes colour. All else is compared when the pixels are read.
-    if (instance.rank() > 0 && instance[0] > 1) continue;
+    // Grey among colour becomes colour. What has to be equal is compared when the pixels are read.
+    if (instance.rank() > 0 && instance[0] > 1 && !may_differ) continue;
     io::naming_file(bag.instance_names.back(), [&] {
       const Raster header = read_image_header(file.path, imaging);
       require_same_depth(header, folder);
-      if (instance.rank() == 0) instance = imaged_shape(header.shape(), imaging);
+      const Shape own = imaged_shape(header.shape(), imaging);
+      if (instance.rank() == 0) instance = own;
+      may_differ = is_for_encoder(instance, folder.options);
+      do_differ = do_differ || (may_differ && own.without(0) != instance.without(0));
       if (header.channels == 3) instance[0] = 3;
     });
   }
+  if (do_differ) instance = {instance[0], encoder_side, encoder_side};
   bag.shape = bag_shape(instance.inserting(0, std::ssize(files)));
-  bag.read = [files, instance, imaging, bits = folder.image_bits](Index begin, Index end) {
+  bag.read = [files, instance, imaging, do_differ, bits = folder.image_bits](Index begin, Index end) {
     const std::string first = files[0].path.filename().string();
     Tensor images = Tensor::empty(instance.inserting(0, end - begin));
     for (Index k = begin; k < end; ++k) {
@@ -65,10 +71,13 @@ Specimen read_image_bag(const Paths& paths, Folder& folder) {
         require(image.channels == instance[0] || (image.channels == 1 && instance[0] == 3),
                 "it has {}, but {} has {}", counted(image.channels, "channel"), first, instance[0]);
         const Shape shape = image.shape().with(0, instance[0]);
-        require(imaged_shape(shape, imaging) == instance,
+        require(do_differ || imaged_shape(shape, imaging) == instance,
                 "the images differ in size: this is {}x{}, and {} is {}x{}; see {}", image.width,
                 image.height, first, instance[2], instance[1], option::resize);
-        return apply_imaging(image.crop(0, 0, shape), imaging);
+        Tensor own = apply_imaging(image.crop(0, 0, shape), imaging);
+        if (!do_differ) return own;
+        return bits == 8 ? resized_for_encoder(reshape(own, shape.inserting(0, 1))).contiguous()
+                         : resized(own, encoder_side, encoder_side);
       });
       std::copy_n(pixels.data<float>(), pixels.count(),
                   images.mutable_data<float>() + (k - begin) * pixels.count());

@@ -179,8 +179,11 @@ void settle_tiles(const Layout& bags, ReadOptions& options, Reading& reading) {
   if (imaging.tile > 0) return;
   imaging.each_image_is_a_bag = true;
   if (imaging.is_of_model || options.ignores_labels) return;
-  if (!options.tiles_large_images || !are_large(bags, imaging))
-    return reading.notes.push_back(fmt::format("each image is a bag; {} cuts it into tiles", option::tile));
+  if (options.least_encoded_side == 0 || !are_large(bags, imaging))
+    return reading.notes.push_back(
+        fmt::format("each image is a bag; {} cuts it into tiles. If the folders are the bags, give {}, or "
+                    "give them to predict",
+                    option::tile, option::labels));
   imaging.tile = usual_tile;
   reading.notes.push_back(
       fmt::format("each image is a bag of tiles, as with {} {}", option::tile, usual_tile));

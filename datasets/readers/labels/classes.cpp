@@ -208,7 +208,8 @@ void assign_classes(const ReadOptions& options, Reading& reading) {
     report_codes(declared, reading);
     report_stray_labels(declared, reading);
   }
-  if (data.classes.size() == 1 && options.labels_required)
+  const bool has_all_bags = std::ranges::all_of(reading.records, &std::string::empty, &Record::fault);
+  if (data.classes.size() == 1 && options.labels_required && has_all_bags)
     reading.problems.push_back(
         fmt::format("there is only one class, {}; training needs two", in_quotes(data.classes[0])));
 }

@@ -64,14 +64,14 @@ std::string draw_bag(const Specimen& bag, const Prediction& prediction) {
   std::sort(shown.begin(), shown.end());
   std::string text;
   for (std::size_t first = 0; first < shown.size(); first += per_line) {
-    std::vector<std::string> lines(picture_side / 4 + 2);
+    std::vector<std::string> lines(picture_side / 4 + 3);
     for (std::size_t i = first; i < std::min(shown.size(), first + per_line); ++i) {
       const Tensor image = bag.read(shown[i], shown[i] + 1);
       for (Index row = 0; row < picture_side / 4; ++row) lines[row] += braille_row(image, row) + " ";
       const double weight = prediction.weights.at({shown[i]});
       lines[picture_side / 4] += fmt::format(" {:·<12}  ", blocks(std::lround(weight * 12)));
-      lines.back() +=
-          fmt::format(" {:<14}", fmt::format("[{:.7}] {:.2f}", bag.instance_names[shown[i]], weight));
+      lines[picture_side / 4 + 1] += fmt::format(" {:<14.3f}", weight);
+      lines.back() += fmt::format(" {:<14}", fmt::format("[{}]", bag.instance_names[shown[i]]));
     }
     text += fmt::format("{}\n", fmt::join(lines, "\n"));
   }

@@ -10,8 +10,8 @@ namespace {
 std::string draw_example(const Specimen& bag, const Prediction& prediction, const std::string& target) {
   if (!prediction.weights.defined()) return "";
   return fmt::format(
-      "\nTest bag {1}: the model gives [{0}] a chance of {2:.3f}, and is {3}.\nUnder each image: [true "
-      "label] and weight.\n{4}",
+      "\nTest bag {1}: the model gives [{0}] a chance of {2:.3f}, and is {3}.\nUnder each image: its "
+      "weight and [true label].\n{4}",
       target, bag.id, prediction.probabilities()[1], prediction.predicted() == bag.label ? "right" : "wrong",
       draw_bag(bag, prediction));
 }

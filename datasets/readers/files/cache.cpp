@@ -9,6 +9,7 @@
 
 #include <milgrad/datasets/readers/reading.hpp>
 #include <milgrad/tensor/runtime.hpp>
+#include <milgrad/tensor/runtime/cores.hpp>
 
 namespace milgrad::app {
 namespace {
@@ -16,31 +17,12 @@ namespace {
 constexpr Index small_folder_bytes = 128 << 20, most_kept_bytes = Index{2} << 30;
 constexpr Index most_loaders = 4;  // each may hold a whole volume
 
-/// The tightest limit of this process's cgroups (v1 or v2) and their parents: a container's, or a job's.
-Index cgroup_memory() {
-  Index least = std::numeric_limits<Index>::max();
-  std::ifstream groups("/proc/self/cgroup");
-  std::string id, controllers, path;  // version 2 names no controllers
-  while (getline(groups, id, ':') && getline(groups, controllers, ':') && getline(groups, path)) {
-    if (!controllers.empty() && controllers != "memory") continue;
-    for (std::filesystem::path group = path;; group = group.parent_path()) {
-      const std::filesystem::path folder =
-          "/sys/fs/cgroup" / std::filesystem::path(controllers) / group.relative_path();
-      Index bytes = 0;
-      if (std::ifstream(folder / (controllers.empty() ? "memory.max" : "memory.limit_in_bytes")) >> bytes)
-        least = std::min(least, bytes);
-      if (!group.has_relative_path()) break;
-    }
-  }
-  return least;
-}
-
 /// What the process may still take, by the machine, its cgroups and `ulimit`.
 Index spare_memory() {
   const Index page = sysconf(_SC_PAGESIZE);
   Index mapped = 0;
   std::ifstream("/proc/self/statm") >> mapped;
-  Index least = std::min(cgroup_memory(), page * sysconf(_SC_PHYS_PAGES));
+  auto least = Index(detail::usable_memory());
   for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
     rlimit limit{};
     if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)

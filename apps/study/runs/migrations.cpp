@@ -198,8 +198,9 @@ void convert_older_jobs(const std::filesystem::path& folder) {
   for (int job = 1; std::filesystem::exists(folder / fmt::format("{}.safetensors", job)); ++job) {
     const std::string name = fmt::format("{}.safetensors", job);
     std::map<std::string, std::string> part = load_safetensors(folder / name).metadata;
-    if (part["milgrad"] != "part" || part["made_from"].empty()) break;
-    version = part["format_version"] == "2" ? 2 : 3;
+    if (part["milgrad"] != "part" || !is_one_of(part["format_version"], "2 3") || part["made_from"].empty())
+      break;
+    version = std::stoi(part["format_version"]);
     settings = Json::parse(part["made_from"]);
     if (version == 2) settings = settings_of_second_format(settings);
     std::filesystem::create_directory(folder / "milgrad-parts");

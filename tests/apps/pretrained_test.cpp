@@ -75,6 +75,24 @@ TEST_CASE("an encoder takes images of any size, and none depends on its company"
         concat({features[2].instances(), features[1].instances()}).to_vector());
 }
 
+TEST_CASE("signed bytes keep their sign in a bag of several sizes") {
+  const Shell shell;
+  for (const int side : {20, 30}) {
+    // A TIFF's tags are its sides, depth, compression, colours, pixels' place and bytes, and number format.
+    const std::map<int, int> tags = {{256, side}, {257, side}, {258, 8},           {259, 1},
+                                     {262, 1},    {273, 110},  {279, side * side}, {339, 2}};
+    std::vector<int> words = {0x4949, 42, 8, 0, int(tags.size())};
+    for (const auto& tag : tags) words.insert(words.end(), {tag.first, 3, 1, 0, tag.second, 0});
+    words.insert(words.end(), {0, 0});
+    std::string tiff;
+    for (const int word : words) tiff += {char(word % 256), char(word / 256)};
+    shell.write(fmt::format("new/a/{}.tif", side), tiff + std::string(std::size_t(side) * side, char(-50)));
+  }
+  const Dataset images = read_dataset(
+      shell / "new", {.labels_required = false, .least_encoded_side = 1, .ignores_labels = true});
+  CHECK(max(abs(images.bags.at(0).instances() + 50)).item() < 1e-3);
+}
+
 TEST_CASE("shards on a pretrained encoder give the predictions of one run, and heat maps") {
   const Shell shell;
   write_scans(shell, 32);

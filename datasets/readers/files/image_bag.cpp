@@ -76,7 +76,8 @@ Specimen read_image_bag(const Paths& paths, Folder& folder) {
                 image.height, first, instance[2], instance[1], option::resize);
         Tensor own = apply_imaging(image.crop(0, 0, shape), imaging);
         if (!do_differ) return own;
-        return bits == 8 ? resized_for_encoder(reshape(own, shape.inserting(0, 1))).contiguous()
+        const bool has_bytes = bits == 8 && image.type.kind == io::StoredType::unsigned_integer;
+        return has_bytes ? resized_for_encoder(reshape(own, shape.inserting(0, 1))).contiguous()
                          : resized(own, encoder_side, encoder_side);
       });
       std::copy_n(pixels.data<float>(), pixels.count(),

@@ -25,7 +25,7 @@ extern Kernel<void(Activation function, const float* x, const float* dy, float* 
 
 /// For products with one short side. False if it does not apply.
 bool multiply_thin(const Product<float>& product);
-/// For the others. False where BLAS is faster.
+/// For the others. False on a CPU without AVX2.
 bool multiply_large(const Product<float>& product);
 /// For a that is not transposed, b that is, and sums of at least a vector's length. On this thread.
 extern Kernel<void(const Product<float>& product)> multiply_by_dots;
